@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from benchmarks.common import best_seconds, print_table
 from stream_seg import find_circles, fit_circle, fit_conic
 from stream_seg.models.circle_bound import arc_angles
-from stream_seg.models.conic_sections import find_sections
+from stream_seg.models.conic_sections.sections import find_sections
 from stream_seg.synthetic import handwriting
 
 CELL = 200  # pixels of page for each circle and its caption

@@ -10,7 +10,7 @@ import stream_seg
 from benchmarks import common
 from benchmarks.common import corpus, print_table
 from stream_seg.measure import segment_errors
-from stream_seg.models.conic_sections import find_sections, stored_numbers
+from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 from stream_seg.synthetic import handwriting
 
 ANGLE, NARROW, WIDE = 0.25, 0.20, 0.30

@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.common import best_seconds, corpus, print_table
 from stream_seg import synthetic
 from stream_seg.shapes import ShapeTracker, compile_now, find_shape
-from stream_seg.shapes.sketches import CLOSED, SHAPELESS, sketch
+from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
 
 ROUND = {"circle", "ellipse"}
 KINDS = {

@@ -1,7 +1,9 @@
 """Pen samples in, as they arrive; lines, arcs and conics out, with a guaranteed error."""
 
 import os.path
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,48 +11,60 @@ if TYPE_CHECKING:
     from stream_seg.adapters.writers import save as save
     from stream_seg.ink import Drawing as Drawing
     from stream_seg.ink import Stroke as Stroke
+    from stream_seg.ink import Style as Style
     from stream_seg.models.circle_fit import fit_circle as fit_circle
-    from stream_seg.models.circle_search import find_circles as find_circles
-    from stream_seg.models.conic_fit import fit_conic as fit_conic
-    from stream_seg.segmented import SegmentedDrawing as SegmentedDrawing
-    from stream_seg.segmenter import Segmenter as Segmenter
-    from stream_seg.segments import Arc as Arc
-    from stream_seg.segments import Conic as Conic
-    from stream_seg.segments import Dot as Dot
-    from stream_seg.segments import Line as Line
-    from stream_seg.segments import Segment as Segment
+    from stream_seg.models.conic_sections.fit import fit_conic as fit_conic
+    from stream_seg.models.image_circles.search import find_circles as find_circles
+    from stream_seg.results import SegmentedDrawing as SegmentedDrawing
+    from stream_seg.segment_kinds import Arc as Arc
+    from stream_seg.segment_kinds import Conic as Conic
+    from stream_seg.segment_kinds import Dot as Dot
+    from stream_seg.segment_kinds import Line as Line
+    from stream_seg.segment_kinds import Segment as Segment
     from stream_seg.settings import Settings as Settings
     from stream_seg.shapes import ShapeTracker as ShapeTracker
     from stream_seg.shapes import find_shape as find_shape
-    from stream_seg.strokes import segment as segment
-    from stream_seg.strokes import segment_many as segment_many
+    from stream_seg.streaming import Segmenter as Segmenter
+    from stream_seg.whole_strokes import segment as segment
+    from stream_seg.whole_strokes import segment_many as segment_many
 
-# In a clone, `models` and `adapters` stand beside this folder. Python started there imports
-# this copy ahead of an installed one, so it has to find them too.
+
+class _FoldersOfAClone:
+    """In a clone, `models` and `adapters` stand beside this folder, and not inside it."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name in ("stream_seg.models", "stream_seg.adapters"):
+            return PathFinder.find_spec(name, [os.path.dirname(__path__[0])])
+        return None
+
+
+# Python started in a clone imports this copy ahead of an installed one, so the rest must follow.
 if not os.path.isdir(os.path.join(__path__[0], "models")):
-    __path__.append(os.path.dirname(__path__[0]))
+    sys.meta_path.insert(0, _FoldersOfAClone)
 
 # Names load on first use, so that `stream-seg --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "Arc": "segments",
-    "Conic": "segments",
-    "Dot": "segments",
+    "Arc": "segment_kinds",
+    "Conic": "segment_kinds",
+    "Dot": "segment_kinds",
     "Drawing": "ink",
-    "Line": "segments",
-    "Segment": "segments",
-    "SegmentedDrawing": "segmented",
-    "Segmenter": "segmenter",
+    "Line": "segment_kinds",
+    "Segment": "segment_kinds",
+    "SegmentedDrawing": "results",
+    "Segmenter": "streaming",
     "Settings": "settings",
     "ShapeTracker": "shapes",
     "Stroke": "ink",
-    "find_circles": "models.circle_search",
+    "Style": "ink",
+    "find_circles": "models.image_circles.search",
     "find_shape": "shapes",
     "fit_circle": "models.circle_fit",
-    "fit_conic": "models.conic_fit",
+    "fit_conic": "models.conic_sections.fit",
     "read": "adapters.readers",
     "save": "adapters.writers",
-    "segment": "strokes",
-    "segment_many": "strokes",
+    "segment": "whole_strokes",
+    "segment_many": "whole_strokes",
 }
 __all__ = list(_HOMES)
 

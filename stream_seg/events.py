@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
-from stream_seg.segments import Segment
+from stream_seg.segment_kinds import Segment
 
 if TYPE_CHECKING:
     from stream_seg.shapes import Shape

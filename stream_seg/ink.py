@@ -1,12 +1,25 @@
 """Recorded ink: strokes of samples, grouped in drawings."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
 import numpy as np
 
 if TYPE_CHECKING:
-    from stream_seg.segmented import SegmentedDrawing
+    from stream_seg.results import SegmentedDrawing
+
+
+class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """The brush that a source states for a stroke; None for what it does not state."""
+
+    color: str | None = None
+    """As "#rrggbb"."""
+    opacity: float | None = None
+    width: float | None = None
+    """In the drawing's units."""
+    tool: Literal["pen", "highlighter"] | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,6 +32,9 @@ class Stroke:
     """Seconds, shape (n,); NaN where a sample has none."""
     pressure: np.ndarray | None = None
     """Shape (n,); NaN where a sample has none."""
+    width: np.ndarray | None = None
+    """Shape (n,), in the drawing's units, where the source states one for each sample."""
+    style: Style | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,9 +47,15 @@ class Drawing:
     label: str | None = None
     unit: Literal["mm"] | None = None
     y_up: bool = False
+    page: tuple[float, float] | None = None
+    """Width and height of the paper, which has a corner at the origin."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """What the source holds besides ink, counted by a singular noun such as "image"."""
+    notes: tuple[str, ...] = ()
+    """What the reader had to assume, for the summary."""
 
     def segment(self, tolerance: float | str | None = None, **settings: Any) -> "SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
-        from stream_seg.segmented import segment_drawing
+        from stream_seg.results import segment_drawing
 
         return segment_drawing(self, tolerance, **settings)

@@ -17,7 +17,7 @@ from stream_seg.models.plane import (
     squared_distance_to_edge,
 )
 from stream_seg.models.points import as_points
-from stream_seg.segments import Arc, Conic, Segment
+from stream_seg.segment_kinds import Arc, Conic, Segment
 
 _CURVE = np.dtype(
     [

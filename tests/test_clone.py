@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -13,3 +14,8 @@ def test_python_started_in_a_clone_finds_all_three_folders():
     assert (
         found.strip() == f"{clone / 'adapters' / '__init__.py'} {clone / 'models' / '__init__.py'}"
     )
+
+
+def test_no_other_folder_of_a_clone_is_part_of_the_package():
+    assert find_spec("stream_seg.tests") is None
+    assert find_spec("stream_seg.benchmarks") is None

@@ -9,10 +9,10 @@ import numpy as np
 
 from stream_seg.adapters.writers import sheet, svg
 from stream_seg.ink import Drawing, Stroke
-from stream_seg.segmented import SegmentedDrawing, SegmentedStroke
-from stream_seg.segments import Arc, Conic, Line, Point, Segment
+from stream_seg.results import SegmentedDrawing, SegmentedStroke
+from stream_seg.segment_kinds import Arc, Conic, Line, Point, Segment
 from stream_seg.shapes import Circle, Ellipse, Quadrilateral, Shape, Triangle, find_shape
-from stream_seg.strokes import segment
+from stream_seg.whole_strokes import segment
 
 
 class ShownStroke(msgspec.Struct):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol, cast
 
 if TYPE_CHECKING:
-    from stream_seg.segmented import SegmentedDrawing
+    from stream_seg.results import SegmentedDrawing
 
 FORMATS = ("jsonl", "svg", "png", "dxf", "csv")
 PICTURES = ("svg", "png")

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from stream_seg.segmented import SegmentedDrawing, SegmentedStroke
-from stream_seg.segments import Arc, Conic
+from stream_seg.results import SegmentedDrawing, SegmentedStroke
+from stream_seg.segment_kinds import Arc, Conic
 
 COLUMNS = (
     "drawing,label,source,unit,tolerance,y_up,stroke,index,kind,first,last,"

@@ -10,8 +10,8 @@ from typing import IO, Any, NamedTuple
 from stream_seg.adapters.writers import sheet
 from stream_seg.adapters.writers.bows import LEAST_SWEEP, OUTPUT_SHARE, Bow, bows
 from stream_seg.extras import needs
-from stream_seg.segmented import SegmentedDrawing
-from stream_seg.segments import Arc, Conic, Segment
+from stream_seg.results import SegmentedDrawing
+from stream_seg.segment_kinds import Arc, Conic, Segment
 
 with needs("dxf"):
     import ezdxf

@@ -6,7 +6,7 @@ from typing import IO
 
 import msgspec
 
-from stream_seg.segmented import SegmentedDrawing
+from stream_seg.results import SegmentedDrawing
 
 _encoder = msgspec.json.Encoder()
 

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 from stream_seg.adapters.writers import sheet
 from stream_seg.adapters.writers.bows import bows
 from stream_seg.adapters.writers.raster import trace
-from stream_seg.segmented import SegmentedDrawing
-from stream_seg.segments import Segment
+from stream_seg.results import SegmentedDrawing
+from stream_seg.segment_kinds import Segment
 
 # All in pixels.
 PEN, THINNEST_PEN = 4.0, 1.3

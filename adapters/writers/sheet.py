@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stream_seg.segmented import SegmentedDrawing, SegmentedStroke
+from stream_seg.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.tolerance import Tolerance
 
 Item = TypeVar("Item")

@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_seg.adapters.writers import sheet
 from stream_seg.adapters.writers.svg_path import decimals_for, number, path_data
-from stream_seg.segmented import SegmentedDrawing
+from stream_seg.results import SegmentedDrawing
 
 __all__ = ["path_data", "render", "write"]
 

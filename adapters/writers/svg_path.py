@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from stream_seg.adapters.writers.bows import LEAST_SWEEP, OUTPUT_SHARE, Bow, bows
-from stream_seg.segments import Arc, Segment
+from stream_seg.segment_kinds import Arc, Segment
 
 # SVG finds an arc's centre from its ends, which magnifies errors by 1/cos(sweep/2): without
 # bound at a half turn. So no piece turns more than 150°.

@@ -10,8 +10,8 @@ from stream_seg.adapters.readers import PART_BYTES, Part, split
 from stream_seg.adapters.writers import STREAMS, writer_for
 from stream_seg.cli.summary import Summary
 from stream_seg.extras import MissingExtra
-from stream_seg.segmented import Passage
-from stream_seg.sketch import sketch
+from stream_seg.results import Passage
+from stream_seg.synthetic.demo_page import sketch
 
 FAULTS = (ValueError, OSError, MissingExtra)
 """What ends one file and not the run."""

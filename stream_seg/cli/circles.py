@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.image import read_image
-    from stream_seg.models.circle_search import find_circles
+    from stream_seg.models.image_circles.search import find_circles
 
     image = read_image(args.image)
     try:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stream_seg.cli.options import add_input_options, positive_number
 
 if TYPE_CHECKING:
-    from stream_seg.models.conic_sections import Section
+    from stream_seg.models.conic_sections.sections import Section
 
 # The paper's three decimals could not be evaluated: far from the origin the terms cancel.
 DIGITS = 10
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from stream_seg.adapters.readers import iter_drawings
-    from stream_seg.models.conic_sections import find_sections, stored_numbers
+    from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 
     drawings = iter_drawings(args.file, resolution=args.resolution, columns=args.columns)
     samples = numbers = 0

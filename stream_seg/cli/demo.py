@@ -22,9 +22,9 @@ def run(args: argparse.Namespace) -> int:
 
     from stream_seg.adapters.writers import PICTURES, choose_format
     from stream_seg.cli.summary import Summary
-    from stream_seg.segmented import SegmentedDrawing, SegmentedStroke
-    from stream_seg.segmenter import Segmenter
-    from stream_seg.sketch import sketch
+    from stream_seg.results import SegmentedDrawing, SegmentedStroke
+    from stream_seg.streaming import Segmenter
+    from stream_seg.synthetic.demo_page import sketch
     from stream_seg.tolerance import Tolerance
 
     overlay = choose_format(args.output, None, overlay=False) in PICTURES

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stream_seg.segmented import SegmentedDrawing
+from stream_seg.results import SegmentedDrawing
 
 KINDS = ("dot", "line", "arc", "conic")
 

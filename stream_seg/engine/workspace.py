@@ -14,7 +14,7 @@ from stream_seg.engine.efforts import SEARCHES
 from stream_seg.engine.feed import DONE, NEEDS_ROOM, feed
 from stream_seg.engine.gates import GATE_ROWS
 from stream_seg.engine.state import ARC_ROW, CONIC_ROW, LINE_ROW, NUMBERS, PROBE, SEGMENT, STROKE
-from stream_seg.segments import Arc, Conic, Dot, Ends, Line, Segment
+from stream_seg.segment_kinds import Arc, Conic, Dot, Ends, Line, Segment
 from stream_seg.settings import MODELS, Settings
 
 # With no weight at all on numbers, even the slightest error would end a piece.

@@ -23,9 +23,9 @@ from stream_seg.live.protocols import Feed
 from stream_seg.live.samples import Sample
 from stream_seg.live.sequence import Sequencer
 from stream_seg.live.tally import Tally
-from stream_seg.segmenter import Segmenter
-from stream_seg.segments import Point, Segment
+from stream_seg.segment_kinds import Point, Segment
 from stream_seg.shapes import ShapeTracker
+from stream_seg.streaming import Segmenter
 
 SPARES = 64
 """A segmenter is large and slow to make, so a pen that lifts leaves its own for the next."""

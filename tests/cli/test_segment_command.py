@@ -15,7 +15,7 @@ from PIL import Image
 import stream_seg
 from stream_seg import synthetic
 from stream_seg.cli import main
-from stream_seg.sketch import sketch
+from stream_seg.synthetic.demo_page import sketch
 
 CORNER = '{"key_id": "L", "word": "ell", "drawing": [[[0, 150, 300, 300], [0, 0, 0, 400]]]}\n'
 

@@ -5,8 +5,15 @@ from filterpy.kalman import ExtendedKalmanFilter
 from scipy.optimize import least_squares
 
 from stream_seg import fit_conic
-from stream_seg.models.conic_filter import CIRCLES, CONICS, LINES, constraint, distance, observe
-from stream_seg.models.conic_sections import find_sections, stored_numbers
+from stream_seg.models.conic_sections.filter import (
+    CIRCLES,
+    CONICS,
+    LINES,
+    constraint,
+    distance,
+    observe,
+)
+from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 
 CURVES = {
     "ellipse": lambda t: (np.cos(2 * t), 0.4 * np.sin(2 * t)),

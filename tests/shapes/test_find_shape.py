@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 
 from stream_seg import fit_circle
 from stream_seg.shapes import find_shape
-from stream_seg.shapes.sketches import CLOSED, SHAPELESS, sketch
+from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
 
 POLYGONS = {
     "triangle": [0, 40, 10 + 30j],

@@ -5,8 +5,8 @@ import pytest
 
 from stream_seg.shapes import ShapeTracker, find_shape
 from stream_seg.shapes.choice import recognise
-from stream_seg.shapes.sketches import CLOSED, sketch
 from stream_seg.shapes.thinning import CAPACITY, thin
+from stream_seg.synthetic.sketches import CLOSED, sketch
 
 SQUARE = [[0, 0], [9, 0], [9, 9], [0, 9], [0, 0]]
 

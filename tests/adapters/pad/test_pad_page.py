@@ -14,8 +14,8 @@ from pad_driver import Tab, chromium_at, running_pad
 from scipy.spatial import KDTree
 
 import stream_seg
-from stream_seg.sketch import sketch
 from stream_seg.synthetic import handwriting
+from stream_seg.synthetic.demo_page import sketch
 
 LINE, ARC, SHAPE = 0x0072B2, 0xD55E00, 0x7B4BD0
 HALF_A_LINE = 2  # pixels, with some to spare for the pixel grid

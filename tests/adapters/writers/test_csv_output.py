@@ -7,7 +7,7 @@ from drawn import AWKWARD, dot, drawing_of
 
 from stream_seg import Drawing, Stroke
 from stream_seg.adapters.writers import save
-from stream_seg.sketch import sketch
+from stream_seg.synthetic.demo_page import sketch
 
 
 def table(tmp_path, *drawings):

@@ -7,7 +7,7 @@ from drawn import AWKWARD, arc, distances, drawing_of, length, random_segment
 from ezdxf import bbox
 
 from stream_seg.adapters.writers import save
-from stream_seg.sketch import sketch
+from stream_seg.synthetic.demo_page import sketch
 
 
 def read_back(tmp_path, *drawings):

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 import stream_seg
 from stream_seg.adapters.writers import save, sheet
-from stream_seg.sketch import sketch
+from stream_seg.synthetic.demo_page import sketch
 
 SVG = "{http://www.w3.org/2000/svg}"
 SIDES = (("left", "right"), ("top", "bottom"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.models.conic_filter import (
+from stream_seg.models.conic_sections.filter import (
     CIRCLES,
     CONICS,
     LINES,
@@ -18,7 +18,7 @@ from stream_seg.models.conic_filter import (
     start,
     to_world,
 )
-from stream_seg.models.conic_fit import conic_type
+from stream_seg.models.conic_sections.fit import conic_type
 from stream_seg.models.jit import kernel, routine
 from stream_seg.models.points import checked_points
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.models.circle_mle import kasa_circle, refine_circle
-from stream_seg.models.image_edges import MARGIN, Edges
+from stream_seg.models.image_circles.edges import MARGIN, Edges
 from stream_seg.models.jit import kernel, routine
 
 SMOOTH_TURN = math.cos(math.radians(45))  # between neighbours in a run

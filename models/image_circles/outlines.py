@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.models.circle_fit import fit_circle
-from stream_seg.models.image_edges import BLUR_VARIANCE, MARGIN, Edges, find_edges
-from stream_seg.models.round_edges import round_edges
+from stream_seg.models.image_circles.edges import BLUR_VARIANCE, MARGIN, Edges, find_edges
+from stream_seg.models.image_circles.round_edges import round_edges
 
 # A ring's outer edge is at most this many times its inner; a smaller hole is a disc of its own.
 THICKEST_RING = 3.0

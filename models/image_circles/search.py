@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.models.circle_fit import CircleFit, fit_circle
-from stream_seg.models.circle_outlines import Outline, circle_outlines
-from stream_seg.models.image_edges import BLUR_VARIANCE, blur
+from stream_seg.models.image_circles.edges import BLUR_VARIANCE, blur
+from stream_seg.models.image_circles.outlines import Outline, circle_outlines
 
 MIN_RADIUS = 5.0
 """Below this many pixels a circle cannot be told from a speck or a full stop."""

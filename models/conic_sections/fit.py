@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.models.conic_filter import (
+from stream_seg.models.conic_sections.filter import (
     CONICS,
     Family,
     distance,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from stream_seg.engine.arguments import NOTHING, as_readings
 from stream_seg.engine.workspace import Workspace
 from stream_seg.models.points import as_points
-from stream_seg.segments import Segment
+from stream_seg.segment_kinds import Segment
 from stream_seg.settings import (
     COARSEST,
     DEFAULT_EFFORT,

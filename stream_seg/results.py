@@ -12,11 +12,11 @@ import numpy as np
 from stream_seg.events import Event, drawing_event, segment_event, shape_event, stroke_event
 from stream_seg.ink import Drawing, Stroke
 from stream_seg.measure import segment_errors
-from stream_seg.segments import Segment
+from stream_seg.segment_kinds import Segment
 from stream_seg.settings import Settings
 from stream_seg.shapes import Shape, find_shape
-from stream_seg.strokes import segment
 from stream_seg.tolerance import Tolerance
+from stream_seg.whole_strokes import segment
 
 
 @dataclass(frozen=True, eq=False)
