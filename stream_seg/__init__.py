@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from stream_seg.whole_strokes import segment as segment
     from stream_seg.whole_strokes import segment_many as segment_many
 
+__version__ = "0.2.0"
+
 
 class _FoldersOfAClone:
     """In a clone, `models` and `adapters` stand beside this folder, and not inside it."""

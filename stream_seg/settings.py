@@ -6,12 +6,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 Model = Literal["line", "arc", "conic"]
 Effort = Literal["fast", "balanced", "best"]
+Joints = Literal["natural", "free"]
+Track = Literal["time", "pressure", "width"]
 
 MODELS: tuple[Model, ...] = get_args(Model)
+TRACKS: tuple[Track, ...] = get_args(Track)
 # Past these, working in units of the tolerance overflows a float.
 FINEST, COARSEST = 1e-280, 1e280
 DEFAULT_TRADEOFF = 0.99
 DEFAULT_EFFORT: Effort = "balanced"
+DEFAULT_JOINTS: Joints = "natural"
 
 
 class Settings(BaseModel):
@@ -27,6 +31,10 @@ class Settings(BaseModel):
     """λ in K = λR + (1−λ)e. Lower values spend more numbers for a smaller error."""
     effort: Effort = DEFAULT_EFFORT
     """The width of the search."""
+    joints: Joints = DEFAULT_JOINTS
+    """Whether the chain bends only where the ink does, or wherever that saves numbers."""
+    keep: tuple[Track, ...] = TRACKS
+    """What is kept along the segments, as names, one comma-separated string, or "none"."""
 
     def __init__(self, **values: Any) -> None:
         try:
@@ -43,7 +51,9 @@ class Settings(BaseModel):
             raise ValueError(f"it must be from {FINEST} to {COARSEST}")
         return tolerance
 
-    @field_validator("models", mode="before")
+    @field_validator("models", "keep", mode="before")
     @classmethod
     def _split_names(cls, names: object) -> object:
-        return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+        if not isinstance(names, str):
+            return names
+        return [] if names == "none" else [name.strip() for name in names.split(",")]

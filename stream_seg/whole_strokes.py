@@ -14,10 +14,13 @@ from stream_seg.segment_kinds import Segment
 from stream_seg.settings import (
     COARSEST,
     DEFAULT_EFFORT,
+    DEFAULT_JOINTS,
     DEFAULT_TRADEOFF,
     FINEST,
     MODELS,
+    TRACKS,
     Effort,
+    Joints,
     Settings,
 )
 
@@ -26,7 +29,7 @@ CAPACITY = 8192
 
 
 @functools.lru_cache(maxsize=16)
-def _idle_workspaces(models: Any, tradeoff: float, effort: Effort) -> list[Workspace]:
+def _idle_workspaces(*settings: Any) -> list[Workspace]:
     """Checking settings and allocating take longer than a short stroke, so both are reused."""
     return []
 
@@ -45,6 +48,8 @@ def segment(
     models: Iterable[str] | str = MODELS,
     tradeoff: float = DEFAULT_TRADEOFF,
     effort: Effort = DEFAULT_EFFORT,
+    joints: Joints = DEFAULT_JOINTS,
+    keep: Iterable[str] | str = TRACKS,
 ) -> list[Segment]:
     """The segments of one stroke, given in shape (n, 2). See `Settings` for the keywords."""
     if not (isinstance(tolerance, float) and FINEST <= tolerance <= COARSEST):
@@ -54,10 +59,17 @@ def segment(
     if models is not MODELS:
         models = _model_names(models)
     try:
-        idle = _idle_workspaces(models, tradeoff, effort)
+        idle = _idle_workspaces(models, tradeoff, effort, joints, _model_names(keep))
         workspace = idle.pop()
     except (IndexError, TypeError):  # none is idle, or `Settings` is about to refuse these
-        settings = Settings(tolerance=tolerance, models=models, tradeoff=tradeoff, effort=effort)
+        settings = Settings(
+            tolerance=tolerance,
+            models=models,
+            tradeoff=tradeoff,
+            effort=effort,
+            joints=joints,
+            keep=keep,
+        )
         workspace = Workspace(settings, CAPACITY)
     segments = workspace.feed(points, readings, tolerance, True, readings is not NOTHING)
     idle.append(workspace)

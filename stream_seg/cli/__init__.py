@@ -14,13 +14,18 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from stream_seg import __version__
 from stream_seg.extras import MissingExtra
 
 COMMANDS = {
     "demo": "stream generated ink through the engine and draw the result",
     "segment": "turn recordings into events, vectors, pictures or a table",
+    "convert": "turn packed ink or saved events into another format, without fitting again",
+    "figures": "find lines, arcs and closed shapes drawn in any strokes, and their relations",
+    "measure": "tabulate the timing, speed, pressure and tremor of strokes or drawings",
     "replay": "play a recording at its own pace, here or into a broker",
     "listen": "segment live ink from MQTT, a Linux tablet or standard input",
+    "broker": "run mosquitto with settings that lose no ink, or print them",
     "pad": "draw in the browser, or watch a source being drawn",
     "circles": "find circles in an image",
     "conics": "segment with the published conic method, which has no error guarantee",
@@ -50,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="stream-seg",
         description="Turn pen samples into lines, arcs and conics with a guaranteed error.",
     )
+    parser.add_argument("--version", action="version", version=f"stream-seg {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
