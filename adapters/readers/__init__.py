@@ -1,22 +1,22 @@
 """Recordings in, drawings out. Each format is a module with `read(source)`, loaded on first use."""
 
 import io
-import math
 import os
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from numbers import Real
-from typing import IO
+from typing import IO, Any
 
 from stream_seg.adapters.readers import formats, json_text
 from stream_seg.adapters.readers.folders import find_recordings
-from stream_seg.adapters.readers.source import Source, rewound
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
+from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
+from stream_seg.ink import Drawing
+from stream_seg.ink_batch import InkBatch
 
-__all__ = ["Part", "find_recordings", "iter_drawings", "read", "split"]
+__all__ = ["Part", "ReadOptions", "find_recordings", "iter_drawings", "read", "split"]
 
 STANDARD_INPUT = "-"
 # About a tenth of a second's work: enough to hide the cost of handing it to a worker.
@@ -24,71 +24,90 @@ PART_BYTES = 2**20
 
 
 def read(
-    path: str | os.PathLike[str], *, resolution: float | None = None, columns: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    resolution: float | None = None,
+    columns: str | None = None,
+    y_up: bool | None = None,
+    on_damage: OnDamage = refuse,
 ) -> list[Drawing]:
     """The drawings in a file, in a folder, or on standard input ("-").
 
     `resolution` is units per millimetre, for ink that does not state its own. `columns` names a
-    table's columns in order, such as "x,y,-,pressure". Damage raises ValueError with its place.
+    table's columns in order, such as "x,y,-,pressure". `y_up` overrides the direction of y.
+    Damage raises ValueError with its place. Given `on_damage`, that error is passed to it
+    instead, and the ink that is sound is returned.
     """
-    return list(iter_drawings(path, resolution=resolution, columns=columns))
+    options: dict[str, Any] = {"resolution": resolution, "columns": columns, "y_up": y_up}
+    return list(iter_drawings(path, on_damage=on_damage, **options))
 
 
 def iter_drawings(
-    path: str | os.PathLike[str], *, resolution: float | None = None, columns: str | None = None
+    path: str | os.PathLike[str], *, on_damage: OnDamage = refuse, **options: Any
 ) -> Iterator[Drawing]:
     """Like `read`, a drawing at a time."""
+    checked = ReadOptions(**options)
     for name in _names(path):
-        yield from Part(name, 0, resolution, columns).drawings()
+        try:
+            yield from Part(name, 0, checked).drawings(on_damage)
+        except ValueError as error:
+            on_damage(error)
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A file, or a run of its lines, that any process which can open the file can read."""
+    """A file, or a run of its lines, that any process which can open the file can read.
+
+    Damage that costs only a record, page or row goes to `on_damage`, and reading carries on.
+    A `ValueError` is raised for damage that nothing can follow.
+    """
 
     path: str
     size: int
     """In bytes; 0 for a pipe."""
-    resolution: float | None = None
-    columns: str | None = None
+    options: ReadOptions = DEFAULTS
     start: int | None = None
     """Where a run of Quick, Draw! lines begins; None for a whole file."""
     first_line: int = 1
 
-    def __post_init__(self) -> None:
-        resolution, columns = self.resolution, self.columns
-        if not (resolution is None or (isinstance(resolution, Real) and 0 < resolution < math.inf)):
-            raise ValueError(f"resolution must be a number above zero (got {resolution!r})")
-        if not isinstance(columns, str | None):
-            raise ValueError(f'columns must be one string, such as "x,y,-,time" (got {columns!r})')
+    def drawings(self, on_damage: OnDamage = refuse) -> Iterator[Drawing]:
+        for ink in self._ink(on_damage):
+            yield from ink.drawings() if isinstance(ink, InkBatch) else [ink]
 
-    def drawings(self) -> Iterator[Drawing]:
+    def batches(self, on_damage: OnDamage = refuse) -> Iterator[InkBatch]:
+        """The same ink as arrays."""
+        for ink in self._ink(on_damage):
+            yield ink if isinstance(ink, InkBatch) else InkBatch.of(ink)
+
+    def _ink(self, on_damage: OnDamage) -> Iterator[Drawing | InkBatch]:
         piped = self.path == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else open(self.path, "rb") as stream:
+            source = Source(self.path, stream, b"", self.options, self.first_line, on_damage)
             if self.start is None:
                 head = _head(stream)
-                source = Source(self.path, rewound(head, stream), head, self.columns)
+                source = replace(source, stream=rewound(head, stream), head=head)
                 format = formats.recognise(head, self.path)
                 if len(head) < formats.HEAD_BYTES and not head.removeprefix(BOM_UTF8).strip():
                     raise source.error(None, "is empty")
             else:
                 stream.seek(self.start)
-                lines = io.BytesIO(stream.read(self.size))
-                source, format = Source(self.path, lines, first_line=self.first_line), "quickdraw"
-            for drawing in formats.read(format, source):
-                yield _in_millimetres(drawing, self.resolution)
+                source = replace(source, stream=io.BytesIO(stream.read(self.size)))
+                format = "quickdraw"
+            for ink in formats.read(format, source):
+                yield self.options.applied(ink, format in formats.WITH_COLUMNS)
 
 
 def split(
-    path: str | os.PathLike[str], *, resolution: float | None = None, columns: str | None = None
+    path: str | os.PathLike[str], options: ReadOptions = DEFAULTS, **given: Any
 ) -> Iterator[Part]:
     """Parts whose drawings, in order, are those of `iter_drawings`.
 
     Only files with a drawing a line are cut. A pipe's part must be read in this process.
     """
+    options = replace(options, **given)
     for name in _names(path):
         regular = name != STANDARD_INPUT and os.path.isfile(name)
-        whole = Part(name, os.path.getsize(name) if regular else 0, resolution, columns)
+        whole = Part(name, os.path.getsize(name) if regular else 0, options)
         yield from _cut(whole) if whole.size > PART_BYTES else [whole]
 
 
@@ -114,10 +133,3 @@ def _head(stream: IO[bytes]) -> bytes:
     if head.startswith(b"{") and head.rstrip().endswith(b"}"):
         return head
     return head + stream.read(formats.HEAD_BYTES - len(head))
-
-
-def _in_millimetres(drawing: Drawing, resolution: float | None) -> Drawing:
-    if resolution is None or drawing.unit is not None:
-        return drawing
-    strokes = [Stroke(old.points / resolution, old.time, old.pressure) for old in drawing.strokes]
-    return replace(drawing, strokes=strokes, unit="mm")

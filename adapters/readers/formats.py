@@ -36,6 +36,7 @@ EXTENSIONS = {
     ".xoj": "archive",
     ".xopp": "archive",
 }
+WITH_COLUMNS = ("table",)
 
 
 def recognise(head: bytes, name: str = "") -> str:

@@ -1,16 +1,23 @@
 """What every format's `read(source) -> Iterator[Drawing]` is given."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
+from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.ink import Drawing, Stroke
 
 # The most that is held at once: a line of a file that streams, or the whole of any other, once
 # unpacked. That is some ten million samples; a full page of notes is under 10 MB.
 MAX_BYTES = 256 * 2**20
 _BLOCK = 2**20
+
+OnDamage = Callable[[ValueError], object]
+
+
+def refuse(damage: ValueError) -> None:
+    raise damage from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +28,16 @@ class Source:
     stream: IO[bytes]
     head: bytes = b""
     """A copy of how the stream begins."""
-    columns: str | None = None
+    options: ReadOptions = DEFAULTS
     first_line: int = 1
+    on_damage: OnDamage = refuse
 
     def error(self, line: int | None, cause: object) -> ValueError:
         return ValueError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
+
+    def damaged(self, line: int | None, cause: object) -> None:
+        """Report damage that the reader can pass over. It raises if the user wants all or none."""
+        self.on_damage(self.error(line, cause))
 
     def too_large(self, line: int | None = None) -> ValueError:
         return self.error(line, f"is over the limit of {MAX_BYTES >> 20} MB")

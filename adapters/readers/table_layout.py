@@ -47,8 +47,8 @@ def cells(line: str, separator: str) -> list[str]:
 
 
 def find_layout(source: Source, lines: list[str]) -> Layout:
-    if source.columns is not None:
-        return _as_given(source, lines, source.columns.split(","))
+    if source.options.columns is not None:
+        return _as_given(source, lines, source.options.columns.split(","))
     if header := _header(lines):
         at, separator, names = header
         return _named(source, lines, at, separator, names)

@@ -2,7 +2,10 @@
 
 import argparse
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stream_seg.adapters.readers.options import ReadOptions
 
 
 def positive_number(text: str) -> float:
@@ -31,9 +34,21 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
         choices=["fast", "balanced", "best"],
         help="width of the search: faster, or smaller (default: balanced)",
     )
+    group.add_argument(
+        "--joints",
+        choices=["natural", "free"],
+        help="bend only where the ink does, or wherever that is smallest (default: natural)",
+    )
+    group.add_argument(
+        "--keep",
+        metavar="TRACKS",
+        help="what is kept along the segments, or none (default: time,pressure,width)",
+    )
 
 
-def add_input_options(parser: argparse.ArgumentParser) -> None:
+def add_input_options(parser: argparse.ArgumentParser, *, columns: bool = True) -> None:
+    """Without `columns`, for a command that reads no files."""
+    parser._optionals.conflict_handler = "resolve"
     group = parser.add_argument_group("input")
     group.add_argument(
         "--resolution",
@@ -41,11 +56,27 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         metavar="UNITS_PER_MM",
         help="for ink that does not state its own; it is then read in millimetres",
     )
-    group.add_argument(
-        "--columns",
-        metavar="NAMES",
-        help="a table's columns in order, such as x,y,-,pressure,time ('-' skips one)",
-    )
+    if columns:
+        group.add_argument(
+            "--columns",
+            metavar="NAMES",
+            help="a table's columns in order, such as x,y,-,pressure,time ('-' skips one)",
+        )
+    direction = group.add_mutually_exclusive_group()
+    for name, y_up in ("up", True), ("down", False):
+        direction.add_argument(
+            f"--y-{name}",
+            dest="y_up",
+            action="store_const",
+            const=y_up,
+            help=f"y grows {name} the page, whatever the source says",
+        )
+
+
+def read_options(args: argparse.Namespace) -> "ReadOptions":
+    from stream_seg.adapters.readers.options import ReadOptions
+
+    return ReadOptions(args.resolution, args.columns, args.y_up)
 
 
 def engine_settings(args: argparse.Namespace) -> dict[str, Any]:
@@ -54,6 +85,6 @@ def engine_settings(args: argparse.Namespace) -> dict[str, Any]:
     from stream_seg.tolerance import Tolerance
 
     Tolerance.parse(args.tolerance)
-    names = ("models", "tradeoff", "effort")
+    names = ("models", "tradeoff", "effort", "joints", "keep")
     given = {name: value for name in names if (value := getattr(args, name)) is not None}
     return Settings(tolerance=1, **given).model_dump(exclude={"tolerance"})

@@ -1,0 +1,65 @@
+"""What a user may say about recordings that does not stand in them."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+
+from msgspec import structs
+
+from stream_seg.ink import Drawing, Style
+from stream_seg.ink_batch import InkBatch
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    resolution: float | None = None
+    """Units per millimetre, for ink that does not state its own."""
+    columns: str | None = None
+    """The names of a table's columns in order, such as "x,y,-,pressure"."""
+    y_up: bool | None = None
+    """Whether y grows towards the top of the page, whatever the format says."""
+
+    def __post_init__(self) -> None:
+        resolution, columns = self.resolution, self.columns
+        if not (resolution is None or (isinstance(resolution, Real) and 0 < resolution < math.inf)):
+            raise ValueError(f"resolution must be a number above zero (got {resolution!r})")
+        if not isinstance(columns, str | None):
+            raise ValueError(f'columns must be one string, such as "x,y,-,time" (got {columns!r})')
+        if not isinstance(self.y_up, bool | None):
+            raise ValueError(f"y_up must be True, False or None (got {self.y_up!r})")
+
+    def applied(self, ink: Drawing | InkBatch, has_columns: bool) -> Drawing | InkBatch:
+        """The ink as these options would have it, with a note for each that it had no use for."""
+        if self == DEFAULTS:
+            return ink
+        batch = ink if isinstance(ink, InkBatch) else InkBatch.of(ink)
+        shared, notes = batch.shared, batch.shared.notes
+        if self.columns is not None and not has_columns:
+            notes += ("--columns was not used, since this format names its own values",)
+        if self.resolution is not None and shared.unit is not None:
+            notes += ("--resolution was not used, since the ink states its own",)
+        y_up = shared.y_up if self.y_up is None else self.y_up
+        batch = replace(batch, shared=replace(shared, y_up=y_up, notes=notes))
+        if self.resolution is None or shared.unit is not None:
+            return batch
+        return _in_millimetres(batch, self.resolution)
+
+
+DEFAULTS = ReadOptions()
+
+
+def _in_millimetres(batch: InkBatch, per_mm: float) -> InkBatch:
+    def scaled(style: Style | None) -> Style | None:
+        if style is None or style.width is None:
+            return style
+        return structs.replace(style, width=style.width / per_mm)
+
+    page = batch.shared.page
+    page = page and (page[0] / per_mm, page[1] / per_mm)
+    return replace(
+        batch,
+        shared=replace(batch.shared, unit="mm", page=page),
+        points=batch.points / per_mm,
+        width=None if batch.width is None else batch.width / per_mm,
+        styles=batch.styles and [*map(scaled, batch.styles)],
+    )
