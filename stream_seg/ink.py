@@ -20,6 +20,12 @@ class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     width: float | None = None
     """In the drawing's units."""
     tool: Literal["pen", "highlighter"] | None = None
+    cap: Literal["butt", "square"] | None = None
+    """The shape of its ends, where they are not round."""
+    dash: tuple[float, ...] | None = None
+    """Lengths that are drawn and skipped in turn, in the drawing's units."""
+    fill: float | None = None
+    """The opacity with which its inside is filled."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,9 +59,19 @@ class Drawing:
     """What the source holds besides ink, counted by a singular noun such as "image"."""
     notes: tuple[str, ...] = ()
     """What the reader had to assume, for the summary."""
+    background: str | None = None
+    """The paper's colour as "#rrggbb", where it is not white."""
 
     def segment(self, tolerance: float | str | None = None, **settings: Any) -> "SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
         from stream_seg.results import segment_drawing
 
         return segment_drawing(self, tolerance, **settings)
+
+
+def legible(name: str) -> str:
+    """A name that any output can hold, and that still differs from every other.
+
+    Python keeps the bytes of a file name in a foreign encoding as characters that UTF-8 lacks.
+    """
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
