@@ -9,7 +9,6 @@ import errno
 import math
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,7 +18,7 @@ from stream_seg.extras import needs
 with needs("pad"):
     from aiohttp import WSMsgType, web
 
-from stream_seg.adapters.pad import download, guard
+from stream_seg.adapters.pad import STATIC, download, guard
 from stream_seg.adapters.pad.history import History, Rounds, segment_again
 from stream_seg.live import Batch, Feed, Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, decode_samples
@@ -35,7 +34,6 @@ MAX_DOWNLOAD_BYTES = 64 << 20
 EVENTS_A_MESSAGE = 500
 """A page that opens late gets the past in pieces, between which it can paint."""
 
-STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`, which on Windows may call scripts plain text.
 TYPES = {
     ".html": "text/html",

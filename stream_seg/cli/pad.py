@@ -8,6 +8,7 @@ import threading
 import webbrowser
 from typing import TYPE_CHECKING
 
+from stream_seg.adapters.pad import STATIC
 from stream_seg.cli import report
 from stream_seg.cli.options import add_engine_options, add_input_options, engine_settings
 from stream_seg.cli.running import STOP_SIGNALS, run_async
@@ -36,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--port", type=_port, help="0 takes any free one (default: 8765, or any if that is busy)"
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--module",
+        action="store_true",
+        help="only print stream-seg.js, which draws ink in a page of your own",
+    )
     add_speed_option(parser)
     add_engine_options(parser)
     add_input_options(parser)
@@ -43,6 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.module:
+        sys.stdout.buffer.write((STATIC / "stream-seg.js").read_bytes())
+        return 0
+
     from stream_seg.adapters.pad.history import History
     from stream_seg.adapters.pad.server import DEFAULT_PIXELS, Pad
     from stream_seg.live import Loop, warm_up
