@@ -1,7 +1,8 @@
 """Shape snapping: the circle, ellipse, triangle or quadrilateral that a closed stroke means."""
 
 from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
-from stream_seg.shapes.tracker import ShapeTracker, compile_now, find_shape
+from stream_seg.shapes.tracker import ShapeTracker
+from stream_seg.shapes.whole import compile_now, find_shape, find_shapes
 
 __all__ = [
     "Circle",
@@ -12,4 +13,5 @@ __all__ = [
     "Triangle",
     "compile_now",
     "find_shape",
+    "find_shapes",
 ]

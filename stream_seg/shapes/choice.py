@@ -4,12 +4,13 @@ Lengths are in the whitening frame, where a shape's radius is about 1.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.models.jit import kernel, routine
+from stream_seg.models.jit import kernel, merged, routine
 from stream_seg.models.plane import squared_distance
+from stream_seg.shapes.circle import fit_round
 from stream_seg.shapes.ellipse import ROW, fit_oval, oval_axes, oval_misses
 from stream_seg.shapes.frame import Frame, into_frame, out_of_frame, whitening_frame
 from stream_seg.shapes.message import (
@@ -20,8 +21,9 @@ from stream_seg.shapes.message import (
     means_circle,
     message_length,
 )
-from stream_seg.shapes.outline import STEP, calm, find_lap, walk
+from stream_seg.shapes.outline import STEP, calm, find_lap, goes_round, walk
 from stream_seg.shapes.polygon import drop_corners, fit_sides, is_plain, polygon_misses
+from stream_seg.shapes.thinning import CAPACITY, thin
 
 # A polygon is named by its count of corners.
 NOTHING, CIRCLE, ELLIPSE, TRIANGLE, QUADRILATERAL = range(5)
@@ -49,14 +51,32 @@ SETTLED = 3
 LONGEST_HOOK = 8
 
 
+FOUND = np.dtype(
+    [
+        ("stroke", int),
+        ("figure", int),
+        ("length", float),  # of the message
+        # A polygon's corners; an ellipse's centre, semi-axes and direction; or see `fit_round`.
+        ("values", complex, MOST_CORNERS),
+    ]
+)
+
+
 class Room(NamedTuple):
     """Working arrays, since routines do not allocate."""
 
-    misses: np.ndarray
-    sides: np.ndarray
+    samples: np.ndarray
+    framed: np.ndarray
+    marks: np.ndarray
     ring: np.ndarray
     trial: np.ndarray
+    corners: np.ndarray
+    passed: np.ndarray
+    sides: np.ndarray
+    misses: np.ndarray
     system: np.ndarray
+    xs: np.ndarray
+    ys: np.ndarray
 
 
 @routine
@@ -79,8 +99,8 @@ def _fit(
         polygon_misses(corners[:figure], marks, room.misses, room.sides)
 
 
-@routine
-def _choose(lap: np.ndarray, corners: np.ndarray, room: Room) -> int:
+@merged
+def _choose(lap: np.ndarray, corners: np.ndarray, room: Room) -> tuple[int, float]:
     """The figure with the shortest message, counting circles as ellipses. Sets `corners`."""
     steady = lap[UNSTEADY : len(lap) - UNSTEADY]
     best, shortest = NOTHING, message_length(ELLIPSE_NUMBERS, ROUGHEST_ELLIPSE * ROUGHEST_ELLIPSE)
@@ -104,7 +124,7 @@ def _choose(lap: np.ndarray, corners: np.ndarray, room: Room) -> int:
         ):
             best, shortest = figure, length
             _copy(room.trial[:figure], corners)
-    return best if best <= QUADRILATERAL else NOTHING
+    return best if best <= QUADRILATERAL else NOTHING, shortest
 
 
 @routine
@@ -131,67 +151,91 @@ def _body(misses: np.ndarray, start: int, stop: int) -> tuple[int, int]:
 
 
 @routine
-def _redraw(
-    samples: np.ndarray, spacing: float, framed: np.ndarray, marks: np.ndarray, passed: np.ndarray
-) -> tuple[Frame, int]:
+def _redraw(samples: np.ndarray, spacing: float, room: Room) -> tuple[Frame, int]:
     """Put the samples into their frame and walk them there. No marks means no shape."""
     reach = 0.0
     for i in range(len(samples)):
         reach = max(reach, squared_distance(samples[i], samples[0]))
     step = COARSE_STEP * math.sqrt(reach)
-    count = walk(samples, step, marks, passed)
-    frame = whitening_frame(marks[: max(count, 1)])
+    coarse = room.marks[: max(walk(samples, step, room.marks, room.passed), 1)]
+    frame = whitening_frame(coarse)
     # Only a scribble is so long that thinning leaves its samples further apart than the marks.
-    if not (spacing < step and frame.width > THINNEST * frame.length):
+    if not (spacing < step and frame.width > THINNEST * frame.length and goes_round(coarse, frame)):
         return frame, 0
+    framed = room.framed[: len(samples)]
     for i in range(len(samples)):
         framed[i] = into_frame(frame, samples[i])
     calm(framed)
-    return frame, walk(framed, STEP, marks, passed)
+    return frame, walk(framed, STEP, room.marks, room.passed)
 
 
-@kernel
-def recognise(samples: np.ndarray, spacing: float, found: np.ndarray) -> tuple[int, int, int]:
-    """The figure that the samples stand for, and the slice of them that is on it.
-
-    `found` gets a polygon's corners, or an ellipse's centre, semi-axes and direction.
-    """
-    framed, marks = np.empty(len(samples), np.complex128), np.empty(MOST_MARKS, np.complex128)
-    passed, swept = np.empty(MOST_MARKS, np.int64), np.empty(MOST_MARKS, np.float64)
-    frame, count = _redraw(samples, spacing, framed, marks, passed)
-    marks = marks[:count]
-    start, stop = find_lap(marks, swept)
+@merged
+def _recognise(samples: np.ndarray, spacing: float, room: Room, found: Any) -> int:
+    """The figure that the samples stand for. Its length and values go into `found`."""
+    frame, count = _redraw(samples, spacing, room)
+    marks, misses, corners = room.marks[:count], room.misses[:count], room.corners
+    start, stop = find_lap(marks, room.misses)
     if start == stop:
-        return NOTHING, 0, 0
-
-    room = Room(
-        swept,
-        np.empty(MOST_MARKS, np.int64),
-        np.empty(MOST_MARKS, np.complex128),
-        np.empty(MOST_CORNERS, np.complex128),
-        np.empty(ROW * ROW, np.float64),
-    )
-    figure = _choose(marks[start:stop], found, room)
+        return NOTHING
+    figure, found.length = _choose(marks[start:stop], corners, room)
     if figure == NOTHING:
-        return NOTHING, 0, 0
+        return NOTHING
     first, last = start + UNSTEADY, stop - UNSTEADY
-    misses = room.misses[:count]
     for _ in range(PASSES + 1):
-        _fit(figure, found, marks[first:last], marks, room)
+        _fit(figure, corners, marks[first:last], marks, room)
+        fitted = first, last
         first, last = _body(misses, start, stop)
         if first == last:
-            return NOTHING, 0, 0
+            return NOTHING
+        if figure == ELLIPSE and (first, last) == fitted:
+            break
 
-    begin, end = passed[first], passed[last - 1] if last < count else len(samples)
-    if figure == ELLIPSE:
-        # Marks lie on chords, inside the curve, so the last fit is to the samples themselves.
-        oval = fit_oval(framed[begin:end], room.system)
-        major, minor, direction = oval_axes(oval, frame)
-        if not minor <= major:
-            return NOTHING, 0, 0
-        found[0], found[1] = out_of_frame(frame, oval.center), complex(major, minor)
-        found[2] = direction
-        return CIRCLE if means_circle(major / minor, misses[first:last]) else ELLIPSE, begin, end
-    for i in range(figure):
-        found[i] = out_of_frame(frame, found[i])
-    return figure, begin, end
+    values = found["values"]
+    if figure != ELLIPSE:
+        for i in range(figure):
+            values[i] = out_of_frame(frame, corners[i])
+        return figure
+    # Marks lie on chords, inside the curve, so the last fit is to the samples themselves.
+    begin, end = room.passed[first], room.passed[last - 1] if last < count else len(samples)
+    oval = fit_oval(room.framed[begin:end], room.system)
+    major, minor, direction = oval_axes(oval, frame)
+    if not minor <= major:
+        return NOTHING
+    center = out_of_frame(frame, oval.center)
+    if means_circle(major / minor, misses[first:last]):
+        fit_round(samples[begin:end], center, major, room.xs, room.ys, values)
+        return CIRCLE
+    values[0], values[1], values[2] = center, complex(major, minor), direction
+    return ELLIPSE
+
+
+@kernel(nogil=True)
+def recognise(points: np.ndarray, bounds: np.ndarray, thinned: float, found: np.ndarray) -> int:
+    """Fill a FOUND row for each stroke that has a shape, and count them.
+
+    `thinned` is the spacing to which the points have already been thinned.
+    """
+    room = Room(
+        np.empty(CAPACITY, np.complex128),
+        np.empty(CAPACITY, np.complex128),
+        np.empty(MOST_MARKS, np.complex128),
+        np.empty(MOST_MARKS, np.complex128),
+        np.empty(MOST_CORNERS, np.complex128),
+        np.empty(MOST_CORNERS, np.complex128),
+        np.empty(MOST_MARKS, np.int64),
+        np.empty(MOST_MARKS, np.int64),
+        np.empty(MOST_MARKS, np.float64),
+        np.empty(ROW * ROW, np.float64),
+        np.empty(CAPACITY, np.float64),
+        np.empty(CAPACITY, np.float64),
+    )
+    shapes = 0
+    for stroke in range(len(bounds) - 1):
+        ink, none = points[bounds[stroke] : bounds[stroke + 1]], np.int64(0)
+        count, _, spacing = thin(ink, room.samples, none, none, 0.0)
+        if count > 0:
+            row = found[shapes]
+            row.stroke = stroke
+            row.figure = _recognise(room.samples[:count], max(spacing, thinned), room, row)
+            shapes += row.figure != NOTHING
+    return shapes

@@ -9,6 +9,7 @@ import numpy as np
 
 from stream_seg.models.jit import routine
 from stream_seg.models.plane import cross, dot, norm, squared_distance
+from stream_seg.shapes.frame import Frame
 
 # About 60 steps a lap: enough for the shortest side, and long enough to stride over jitter.
 STEP = 0.11
@@ -62,6 +63,15 @@ def walk(samples: np.ndarray, step: float, outline: np.ndarray, passed: np.ndarr
             outline[count], passed[count] = samples[i] + back * share, i
             count += 1
     return count
+
+
+@routine
+def goes_round(marks: np.ndarray, frame: Frame) -> bool:
+    """Whether coarse marks, not yet in their frame, sweep most of the area that a lap needs."""
+    area = 0.0
+    for i in range(1, len(marks)):
+        area += cross(marks[i - 1] - frame.origin, marks[i] - frame.origin) / 2
+    return abs(area) > 0.8 * LEAST_AREA * frame.length * frame.width
 
 
 @routine
