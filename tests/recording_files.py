@@ -165,7 +165,7 @@ def remarkable(ink, tool=15, text="", **layer):
         setattr(group, name, LwwValue(CrdtId(1, 9), value))
     left = none = CrdtId(0, 0)
     for number, stroke in enumerate(ink, 1000):
-        points = [items.Point(x, y, 0, 0, 8, p) for x, y, _, p in stroke.tolist()]
+        points = [items.Point(x - 702, y, 0, 0, 8, p) for x, y, _, p in stroke.tolist()]
         line = items.Line(items.PenColor.BLACK, items.Pen(tool), points, 1.0, 0.0)
         item = CrdtSequenceItem(CrdtId(1, number), left, none, 0, line)
         blocks.append(rmscene.SceneLineItemBlock(parent_id=group.node_id, item=item))

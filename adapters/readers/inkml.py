@@ -3,53 +3,65 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.adapters.readers import inkml_trace, xml_tree
-from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, cut_strokes
-from stream_seg.adapters.readers.inkml_context import (
-    Channel,
-    Context,
-    Definitions,
-    channels,
-    positive,
-)
+from stream_seg.adapters.readers.channels import SECONDS, known
+from stream_seg.adapters.readers.erasing import Eraser, erased
+from stream_seg.adapters.readers.inkml_brush import Brush
+from stream_seg.adapters.readers.inkml_context import Channel, Context, Definitions, channels
+from stream_seg.adapters.readers.inkml_placement import Placement, is_office, placement
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink import Drawing
+from stream_seg.adapters.readers.xml_tree import positive
+from stream_seg.ink import Drawing, Stroke
 
-_X, _Y, _TIME, _PRESSURE, _DOWN = range(5)
+_X, _Y, _TIME, _PRESSURE, _WIDTH, _DOWN = range(6)
+
+
+class _Pen(NamedTuple):
+    """All that a context says of its traces."""
+
+    channels: dict[str, Channel]
+    required: int
+    defaults: dict[int, str | None]
+    placement: Placement
+    brush: Brush
+    erases: bool
 
 
 @dataclass(slots=True)
 class _Trace:
-    """A trace and its continuations, as tables of x, y, time, pressure and pen state."""
+    """A trace and its continuations, as tables of x, y, time, pressure, width and pen state."""
 
     parts: list[np.ndarray]
-    unit: str | None
-    y_up: bool
+    pen: _Pen
 
 
 def read(source: Source) -> Iterator[Drawing]:
-    root = xml_tree.parse(source)
+    root = xml_tree.parse(source, salvage=True)
     if not (inks := list(root.iter("ink"))):
         raise source.error(root.line, f"this XML has no InkML <ink> (its root is <{root.tag}>)")
     document = _Document(source, root)
     # Traces in different units cannot share a drawing.
-    groups: dict[tuple[Any, str | None, bool], list[np.ndarray]] = {}
+    groups: dict[tuple[Any, str | None, bool], list[_Trace]] = {}
     for ink in inks:
         for trace in document.traces(ink):
-            groups.setdefault((ink, trace.unit, trace.y_up), []).extend(trace.parts)
-            groups[ink, trace.unit, trace.y_up].append(np.zeros((1, 5)))  # the pen lifts
-    groups = groups or {(inks[0], None, False): [np.zeros((0, 5))]}
-    for number, ((ink, unit, y_up), parts) in enumerate(groups.items(), 1):
-        table = np.concatenate(parts)
-        down = table[:, _DOWN] != 0
-        table[~down] = np.nan
-        strokes = cut_strokes(table[:, :_TIME], table[:, _TIME], table[:, _PRESSURE], ink=down)
-        id = f"{source.name}:{number}" if len(groups) > 1 else None
-        yield source.drawing(strokes, id, label=_label(ink), unit=unit, y_up=y_up)
+            place = trace.pen.placement
+            groups.setdefault((ink, place.unit, place.y_up), []).append(trace)
+    groups = groups or {(inks[0], None, False): []}
+    backgrounds = len(root.findall("resource/templateImage"))  # in Wacom's files
+    for number, ((ink, unit, y_up), traces) in enumerate(groups.items(), 1):
+        yield source.drawing(
+            erased([mark for trace in traces for mark in _marks(trace)]),
+            f"{source.name}:{number}" if len(groups) > 1 else None,
+            label=_label(ink),
+            unit=unit,
+            y_up=y_up,
+            page=traces[0].pen.placement.page if traces else None,
+            left_out={"background": backgrounds} if backgrounds and number == 1 else {},
+        )
 
 
 def _label(ink: Any) -> str | None:
@@ -57,11 +69,31 @@ def _label(ink: Any) -> str | None:
     return next((label.strip() for label in labels if label), None)
 
 
+def _marks(trace: _Trace) -> Iterator[Stroke | Eraser]:
+    """One for each run of samples with the pen down."""
+    table, pen = np.concatenate(trace.parts), trace.pen
+    runs = [table] if len(table) else []
+    if not table[:, _DOWN].all():
+        edges = np.flatnonzero(np.diff(table[:, _DOWN] != 0, prepend=False, append=False))
+        runs = np.split(table, edges)[1::2]
+    for run in runs:
+        points = run[:, :_TIME].copy()
+        style, pressure, width = pen.brush.style(points), known(run[:, _PRESSURE]), None
+        if "W" in pen.channels and (stated := run[:, _WIDTH] > 0).any():
+            width = np.interp(np.arange(len(run)), np.flatnonzero(stated), run[stated, _WIDTH])
+        elif pressure is not None and (full := pen.channels["F"].highest):
+            width = pen.brush.widths(style, pressure / full)
+        if pen.erases:
+            yield Eraser(points, (style and style.width) or 0.0)
+        else:
+            yield Stroke(points, known(run[:, _TIME]), pressure, width, style)
+
+
 class _Document:
     def __init__(self, source: Source, root: Any) -> None:
-        self._source = source
-        self._definitions = Definitions(source, root)
-        self._channels = functools.cache(channels)
+        self._source, self._root = source, root
+        self._definitions = Definitions(root)
+        self._pen = functools.cache(self._make_pen)
         self._has_formats = root.find(".//traceFormat") is not None
         views = root.iter("traceView")
         self._views = {view.get("traceDataRef", "").removeprefix("#"): view for view in views}
@@ -70,20 +102,20 @@ class _Document:
         traces: list[_Trace] = []
         by_id: dict[str | None, _Trace] = {}
         for element, context in self._walk(ink, Context(), shown=True):
-            brush = "" if context.brush is None else context.brush.get("id", "")
-            if element.get("type") == "penUp" or "eraser" in brush.lower():
+            if element.get("type") == "penUp":
                 continue
             try:
                 trace = self._trace(element, context)
             except ValueError as error:
-                raise self._source.error(element.line, f"broken trace: {error}") from None
+                self._source.damaged(element.line, f"broken trace: {error}")
+                continue
             prior = by_id.get(element.get("priorRef", "").removeprefix("#"))
             if prior and element.get("continuation") in ("middle", "end"):
                 prior.parts += trace.parts
                 trace = prior
             else:
                 traces.append(trace)
-            by_id[element.get("id")] = trace
+            by_id[element.get("id", "?")] = trace
         return traces
 
     def _walk(self, parent: Any, current: Context, shown: bool) -> Iterator[tuple[Any, Context]]:
@@ -92,14 +124,22 @@ class _Document:
             if element.tag == "definitions":
                 yield from self._walk(element, Context(), shown=False)
             elif element.tag == "context" and shown:
-                current = self._definitions.context(element, current)
+                try:
+                    current = self._definitions.context(element, current)
+                except ValueError as error:  # no trace after it could be placed
+                    self._source.damaged(element.line, error)
+                    return
             elif element.tag in ("traceFormat", "brush") and shown:
                 current = replace(current, **{element.tag: element})
             elif element.tag in ("trace", "traceGroup"):
-                context = self._definitions.inherited(element, current)
+                try:
+                    context = self._definitions.inherited(element, current)
+                    visible = shown or self._is_viewed(element)
+                except ValueError as error:
+                    self._source.damaged(element.line, error)
+                    continue
                 if element.get("brushRef"):
                     context = replace(context, brush=self._definitions.referred(element, "brush"))
-                visible = shown or self._is_viewed(element)
                 if element.tag == "traceGroup":
                     yield from self._walk(element, context, visible)
                 elif visible:
@@ -108,39 +148,50 @@ class _Document:
     def _is_viewed(self, element: Any) -> bool:
         view = self._views.get(element.get("id"))
         if view is not None and view.attrib.keys() & {"from", "to"}:
-            raise self._source.error(view.line, "a view of part of a defined trace is not read")
+            raise ValueError("a view of part of a defined trace is not read")
         return view is not None
 
+    def _make_pen(self, context: Context) -> _Pen:
+        named = channels(context.traceFormat, context.inkSource)
+        if "X" not in named or "Y" not in named:
+            raise ValueError("it has no X and Y")
+        defaults = {c.index: c.default for c in named.values() if c.intermittent}
+        place = placement(self._root, self._definitions, context, named)
+        properties = self._definitions.brush_properties(context.brush)
+        brush = Brush(properties, place, is_office(self._root, context))
+        erases = context.brush is not None and "eraser" in context.brush.get("id", "").lower()
+        return _Pen(named, len(named) - len(defaults), defaults, place, brush, erases)
+
     def _trace(self, element: Any, context: Context) -> _Trace:
-        named, required = self._channels(context)
-        values = inkml_trace.decode(element.text or "", required)
+        pen = self._pen(context)
+        values = inkml_trace.decode(element.text or "", pen.required, pen.defaults)
         if context.traceFormat is None and values.shape[1] > 2 and self._has_formats:
             raise ValueError("it has more than x and y, but no contextRef to say what")
         # CROHME files declare channels that they then leave out.
-        named = {
-            name: channel for name, channel in named.items() if channel.index < values.shape[1]
-        }
+        named = {name: c for name, c in pen.channels.items() if c.index < values.shape[1]}
         if "X" not in named or "Y" not in named:
             raise ValueError("it has no X and Y")
-        x, y = named["X"], named["Y"]
-        in_millimetres = x.unit in MILLIMETRES and y.unit in MILLIMETRES
-        x_scale, y_scale = 1.0, x.per_unit / y.per_unit if x.unit == y.unit else 1.0
-        if in_millimetres:
-            x_scale, y_scale = (MILLIMETRES[str(c.unit)] / c.per_unit for c in (x, y))
 
-        table = np.ones((len(values), 5))
-        table[:, _X] = values[:, x.index] * (-x_scale if x.reversed else x_scale)
-        table[:, _Y] = values[:, y.index] * y_scale
-        if not (placed := np.isfinite(table[:, :_TIME]).all(1)).all():
-            raise ValueError(f"point {placed.argmin()} has no finite x and y")
+        table, matrix = np.full((len(values), 6), np.nan), pen.placement.matrix
+        with np.errstate(all="ignore"):
+            raw = values[:, [named["X"].index, named["Y"].index]]
+            table[:, :_TIME] = raw @ matrix[:, :2].T + matrix[:, 2]
+        if not np.isfinite(table[:, :_TIME]).all():
+            first = np.isfinite(table[:, :_TIME]).all(1).argmin()
+            raise ValueError(f"point {first} has no finite x and y")
         table[:, _TIME] = _time(element, context, named.get("T"), values)
-        table[:, _PRESSURE] = values[:, named["F"].index] if "F" in named else np.nan
+        if "F" in named:
+            table[:, _PRESSURE] = values[:, named["F"].index].clip(0)
+        if width := named.get("W"):
+            scale = (pen.placement.unit and width.millimetres) or pen.placement.scale
+            table[:, _WIDTH] = np.nan_to_num(values[:, width.index] * scale, posinf=0)
+        table[:, _DOWN] = 1
         if element.get("type") == "indeterminate":
             if "S" in named:
                 table[:, _DOWN] = values[:, named["S"].index]
             elif (table[:, _PRESSURE] > 0).any():
                 table[:, _DOWN] = table[:, _PRESSURE] != 0
-        return _Trace([table], "mm" if in_millimetres else None, y.reversed)
+        return _Trace([table], pen)
 
 
 def _time(element: Any, context: Context, clock: Channel | None, values: np.ndarray) -> Any:

@@ -1,13 +1,14 @@
-"""InkML contexts: which channels a trace has, in what units, and with what brush."""
+"""InkML contexts: which channels a trace has, in what units, and with what brush and canvas."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.channels import MILLIMETRES
+from stream_seg.adapters.readers.xml_tree import positive
 
 # Real contexts inherit from one other at most.
 MAX_INHERITANCE = 100
+_PARTS = ("traceFormat", "inkSource", "brush", "canvas", "canvasTransform")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,14 +18,15 @@ class Context:
     traceFormat: Any = None
     inkSource: Any = None
     brush: Any = None
+    canvas: Any = None
+    canvasTransform: Any = None
 
 
 class Definitions:
     """A document's elements by id. References never leave the document."""
 
-    def __init__(self, source: Source, root: Any) -> None:
-        self._source = source
-        kinds = {"context", "traceFormat", "inkSource", "brush"}
+    def __init__(self, root: Any) -> None:
+        kinds = {"context", "mapping", *_PARTS}
         self._elements = {(e.tag, e.get("id")): e for e in root.iter() if e.tag in kinds}
 
     def referred(self, element: Any, kind: str) -> Any:
@@ -32,31 +34,46 @@ class Definitions:
         reference = element.get(f"{kind}Ref", "")
         id = reference.removeprefix("#")
         found = self._elements.get((kind, id))
-        # A lost brush costs only the colour, which is not read.
-        if found is None and id and not id.startswith("Default") and kind != "brush":
-            raise self._source.error(element.line, f"{kind} {reference!r} is not in this file")
+        # A lost brush or canvas moves no ink.
+        needed = id and not id.startswith("Default") and kind not in ("brush", "canvas")
+        if found is None and needed:
+            raise ValueError(f"{kind} {reference!r} is not in this file")
         return found
+
+    def part(self, element: Any, kind: str) -> Any:
+        """The element's child of this kind, or else the one that it refers to."""
+        child = element.find(kind)
+        return self.referred(element, kind) if child is None else child
 
     def inherited(self, element: Any, current: Context, depth: int = 0) -> Context:
         """The context that the element's contextRef names, or else the current one."""
         if not element.get("contextRef"):
             return current
         if depth > MAX_INHERITANCE:
-            raise self._source.error(element.line, "contexts refer to each other without end")
+            raise ValueError("contexts refer to each other without end")
         named = self.referred(element, "context")
         return Context() if named is None else self.context(named, Context(), depth + 1)
 
     def context(self, element: Any, current: Context, depth: int = 0) -> Context:
         """The meaning of a <context> element."""
-        changes = {}
-        for kind in ("traceFormat", "inkSource", "brush"):
-            if (child := element.find(kind)) is not None:
-                changes[kind] = child
-            elif element.get(f"{kind}Ref"):
-                changes[kind] = self.referred(element, kind)
+        changes = {
+            kind: part
+            for kind in _PARTS
+            if (part := self.part(element, kind)) is not None or element.get(f"{kind}Ref")
+        }
         if changes.get("inkSource") is not None:
             changes.setdefault("traceFormat", changes["inkSource"].find("traceFormat"))
         return replace(self.inherited(element, current, depth), **changes)
+
+    def brush_properties(self, brush: Any) -> dict[str, Any]:
+        """A brush's <brushProperty> elements by name, with those that it inherits."""
+        properties: dict[str, Any] = {}
+        for _ in range(MAX_INHERITANCE):
+            if brush is None:
+                break
+            properties = {p.get("name"): p for p in brush.iter("brushProperty")} | properties
+            brush = self.referred(brush, "brush")
+        return properties
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,17 +83,25 @@ class Channel:
     per_unit: float = 1.0
     reversed: bool = False
     has_origin: bool = False
+    highest: float | None = None
+    intermittent: bool = False
+    default: str | None = None
+
+    @property
+    def millimetres(self) -> float | None:
+        """In one step of its values, if it is a length."""
+        return MILLIMETRES[self.unit] / self.per_unit if self.unit in MILLIMETRES else None
 
 
-def channels(context: Context) -> tuple[dict[str, Channel], int]:
-    """The channels by name, and how many of them every point must have."""
-    if context.traceFormat is None:
-        return {"X": Channel(0), "Y": Channel(1)}, 2
-    properties = [] if context.inkSource is None else context.inkSource.iter("channelProperty")
+def channels(format: Any, source: Any = None) -> dict[str, Channel]:
+    """A <traceFormat>'s channels by name, with the resolutions that an <inkSource> states."""
+    if format is None:
+        return {"X": Channel(0), "Y": Channel(1)}
+    properties = [] if source is None else source.iter("channelProperty")
     resolutions = {p.get("channel"): p for p in properties if p.get("name") == "resolution"}
-    regular = context.traceFormat.findall("channel")
+    regular = format.findall("channel")
     found = {}
-    for index, element in enumerate(regular + context.traceFormat.findall("*/channel")):
+    for index, element in enumerate(regular + format.findall("*/channel")):
         unit, per_unit = element.get("units"), 1.0
         if (resolution := resolutions.get(element.get("name"))) is not None:
             per_unit = positive(resolution, "value") or 0
@@ -87,13 +112,8 @@ def channels(context: Context) -> tuple[dict[str, Channel], int]:
             per_unit or 1,
             element.get("orientation") == "-ve",
             "respectTo" in element.attrib,
+            positive(element, "max"),
+            index >= len(regular),
+            element.get("default"),
         )
-    return found, len(regular)
-
-
-def positive(element: Any, attribute: str) -> float | None:
-    try:
-        value = float(element.get(attribute, ""))
-    except ValueError:
-        return None
-    return value if 0 < value < math.inf else None
+    return found

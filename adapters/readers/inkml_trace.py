@@ -15,12 +15,16 @@ MAX_CHANNELS = 64
 _WORDS = {"T": 1.0, "F": 0.0, "?": math.nan}
 
 
-def decode(text: str, required: int) -> np.ndarray:
-    """A row for each point. Channels past the first `required` may be left out, and then hold."""
+def decode(text: str, required: int, defaults: dict[int, str | None]) -> np.ndarray:
+    """A row for each point. Channels past the first `required` may be left out, and then hold.
+
+    Until it is first given, such a channel has its default, which is 0 if it states none.
+    """
+    stated = max((index + 1 for index, word in defaults.items() if word is not None), default=0)
     points = text.strip().removesuffix(",").replace("\n", " ").split(",")
     if not points[0].strip() and len(points) == 1:
         return np.empty((0, required))
-    if "'" not in text and '"' not in text and points[0].strip():
+    if "'" not in text and '"' not in text and points[0].strip() and not stated:
         try:
             return np.loadtxt(points, ndmin=2, comments=None)
         except ValueError:
@@ -31,15 +35,17 @@ def decode(text: str, required: int) -> np.ndarray:
         raise ValueError(f"point {np.argmin(widths)} has {min(widths)} values, not {required}")
     if max(widths) > MAX_CHANNELS:
         raise ValueError(f"point {np.argmax(widths)} has over the limit of {MAX_CHANNELS} values")
-    channels = range(max(widths))
-    columns = [_channel([row[c] if c < len(row) else None for row in rows]) for c in channels]
+    columns = []
+    for c in range(max(max(widths), min(stated, MAX_CHANNELS))):
+        first = _unusual(defaults[c] or "0", 0) if c in defaults else math.nan
+        columns.append(_channel([row[c] if c < len(row) else None for row in rows], first))
     return np.array(columns).reshape(-1, len(rows)).T
 
 
-def _channel(tokens: list[tuple[str, str] | None]) -> list[float]:
+def _channel(tokens: list[tuple[str, str] | None], value: float) -> list[float]:
     """Undo difference coding: ! is a value, ' a step and " a change of step, until another."""
     values = []
-    order, value, step, change = "!", math.nan, 0.0, 0.0
+    order, step, change = "!", 0.0, 0.0
     for token in tokens:
         if token is None:
             values.append(value)

@@ -1,120 +1,152 @@
-"""reMarkable pages: version 6 scenes by rmscene, and the plain layout of versions 3 and 5."""
+"""reMarkable pages: their pens and erasers, and the plain layout of versions 3 and 5."""
 
-import io
+import functools
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.adapters.readers.channels import MILLIMETRES, known
+from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.source import Source
-from stream_seg.extras import needs
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink import Drawing, Stroke, Style
 
+HEADER_BYTES, _VERSION_AT = 43, 32
+SCREEN = (1404, 1872)
 _PIXEL = MILLIMETRES["in"] / 226
-_HEADER_BYTES, _VERSION_AT = 43, 32
-_ERASERS = {6, 8}
-# Tool, then colour, width and padding, then the count of points.
-_STROKE_HEADERS = {b"3": struct.Struct("<I12xI"), b"5": struct.Struct("<I16xI")}
-_FLOATS_A_POINT = 6  # x, y, speed, direction, width, pressure
-_FULL_PRESSURE = 255
-# The file does not store where typed text falls. These are the usual heights of its lines.
-_LINE_HEIGHT, _HEADING_HEIGHT = 70, 150
-_END_OF_TEXT = 2**48 - 1
-MAX_CHARACTERS = 200_000
+# Tool and colour, then size and padding, then the count of points.
+_STROKE_HEADERS = {b"3": struct.Struct("<II8xI"), b"5": struct.Struct("<II12xI")}
+_COUNT = struct.Struct("<I")
+FLOAT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "speed", "way", "width", "pressure")])
 
-_Line = tuple[int, np.ndarray]  # tool, and rows of x, y and pressure
+_RUBBER, _LASSO, _SHADER = 6, 8, 23
+_HIGHLIGHTERS, _PENCILS = {5, 18}, {1, 7, 13, 14}
+_BLACK, _YELLOW = "#000000", "#fbf719"
+_COLOURS = {
+    0: _BLACK,
+    1: "#909090",
+    2: "#ffffff",
+    3: _YELLOW,
+    4: "#00ff00",
+    5: "#ffc0cb",
+    6: "#4e69c9",
+    7: "#b33e39",
+    8: "#7d7d7d",
+    9: _YELLOW,
+    10: "#a1d87d",
+    11: "#8bd0e5",
+    12: "#b782cd",
+    13: "#f7e851",
+}
 
 
-def read(source: Source) -> Iterator[Drawing]:
+class Line(NamedTuple):
+    tool: int
+    colour: int
+    samples: np.ndarray
+    """Rows of x, y and width in pixels, and pressure from 0 to 1."""
+    rgba: tuple[int, int, int, int] | None = None
+    """Its own colour, which newer tablets give highlighters and shaders."""
+
+
+class Page(NamedTuple):
+    """Upright, with the top left corner of its paper at the origin."""
+
+    layers: list[list[Line]]
+    size: tuple[int, int]
+    left_out: dict[str, int]
+    notes: tuple[str, ...] = ()
+
+
+def read(source: Source, landscape: bool = False) -> Iterator[Drawing]:
     data = source.data()
     version = data[_VERSION_AT : _VERSION_AT + 1]
-    if version not in (b"3", b"5", b"6"):
+    if version == b"6":
+        from stream_seg.adapters.readers.remarkable_scene import scene_page
+
+        page = scene_page(source, data, landscape)
+    elif version in _STROKE_HEADERS:
+        page = _plain_page(source, data, _STROKE_HEADERS[version], landscape)
+    else:
         raise source.error(None, "only versions 3, 5 and 6 of reMarkable's format can be read")
+    lines = [line for layer in page.layers for line in layer]
+    has_widths = any(line.samples[:, 2].any() for line in lines)
+    strokes = []
+    for number, layer in enumerate(page.layers, 1):
+        marks = []
+        for index, line in enumerate(layer, 1):
+            if not np.isfinite(line.samples[:, :3]).all():
+                cause = f"layer {number}, stroke {index} has a point that is not finite"
+                source.damaged(None, cause)
+            # Erasing leaves specks of no width, which the tablet does not draw.
+            elif len(line.samples) and (line.samples[:, 2:].any() or not has_widths):
+                marks.append(_mark(line))
+        strokes += erased(marks)
+    unknown = sorted({line.colour for line in lines if line.rgba is None} - _COLOURS.keys())
+    yield source.drawing(
+        strokes,
+        unit="mm",
+        page=(page.size[0] * _PIXEL, page.size[1] * _PIXEL),
+        left_out=page.left_out,
+        notes=(*page.notes, *(f"unknown colour {n} has the tool's usual colour" for n in unknown)),
+    )
+
+
+def samples_of(points: np.ndarray) -> np.ndarray:
+    """A `Line`'s samples, from points as they are stored."""
+    samples = np.empty((len(points), 4))
+    with np.errstate(invalid="ignore"):  # damage can make a signalling NaN
+        for column, name in enumerate(("x", "y", "width", "pressure")):
+            samples[:, column] = points[name]
+    return samples
+
+
+def _plain_page(source: Source, data: bytes, header: struct.Struct, landscape: bool) -> Page:
+    at = HEADER_BYTES
+
+    def take(layout: struct.Struct) -> tuple[Any, ...]:
+        nonlocal at
+        at += layout.size
+        return layout.unpack_from(data, at - layout.size)
+
+    layers: list[list[Line]] = []
     try:
-        lines = list(_scene_lines(data) if version == b"6" else _plain_lines(data, version))
-    except ImportError:
-        raise
-    except Exception as error:  # rmscene meets damage with assertions and errors of many kinds
-        cause = "it ends early" if isinstance(error, EOFError | struct.error) else repr(error)
-        raise source.error(None, f"damaged reMarkable page: {cause}") from None
-    strokes: list[Stroke] = []
-    for tool, rows in lines:
-        if tool in _ERASERS:
-            continue
-        if not np.isfinite(rows[:, :2]).all():
-            raise source.error(None, f"stroke {len(strokes)} has a point that is not finite")
-        strokes.append(Stroke(rows[:, :2] * _PIXEL, pressure=known(rows[:, 2])))
-    yield source.drawing(strokes, unit="mm")
+        for _layer in range(*take(_COUNT)):
+            layers.append([])
+            for _stroke in range(*take(_COUNT)):
+                tool, colour, count = take(header)
+                samples = samples_of(np.frombuffer(data, FLOAT_POINT, count, at))
+                at += count * FLOAT_POINT.itemsize
+                if landscape:  # these versions keep the axes of the upright screen
+                    samples[:, :2] = np.column_stack([SCREEN[1] - samples[:, 1], samples[:, 0]])
+                layers[-1].append(Line(tool, colour, samples))
+    except (struct.error, ValueError):
+        source.damaged(None, "damaged reMarkable page: it ends early")
+    return Page(layers, SCREEN[::-1] if landscape else SCREEN, {})
 
 
-def _plain_lines(data: bytes, version: bytes) -> Iterator[_Line]:
-    stream = io.BytesIO(data[_HEADER_BYTES:])
-
-    def take(size: int) -> bytes:
-        if len(taken := stream.read(size)) < size:
-            raise EOFError
-        return taken
-
-    header = _STROKE_HEADERS[version]
-    for _layer in range(int.from_bytes(take(4), "little")):
-        for _stroke in range(int.from_bytes(take(4), "little")):
-            tool, count = header.unpack(take(header.size))
-            points = np.frombuffer(take(count * _FLOATS_A_POINT * 4), "<f4")
-            yield tool, points.reshape(-1, _FLOATS_A_POINT)[:, [0, 1, 5]].astype(float, order="C")
+def _mark(line: Line) -> Stroke | Eraser:
+    points, widths = line.samples[:, :2] * _PIXEL, line.samples[:, 2].clip(0) * _PIXEL
+    widest = float(widths.max())
+    if line.tool in (_RUBBER, _LASSO):
+        return Eraser(points, widest if line.tool == _RUBBER else None)
+    varies = widths.min() < widest
+    # Rounded, so that the strokes of one pen share a few styles.
+    width = float(f"{widths.mean():.2g}") if varies else widest
+    style = _style(line.tool, line.colour, line.rgba, width or None)
+    pressure = known(line.samples[:, 3].clip(0))
+    return Stroke(points, pressure=pressure, width=widths if varies else None, style=style)
 
 
-def _scene_lines(data: bytes) -> Iterator[_Line]:
-    with needs("remarkable"):
-        import rmscene
-
-    blocks = list(rmscene.read_blocks(io.BytesIO(data)))
-    stroke_type = rmscene.SceneLineItemBlock.BLOCK_TYPE
-    for block in blocks:
-        if isinstance(block, rmscene.UnreadableBlock) and block.get_block_type() == stroke_type:
-            raise ValueError(f"a stroke cannot be read ({block.error})")
-    tree = rmscene.SceneTree()
-    rmscene.build_tree(tree, blocks)
-    anchored = any(isinstance(b, rmscene.TreeNodeBlock) and b.group.anchor_id for b in blocks)
-    heights = _anchor_heights(tree.root_text) if anchored else {}
-    return _group_lines(tree.root, np.zeros(3), heights, set())
-
-
-def _group_lines(
-    group: Any, shift: np.ndarray, heights: dict[Any, float], seen: set[int]
-) -> Iterator[_Line]:
-    """Ink beside typed text is stored relative to the character that anchors its group."""
-    from rmscene.scene_items import Group, Line
-
-    if not group.visible.value or id(group) in seen:
-        return
-    seen.add(id(group))
-    if group.anchor_id is not None and group.anchor_origin_x is not None:
-        height = heights.get(group.anchor_id.value, heights[None])
-        shift = shift + np.array([group.anchor_origin_x.value, height, 0])
-    for item in group.children.values():
-        if isinstance(item, Group):
-            yield from _group_lines(item, shift, heights, seen)
-        elif isinstance(item, Line):
-            rows = [(point.x, point.y, point.pressure / _FULL_PRESSURE) for point in item.points]
-            yield item.tool, np.array(rows).reshape(-1, 3) + shift
-
-
-def _anchor_heights(text: Any) -> dict[Any, float]:
-    """The y of each character's paragraph; under None, that of the top of the text."""
-    from rmscene import CrdtId
-    from rmscene.scene_items import ParagraphStyle
-    from rmscene.text import TextDocument
-
-    if text is None:
-        return {None: 0.0}
-    if sum(item.deleted_length for item in text.items.sequence_items()) > MAX_CHARACTERS:
-        raise ValueError(f"more than the limit of {MAX_CHARACTERS:,} deleted characters")
-    y = text.pos_y
-    heights = {None: y}
-    for paragraph in TextDocument.from_scene_item(text).contents:
-        characters = [id for span in paragraph.contents for id in span.i]
-        heights |= dict.fromkeys([paragraph.start_id, *characters], y)
-        y += _HEADING_HEIGHT if paragraph.style.value == ParagraphStyle.HEADING else _LINE_HEIGHT
-    return heights | {CrdtId(0, _END_OF_TEXT): y}
+@functools.lru_cache(1024)
+def _style(tool: int, colour: int, rgba: tuple[int, ...] | None, width: float | None) -> Style:
+    own = None if rgba is None else f"#{bytes(rgba[:3]).hex()}"
+    if tool in _HIGHLIGHTERS:
+        # Before it had colours, a highlighter was stored as black, grey or white.
+        tint = _COLOURS.get(colour, _YELLOW) if colour > 2 else _YELLOW
+        return Style(own or tint, 0.7 if own else 0.3, width, "highlighter", cap="square")
+    opacity = 0.7 if tool in _PENCILS else None
+    if tool == _SHADER:
+        opacity = 0.1 if rgba is None else round(rgba[3] / 255, 3)
+    return Style(own or _COLOURS.get(colour, _BLACK), opacity, width, "pen")

@@ -1,5 +1,6 @@
 """XML as a tree that knows its lines, with no namespaces, entities or unbounded nesting."""
 
+import math
 from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -19,7 +20,8 @@ class Element(ElementTree.Element):
     line: int
 
 
-def parse(source: Source) -> Element:
+def parse(source: Source, salvage: bool = False) -> Element:
+    """The root. With `salvage`, broken XML is damage that costs only what follows it."""
     builder = _Builder()
     parser = DefusedXMLParser(target=builder)
     builder.expat = parser.parser
@@ -31,12 +33,24 @@ def parse(source: Source) -> Element:
         root: Element = parser.close()
     except ElementTree.ParseError as error:
         cause = f"broken XML ({expat.ErrorString(error.code)})"
-        raise source.error(error.position[0], cause) from None
+        if not salvage or builder.root is None:
+            raise source.error(error.position[0], cause) from None
+        source.damaged(error.position[0], cause)
+        return builder.root
     except (ValueError, LookupError) as error:
         entity = isinstance(error, DefusedXmlException)
         cause = "XML that declares entities is refused" if entity else str(error)
         raise source.error(builder.expat.CurrentLineNumber, cause) from None
     return root
+
+
+def positive(element: Any, attribute: str) -> float | None:
+    """An attribute's value, if it is a number above zero."""
+    try:
+        value = float(element.get(attribute, ""))
+    except ValueError:
+        return None
+    return value if 0 < value < math.inf else None
 
 
 def _local(name: str) -> str:
@@ -45,6 +59,7 @@ def _local(name: str) -> str:
 
 class _Builder:
     expat: Any
+    root: Element | None = None
 
     def __init__(self) -> None:
         self._tree = ElementTree.TreeBuilder(element_factory=Element)
@@ -57,6 +72,8 @@ class _Builder:
             raise ValueError(f"XML is nested past the limit of {MAX_DEPTH}")
         element: Any = self._tree.start(_local(tag), {_local(k): v for k, v in attributes.items()})
         element.line = self.expat.CurrentLineNumber
+        if self._depth == 1:
+            self.root = element
 
     def end(self, tag: str) -> None:
         self._depth -= 1

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from reading import ink_of, points, read, refusal
 
+import stream_seg
 from stream_seg.adapters.readers import xml_tree
+from stream_seg.ink import Style
 
 
 def document(body):
@@ -75,6 +77,104 @@ def test_time_counts_from_the_offset_of_a_trace():
     assert np.concatenate([s.time for s in drawing.strokes]) == pytest.approx([2, 2.5, 3, 3.008, 4])
 
 
+def test_intermittent_channels_begin_at_their_default():
+    channels = """<traceFormat><channel name="X"/><channel name="Y"/><intermittentChannels>
+        <channel name="F" default="7"/></intermittentChannels></traceFormat>"""
+    (drawing,) = read(document(f"{channels}<trace>1 2,3 4 9,5 6</trace><trace>1 2</trace>"))
+    assert [stroke.pressure.tolist() for stroke in drawing.strokes] == [[7, 9, 9], [7]]
+
+
+def affine(matrix, binds=""):
+    return f'<mapping type="affine">{binds}<affine>{matrix}</affine></mapping>'
+
+
+@pytest.mark.parametrize(
+    "mappings, expected",
+    [
+        (affine("0 -1 0, 1 0 200,"), [-2, 201]),
+        ('<mapping type="identity"/>', [1, 2]),
+        ('<mapping type="unknown"/>' + affine("2 0 0, 0 2 -2"), [0.5, 2]),
+        ('<mapping mappingRef="#m"/>', [11, 2]),
+        (
+            '<mapping type="product">'
+            + affine("3 1", '<bind source="Y"/><bind target="X"/>')
+            + affine("2 0", '<bind source="X"/><bind target="Y"/>')
+            + "</mapping>",
+            [7, 2],
+        ),
+    ],
+)
+def test_canvas_transforms_are_applied(mappings, expected):
+    body = f"""<definitions><canvasTransform xml:id="t">{mappings}</canvasTransform>
+        <mapping xml:id="m" type="affine"><affine>1 0 10,0 1 0</affine></mapping></definitions>
+        <trace>1 2</trace><context canvasTransformRef="#t"/><trace>1 2</trace>"""
+    assert ink_of(document(body)) == [[[1, 2]], [expected]]
+
+
+def test_a_canvas_gives_its_units_and_its_page():
+    canvas = format('"X" units="cm" max="21"', '"Y" units="cm" max="29.7"')
+    transform = f"<canvasTransform>{affine('.01 0 0,0 .01 0')}</canvasTransform>"
+    body = f"<context><canvas>{canvas}</canvas>{transform}</context><trace>100 200</trace>"
+    (drawing,) = read(document(body))
+    assert (drawing.unit, drawing.page, points(drawing)) == ("mm", (210, 297), [[[10, 20]]])
+
+
+def office(brush="", source="inkSrc0"):
+    channels = (f'"{name}" type="integer" max="100" units="cm"' for name in "XYF")
+    resolutions = "".join(
+        f'<channelProperty channel="{axis}" name="resolution" value="{value}" units="1/cm"/>'
+        for axis, value in (("X", 50), ("Y", 25))
+    )
+    properties = "".join(
+        f'<brushProperty name="{name}" value="{value}" units="cm"/>'
+        for name, value in (pair.split("=") for pair in brush.split())
+    )
+    (drawing,) = read(
+        document(f"""<definitions><context xml:id="ctx0"><inkSource xml:id="{source}">
+        {format(*channels)}<channelProperties>{resolutions}</channelProperties></inkSource>
+        </context><brush xml:id="br0">{properties}</brush></definitions>
+        <trace contextRef="#ctx0" brushRef="#br0">100 100 0,300 100 50,500 100 100</trace>""")
+    )
+    return drawing.strokes[0]
+
+
+def test_office_ink_is_in_hundredths_of_a_millimetre_and_other_ink_as_it_states():
+    assert office().points[0] == pytest.approx([1, 1])
+    assert office(source="tablet").points[0] == pytest.approx([20, 40])
+
+
+def test_office_brushes():
+    pen = office("width=0.1 height=0.1 color=#ED1C24")
+    assert pen.style == Style("#ed1c24", None, 1.0, "pen")
+    assert pen.width == pytest.approx([0.25, 1, 1.75])
+    assert office("width=0.1 ignorePressure=1").width is None
+    marker = office("width=0.2 height=0.6 transparency=51 tip=rectangle rasterOp=maskPen")
+    assert marker.style == Style("#000000", 0.8, 6.0, "highlighter", cap="butt")
+    assert marker.width is None
+
+
+def test_real_office_ink_has_the_extent_that_its_slide_records(ink):
+    (drawing,) = stream_seg.read(ink / "more/powerpoint.xml")
+    extent = np.ptp(np.concatenate([stroke.points for stroke in drawing.strokes]), axis=0)
+    assert extent == pytest.approx([239.2, 82.5], abs=0.1)
+
+
+def test_a_width_channel_and_an_eraser_with_a_width():
+    body = format('"X" units="mm"', '"Y" units="mm"', '"W" units="cm"')
+    body += """<definitions><brush xml:id="wide"><brushProperty name="width" value="4" units="mm"/>
+        </brush><brush xml:id="eraser" brushRef="#wide"/></definitions>
+        <trace>0 0 .1,10 0 .2</trace><trace brushRef="#eraser">8 -5 0,8 5 0</trace>"""
+    ((stroke,),) = (drawing.strokes for drawing in read(document(body)))
+    assert stroke.points[:, 0] == pytest.approx([0, 6]) and stroke.width == pytest.approx([1, 1.6])
+
+
+def test_a_bad_trace_or_a_cut_costs_only_itself():
+    body = '<trace>1 2,3</trace><trace contextRef="#lost">1 2</trace><trace>5 6</trace><trace>7 8'
+    damage = []
+    (drawing,) = read(document(body), on_damage=damage.append)
+    assert points(drawing) == [[[5, 6]]] and len(damage) == 3
+
+
 @pytest.mark.parametrize(
     "body, cause",
     [
@@ -85,6 +185,11 @@ def test_time_counts_from_the_offset_of_a_trace():
         ("<trace>1 2", "broken XML"),
         ('<trace contextRef="other.xml#c">1 2</trace>', "is not in this file"),
         ('<context xml:id="c" contextRef="#c"/>', "without end"),
+        (
+            '<context><canvasTransform><mapping type="lookup"/></canvasTransform></context>'
+            "<trace>1 2</trace>",
+            "only affine ones",
+        ),
         ("<traceGroup>" * 600, "nested past the limit of 500"),
     ],
     ids=lambda value: value[:30],

@@ -1,0 +1,188 @@
+"""Version 6 of a reMarkable page: a tree of layers, groups and lines, which rmscene builds."""
+
+import io
+import logging
+import math
+import struct
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from stream_seg.adapters.readers.remarkable import (
+    FLOAT_POINT,
+    HEADER_BYTES,
+    SCREEN,
+    Line,
+    Page,
+    samples_of,
+)
+from stream_seg.adapters.readers.source import Source
+from stream_seg.extras import needs
+
+with needs("remarkable"):
+    import rmscene
+    from rmscene.crdt_sequence import CrdtSequenceItem
+    from rmscene.scene_items import GlyphRange, Group, ParagraphStyle
+    from rmscene.text import TextDocument
+
+MAX_CHARACTERS = 200_000
+_BLOCK_HEADER = struct.Struct("<I3xB")  # the size of what follows, and the kind
+_SMALL_POINT = np.dtype(
+    [
+        ("x", "<f4"),
+        ("y", "<f4"),
+        ("speed", "<u2"),
+        ("width", "<u2"),
+        ("way", "u1"),
+        ("pressure", "u1"),
+    ]
+)
+_SMALL_UNITS = (1, 1, 4, 255)
+_PLACE_INK = (rmscene.SceneTreeBlock, rmscene.TreeNodeBlock, rmscene.SceneGroupItemBlock)
+
+# The file does not store where typed text falls. These are its usual measures, in pixels.
+_PARAGRAPH, _HEADING, _LIST_ITEM, _WRAPPED_LINE, _LETTER = 70, 150, 35, 45, 13
+_END_OF_TEXT = rmscene.CrdtId(0, 2**48 - 1)
+_ESTIMATED = "ink is anchored to typed text whose height was estimated, and may sit too high or low"
+
+_LOG_LOCK = threading.Lock()
+
+
+def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
+    left_out: Counter[str] = Counter()
+    damage: list[str] = []
+    with _quiet():
+        try:
+            tree = rmscene.SceneTree()
+            rmscene.build_tree(tree, _blocks(data, left_out, damage))
+            stated = tree.scene_info and tree.scene_info.paper_size
+            short, long = sorted(stated if stated and all(stated) else SCREEN)
+            size = (long, short) if landscape else (short, long)
+            walk = _Walk(tree.root_text, left_out)
+            # x is measured from the middle of the paper.
+            layers = walk.layers(tree.root, np.array([size[0] / 2, 0, 0, 0]))
+        except Exception as error:  # rmscene meets damage with assertions and many kinds of error
+            cause = damage[0] if damage else repr(error)
+            raise source.error(None, f"damaged reMarkable page: {cause}") from None
+    for cause in damage:
+        source.damaged(None, f"damaged reMarkable page: {cause}")
+    return Page(layers, size, dict(+left_out), (_ESTIMATED,) if walk.estimated else ())
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """rmscene's warnings name no file. What they mean for the ink is reported here instead."""
+    logger = logging.getLogger("rmscene")
+    with _LOG_LOCK:
+        level = logger.level
+        logger.setLevel(logging.CRITICAL)
+        try:
+            yield
+        finally:
+            logger.setLevel(level)
+
+
+def _blocks(data: bytes, left_out: Counter[str], damage: list[str]) -> Iterator[Any]:
+    """Each block is read apart, so that a bad one costs only itself."""
+    end = HEADER_BYTES
+    while (start := end) < len(data):
+        size, kind = _BLOCK_HEADER.unpack(data[start : start + 8].ljust(8, b"\xff"))
+        end += _BLOCK_HEADER.size + size
+        if end > len(data) or not size:
+            damage.append("it ends early" if size else f"it is blank from byte {start}")
+            return
+        reader = rmscene.TaggedBlockReader(io.BytesIO(data[start:end]))
+        is_line = kind == rmscene.SceneLineItemBlock.BLOCK_TYPE
+        try:
+            block = _line_block(reader) if is_line else rmscene.Block.read(reader)
+        except Exception as error:
+            damage.append(f"the {'stroke' if is_line else 'block'} at byte {start}: {error!r}")
+            continue
+        if not isinstance(block, rmscene.UnreadableBlock):
+            yield block
+        elif rmscene.Block.lookup(kind) in (*_PLACE_INK, rmscene.RootTextBlock):
+            damage.append(f"the block at byte {start}: {block.error!r}")
+        elif rmscene.Block.lookup(kind) is None:
+            left_out["unknown item"] += 1
+
+
+def _line_block(reader: Any) -> Any:
+    """rmscene's own reading refuses a tool or colour that is new, and makes an object a point."""
+    with reader.read_block() as block:
+        parent, *neighbours = (reader.read_id(field) for field in range(1, 5))
+        deleted, line = reader.read_int(5), None
+        if reader.has_subblock(6):
+            with reader.read_subblock(6):
+                reader.data.read_uint8()
+                tool, colour = reader.read_int(1), reader.read_int(2)
+                reader.read_double(3), reader.read_float(4)
+                with reader.read_subblock(5) as points:
+                    stored = reader.data.read_bytes(points.size)
+                layout = {1: FLOAT_POINT, 2: _SMALL_POINT}[block.current_version]
+                samples = samples_of(np.frombuffer(stored, layout))
+                if layout is _SMALL_POINT:
+                    samples /= _SMALL_UNITS
+                reader.read_id(6), reader.read_id_optional(7)
+                line = Line(tool, colour, samples, reader.read_color_optional(8))
+    id, left, right = neighbours
+    return rmscene.SceneLineItemBlock(parent, CrdtSequenceItem(id, left, right, deleted, line))
+
+
+class _Walk:
+    """Ink beside typed text is stored relative to the character that anchors its group."""
+
+    def __init__(self, text: Any, left_out: Counter[str]) -> None:
+        self.estimated = False
+        self._left_out = left_out
+        self._seen: set[int] = set()
+        self._top = self._sure = 0.0 if text is None else text.pos_y
+        self._heights: dict[Any, float] = {}
+        if text is not None:
+            self._lay_out(text)
+
+    def layers(self, root: Any, shift: np.ndarray) -> list[list[Line]]:
+        return [list(self._lines(layer, shift)) for layer in root.children.values()]
+
+    def _lines(self, item: Any, shift: np.ndarray) -> Iterator[Line]:
+        if isinstance(item, Line):
+            yield item._replace(samples=item.samples + shift)
+        elif isinstance(item, GlyphRange):
+            self._left_out["text highlight"] += 1
+        elif isinstance(item, Group) and item.visible.value and id(item) not in self._seen:
+            self._seen.add(id(item))
+            if item.anchor_id is not None and item.anchor_origin_x is not None:
+                height = self._heights.get(item.anchor_id.value, self._top)
+                self.estimated |= height > self._sure
+                shift = shift + np.array([item.anchor_origin_x.value, height, 0, 0])
+            for child in item.children.values():
+                yield from self._lines(child, shift)
+
+    def _lay_out(self, text: Any) -> None:
+        """Find the y of each character's paragraph, and how far down no line has wrapped."""
+        if sum(item.deleted_length for item in text.items.sequence_items()) > MAX_CHARACTERS:
+            raise ValueError(f"more than the limit of {MAX_CHARACTERS:,} deleted characters")
+        y = self._top
+        for paragraph in TextDocument.from_scene_item(text).contents:
+            characters = [id for span in paragraph.contents for id in span.i]
+            self._heights |= dict.fromkeys([paragraph.start_id, *characters], y)
+            style, words = paragraph.style.value, str(paragraph)
+            self._left_out["typed paragraph"] += bool(words.strip())
+            scale = 2 if style == ParagraphStyle.HEADING else 1
+            room = max(text.width / (_LETTER * scale), 1)
+            wraps = sum(math.ceil(len(line) / room) or 1 for line in words.split("\u2028")) - 1
+            unwrapped = y == self._sure and not wraps
+            y += (
+                _HEADING
+                if scale > 1
+                else _LIST_ITEM
+                if style >= ParagraphStyle.BULLET
+                else _PARAGRAPH
+            )
+            y += wraps * scale * _WRAPPED_LINE
+            if unwrapped:
+                self._sure = y
+        self._heights[_END_OF_TEXT] = y

@@ -1,0 +1,69 @@
+"""Small Xournal++ and reMarkable files with brushes, erasers and several pages."""
+
+import io
+import json
+import struct
+
+import numpy as np
+import rmscene
+from recording_files import zipped
+from rmscene import CrdtId
+from rmscene import scene_items as items
+from rmscene.crdt_sequence import CrdtSequenceItem
+
+POINT, PIXEL = 25.4 / 72, 25.4 / 226
+FINELINER, HIGHLIGHTER, RUBBER, LASSO = 17, 18, 6, 8
+
+
+def stroke(points, tool="pen", color="#000000ff", width="2", **more):
+    attributes = {"tool": tool, "color": color, "width": width, **more}
+    listed = " ".join(f'{name}="{value}"' for name, value in attributes.items())
+    return f"<stroke {listed}>{points}</stroke>\n"
+
+
+def xournal(*pages, background='type="solid" color="white" style="plain"', size=(200, 100)):
+    """A page is its layer's XML."""
+    head = f'<page width="{size[0]}" height="{size[1]}"><background {background}/><layer>\n'
+    body = "".join(f"{head}{page}</layer></page>" for page in pages)
+    return f'<?xml version="1.0"?>\n<xournal fileversion="4">{body}</xournal>'.encode()
+
+
+def line(points, tool=FINELINER, colour=0, width=4, pressure=0.6, rgba=None):
+    samples = np.zeros((len(points), 6))
+    samples[:, :2], samples[:, 4], samples[:, 5] = points, width, pressure
+    return tool, colour, samples, rgba
+
+
+def plain_page(*layers, version=5):
+    parts = [f"reMarkable .lines file, version={version}".ljust(43).encode()]
+    parts.append(struct.pack("<I", len(layers)))
+    for layer in layers:
+        parts.append(struct.pack("<I", len(layer)))
+        for tool, colour, samples, _ in layer:
+            parts += [struct.pack("<IIIf", tool, colour, 0, 2), bytes(4 if version == 5 else 0)]
+            parts += [struct.pack("<I", len(samples)), samples.astype("<f4").tobytes()]
+    return b"".join(parts)
+
+
+def scene_page(lines, text="", software="3.14"):
+    """Version 6, written by rmscene, whose x is measured from the middle of the page."""
+    blocks = list(rmscene.simple_text_document(text))
+    layer = [block for block in blocks if isinstance(block, rmscene.TreeNodeBlock)][-1].group
+    left = none = CrdtId(0, 0)
+    for number, (tool, colour, samples, rgba) in enumerate(lines, 10_000):
+        points = [
+            items.Point(x - 702, y, 0, 0, round(4 * width), round(255 * pressure))
+            for x, y, _, _, width, pressure in samples.tolist()
+        ]
+        value = items.Line(colour, tool, points, 1.0, 0.0, color_rgba=rgba)
+        item = CrdtSequenceItem(CrdtId(1, number), left, none, 0, value)
+        blocks.append(rmscene.SceneLineItemBlock(parent_id=layer.node_id, item=item))
+        left = item.item_id
+    page = io.BytesIO()
+    rmscene.write_blocks(page, blocks, {"version": software})
+    return page.getvalue()
+
+
+def notebook(index, pages):
+    members = {f"doc/{name}.rm": page for name, page in pages.items()}
+    return zipped({"doc.content": json.dumps(index), **members})
