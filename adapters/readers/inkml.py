@@ -47,7 +47,9 @@ def read(source: Source) -> Iterator[Drawing]:
     # Traces in different units cannot share a drawing.
     groups: dict[tuple[Any, str | None, bool], list[_Trace]] = {}
     for ink in inks:
-        for trace in document.traces(ink):
+        with np.errstate(all="ignore"):  # what is not finite is reported
+            traces = document.traces(ink)
+        for trace in traces:
             place = trace.pen.placement
             groups.setdefault((ink, place.unit, place.y_up), []).append(trace)
     groups = groups or {(inks[0], None, False): []}
@@ -172,20 +174,19 @@ class _Document:
         if "X" not in named or "Y" not in named:
             raise ValueError("it has no X and Y")
 
-        table, matrix = np.full((len(values), 6), np.nan), pen.placement.matrix
-        with np.errstate(all="ignore"):
-            raw = values[:, [named["X"].index, named["Y"].index]]
-            table[:, :_TIME] = raw @ matrix[:, :2].T + matrix[:, 2]
+        table = np.ones((len(values), 6))
+        table[:, _X], table[:, _Y] = values[:, named["X"].index], values[:, named["Y"].index]
+        table[:, :_TIME] = table[:, :_TIME].dot(pen.placement.matrix[:, :2].T)
+        table[:, :_TIME] += pen.placement.matrix[:, 2]
         if not np.isfinite(table[:, :_TIME]).all():
             first = np.isfinite(table[:, :_TIME]).all(1).argmin()
             raise ValueError(f"point {first} has no finite x and y")
         table[:, _TIME] = _time(element, context, named.get("T"), values)
-        if "F" in named:
-            table[:, _PRESSURE] = values[:, named["F"].index].clip(0)
+        table[:, _PRESSURE] = np.maximum(values[:, named["F"].index], 0) if "F" in named else np.nan
+        table[:, _WIDTH] = 0
         if width := named.get("W"):
             scale = (pen.placement.unit and width.millimetres) or pen.placement.scale
             table[:, _WIDTH] = np.nan_to_num(values[:, width.index] * scale, posinf=0)
-        table[:, _DOWN] = 1
         if element.get("type") == "indeterminate":
             if "S" in named:
                 table[:, _DOWN] = values[:, named["S"].index]

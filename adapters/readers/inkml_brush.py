@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from stream_seg.adapters.readers.channels import MILLIMETRES
 from stream_seg.adapters.readers.inkml_placement import Placement
+from stream_seg.adapters.readers.rounding import rounded
 from stream_seg.adapters.readers.xml_tree import positive
 from stream_seg.ink import Style
 
@@ -42,7 +43,7 @@ class Brush:
         if not (length := np.hypot(*steps.T).sum()):
             return replace(self._style, width=min(width, height))
         across = steps.sum(0) @ (height, width) / length
-        return replace(self._style, width=float(f"{across:.2g}"), cap="butt")
+        return replace(self._style, width=rounded(across, 2), cap="butt")
 
     def widths(self, style: Style | None, pressure: np.ndarray) -> np.ndarray | None:
         """Along a trace, given its pressure from 0 to 1."""
@@ -56,5 +57,5 @@ def _length(property: Any, placement: Placement) -> float | None:
     if property is None or not (value := positive(property, "value")):
         return None
     if (unit := property.get("units")) in MILLIMETRES:
-        return value * MILLIMETRES[unit] if placement.unit else None
-    return value * placement.scale if unit in (None, "dev") else None
+        return rounded(value * MILLIMETRES[unit]) if placement.unit else None
+    return rounded(value * placement.scale) if unit in (None, "dev") else None

@@ -28,6 +28,7 @@ class Definitions:
     def __init__(self, root: Any) -> None:
         kinds = {"context", "mapping", *_PARTS}
         self._elements = {(e.tag, e.get("id")): e for e in root.iter() if e.tag in kinds}
+        self._contexts: dict[str, Context] = {}
 
     def referred(self, element: Any, kind: str) -> Any:
         """What the element's `kind`Ref attribute names; None for the default or no attribute."""
@@ -47,12 +48,15 @@ class Definitions:
 
     def inherited(self, element: Any, current: Context, depth: int = 0) -> Context:
         """The context that the element's contextRef names, or else the current one."""
-        if not element.get("contextRef"):
+        if not (reference := element.get("contextRef")):
             return current
         if depth > MAX_INHERITANCE:
             raise ValueError("contexts refer to each other without end")
-        named = self.referred(element, "context")
-        return Context() if named is None else self.context(named, Context(), depth + 1)
+        if reference not in self._contexts:
+            named = self.referred(element, "context")
+            meaning = Context() if named is None else self.context(named, Context(), depth + 1)
+            self._contexts[reference] = meaning
+        return self._contexts[reference]
 
     def context(self, element: Any, current: Context, depth: int = 0) -> Context:
         """The meaning of a <context> element."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
 from stream_seg.adapters.readers.inkml_context import Channel, Context, Definitions, channels
+from stream_seg.adapters.readers.rounding import page_size
 from stream_seg.adapters.readers.xml_tree import positive
 
 _OFFICE_STEP = MILLIMETRES["himetric"]
@@ -66,7 +67,7 @@ def placement(
 
 def _page(x: Channel, y: Channel) -> tuple[float, float] | None:
     if x.unit in MILLIMETRES and y.unit in MILLIMETRES and x.highest and y.highest:
-        return x.highest * MILLIMETRES[x.unit], y.highest * MILLIMETRES[y.unit]
+        return page_size(x.highest * MILLIMETRES[x.unit], y.highest * MILLIMETRES[y.unit])
     return None
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,48 @@ def decode(text: str, required: int, defaults: dict[int, str | None]) -> np.ndar
     points = text.strip().removesuffix(",").replace("\n", " ").split(",")
     if not points[0].strip() and len(points) == 1:
         return np.empty((0, required))
-    if "'" not in text and '"' not in text and points[0].strip() and not stated:
-        try:
-            return np.loadtxt(points, ndmin=2, comments=None)
-        except ValueError:
-            pass
+    # Most traces change their coding only in their first points. The rest is a table of numbers.
+    mark = max(map(text.rfind, "'\"!"))
+    coded = text.count(",", 0, mark) + 1 if mark >= 0 else 0
+    rest = _table(points[coded:], "." not in text, coded > 0)
+    if rest is not None and rest.shape[1] >= stated:
+        if not coded:
+            return rest
+        head = _channels(points[:coded], required, defaults, stated)
+        if len(head) == rest.shape[1]:
+            return np.column_stack([*map(_Channel.continued, head, rest.T)])
+    columns = [channel.values for channel in _channels(points, required, defaults, stated)]
+    return np.array(columns).reshape(-1, len(points)).T
+
+
+def _table(points: list[str], whole: bool, crowded: bool) -> np.ndarray | None:
+    if not points or not points[0].strip():
+        return None
+    lines = ",".join(points).replace("-", " -").split(",") if crowded else points
+    try:
+        table = np.loadtxt(lines, np.int64 if whole else float, ndmin=2, comments=None)
+    except ValueError:
+        return None
+    return table.astype(float, copy=False) if len(table) == len(points) else None
+
+
+class _Channel(NamedTuple):
+    values: list[float]
+    order: str
+    value: float
+    step: float
+
+    def continued(self, given: np.ndarray) -> np.ndarray:
+        if self.order == '"':
+            given = self.step + given.cumsum()
+        if self.order != "!":
+            given = self.value + given.cumsum()
+        return np.concatenate([self.values, given])
+
+
+def _channels(
+    points: list[str], required: int, defaults: dict[int, str | None], stated: int
+) -> list[_Channel]:
     rows = [_VALUE.findall(point.rstrip()) for point in points]
     widths = [len(row) for row in rows]
     if min(widths) < min(max(widths), required):
@@ -39,10 +77,10 @@ def decode(text: str, required: int, defaults: dict[int, str | None]) -> np.ndar
     for c in range(max(max(widths), min(stated, MAX_CHANNELS))):
         first = _unusual(defaults[c] or "0", 0) if c in defaults else math.nan
         columns.append(_channel([row[c] if c < len(row) else None for row in rows], first))
-    return np.array(columns).reshape(-1, len(rows)).T
+    return columns
 
 
-def _channel(tokens: list[tuple[str, str] | None], value: float) -> list[float]:
+def _channel(tokens: list[tuple[str, str] | None], value: float) -> _Channel:
     """Undo difference coding: ! is a value, ' a step and " a change of step, until another."""
     values = []
     order, step, change = "!", 0.0, 0.0
@@ -66,7 +104,7 @@ def _channel(tokens: list[tuple[str, str] | None], value: float) -> list[float]:
             value += new_step
         step, change = new_step, new_step - step
         values.append(value)
-    return values
+    return _Channel(values, order, value, step)
 
 
 def _unusual(word: str, index: int) -> float:

@@ -3,12 +3,14 @@
 import functools
 import struct
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.adapters.readers.channels import MILLIMETRES, known
 from stream_seg.adapters.readers.erasing import Eraser, erased
+from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink import Drawing, Stroke, Style
 
@@ -18,7 +20,8 @@ _PIXEL = MILLIMETRES["in"] / 226
 # Tool and colour, then size and padding, then the count of points.
 _STROKE_HEADERS = {b"3": struct.Struct("<II8xI"), b"5": struct.Struct("<II12xI")}
 _COUNT = struct.Struct("<I")
-FLOAT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "speed", "way", "width", "pressure")])
+_X, _Y, _SPEED, _DIRECTION, WIDTH, PRESSURE = range(6)
+FLOAT_POINT = np.dtype(("<f4", 6))
 
 _RUBBER, _LASSO, _SHADER = 6, 8, 23
 _HIGHLIGHTERS, _PENCILS = {5, 18}, {1, 7, 13, 14}
@@ -45,18 +48,18 @@ class Line(NamedTuple):
     tool: int
     colour: int
     samples: np.ndarray
-    """Rows of x, y and width in pixels, and pressure from 0 to 1."""
+    """A `FLOAT_POINT` a row, in pixels and with pressure from 0 to 1."""
     rgba: tuple[int, int, int, int] | None = None
     """Its own colour, which newer tablets give highlighters and shaders."""
 
 
 class Page(NamedTuple):
-    """Upright, with the top left corner of its paper at the origin."""
-
     layers: list[list[Line]]
     size: tuple[int, int]
     left_out: dict[str, int]
     notes: tuple[str, ...] = ()
+    on_its_side: bool = False
+    """Whether landscape ink is stored on the axes of the upright screen."""
 
 
 def read(source: Source, landscape: bool = False) -> Iterator[Drawing]:
@@ -71,35 +74,24 @@ def read(source: Source, landscape: bool = False) -> Iterator[Drawing]:
     else:
         raise source.error(None, "only versions 3, 5 and 6 of reMarkable's format can be read")
     lines = [line for layer in page.layers for line in layer]
-    has_widths = any(line.samples[:, 2].any() for line in lines)
-    strokes = []
+    marks, strokes = _marks(lines, page.on_its_side), []
     for number, layer in enumerate(page.layers, 1):
-        marks = []
-        for index, line in enumerate(layer, 1):
-            if not np.isfinite(line.samples[:, :3]).all():
+        sound = []
+        for index, mark in enumerate(islice(marks, len(layer)), 1):
+            if mark is None:
                 cause = f"layer {number}, stroke {index} has a point that is not finite"
                 source.damaged(None, cause)
-            # Erasing leaves specks of no width, which the tablet does not draw.
-            elif len(line.samples) and (line.samples[:, 2:].any() or not has_widths):
-                marks.append(_mark(line))
-        strokes += erased(marks)
+            elif len(mark.points):
+                sound.append(mark)
+        strokes += erased(sound)
     unknown = sorted({line.colour for line in lines if line.rgba is None} - _COLOURS.keys())
     yield source.drawing(
         strokes,
         unit="mm",
-        page=(page.size[0] * _PIXEL, page.size[1] * _PIXEL),
+        page=page_size(*page.size, _PIXEL),
         left_out=page.left_out,
         notes=(*page.notes, *(f"unknown colour {n} has the tool's usual colour" for n in unknown)),
     )
-
-
-def samples_of(points: np.ndarray) -> np.ndarray:
-    """A `Line`'s samples, from points as they are stored."""
-    samples = np.empty((len(points), 4))
-    with np.errstate(invalid="ignore"):  # damage can make a signalling NaN
-        for column, name in enumerate(("x", "y", "width", "pressure")):
-            samples[:, column] = points[name]
-    return samples
 
 
 def _plain_page(source: Source, data: bytes, header: struct.Struct, landscape: bool) -> Page:
@@ -116,27 +108,48 @@ def _plain_page(source: Source, data: bytes, header: struct.Struct, landscape: b
             layers.append([])
             for _stroke in range(*take(_COUNT)):
                 tool, colour, count = take(header)
-                samples = samples_of(np.frombuffer(data, FLOAT_POINT, count, at))
-                at += count * FLOAT_POINT.itemsize
-                if landscape:  # these versions keep the axes of the upright screen
-                    samples[:, :2] = np.column_stack([SCREEN[1] - samples[:, 1], samples[:, 0]])
+                samples = np.frombuffer(data, FLOAT_POINT, count, at)
+                at += samples.nbytes
                 layers[-1].append(Line(tool, colour, samples))
     except (struct.error, ValueError):
         source.damaged(None, "damaged reMarkable page: it ends early")
-    return Page(layers, SCREEN[::-1] if landscape else SCREEN, {})
+    return Page(layers, SCREEN[::-1] if landscape else SCREEN, {}, on_its_side=landscape)
 
 
-def _mark(line: Line) -> Stroke | Eraser:
-    points, widths = line.samples[:, :2] * _PIXEL, line.samples[:, 2].clip(0) * _PIXEL
-    widest = float(widths.max())
-    if line.tool in (_RUBBER, _LASSO):
-        return Eraser(points, widest if line.tool == _RUBBER else None)
-    varies = widths.min() < widest
-    # Rounded, so that the strokes of one pen share a few styles.
-    width = float(f"{widths.mean():.2g}") if varies else widest
-    style = _style(line.tool, line.colour, line.rgba, width or None)
-    pressure = known(line.samples[:, 3].clip(0))
-    return Stroke(points, pressure=pressure, width=widths if varies else None, style=style)
+def _marks(lines: list[Line], on_its_side: bool) -> Iterator[Stroke | Eraser | None]:
+    """One for each line, or None if it is damaged."""
+    bounds = np.cumsum([0, *(len(line.samples) for line in lines)])
+    with np.errstate(invalid="ignore"):  # damage can make a signalling NaN
+        # One row more, so that every line starts at a row, even an empty one at the end.
+        rows = np.concatenate([*(line.samples for line in lines), np.zeros((1, 6))], dtype=float)
+        x, y = (SCREEN[1] - rows[:, _Y], rows[:, _X]) if on_its_side else (rows[:, _X], rows[:, _Y])
+        points, widths = np.column_stack([x, y]) * _PIXEL, rows[:, WIDTH].clip(0) * _PIXEL
+        pressure = known(rows[:, PRESSURE].clip(0))
+        assert pressure is not None
+        columns = [
+            np.logical_and.reduceat(np.isfinite(x + y + widths), bounds),
+            np.minimum.reduceat(widths, bounds),
+            np.maximum.reduceat(widths, bounds),
+            # Erasing leaves specks of no width or pressure, which the tablet does not draw.
+            np.logical_or.reduceat((widths + pressure != 0) | ~widths.any(), bounds),
+            bounds,
+            bounds[1:],
+        ]
+    for line, finite, least, most, shows, start, end in zip(
+        lines, *(column.tolist() for column in columns), strict=False
+    ):
+        run = slice(start, end if shows else start)
+        if not finite and end > start:
+            yield None
+        elif line.tool in (_RUBBER, _LASSO):
+            yield Eraser(points[start:end], most if line.tool == _RUBBER else None)
+        elif least < most:
+            # Rounded, so that the strokes of one pen share a few styles.
+            style = _style(line.tool, line.colour, line.rgba, rounded(widths[run].mean(), 2))
+            yield Stroke(points[run], None, pressure[run], widths[run], style)
+        else:
+            style = _style(line.tool, line.colour, line.rgba, rounded(most) or None)
+            yield Stroke(points[run], None, pressure[run], None, style)
 
 
 @functools.lru_cache(1024)

@@ -15,10 +15,11 @@ import numpy as np
 from stream_seg.adapters.readers.remarkable import (
     FLOAT_POINT,
     HEADER_BYTES,
+    PRESSURE,
     SCREEN,
+    WIDTH,
     Line,
     Page,
-    samples_of,
 )
 from stream_seg.adapters.readers.source import Source
 from stream_seg.extras import needs
@@ -33,15 +34,13 @@ MAX_CHARACTERS = 200_000
 _BLOCK_HEADER = struct.Struct("<I3xB")  # the size of what follows, and the kind
 _SMALL_POINT = np.dtype(
     [
-        ("x", "<f4"),
-        ("y", "<f4"),
+        ("place", "<f4", 2),
         ("speed", "<u2"),
         ("width", "<u2"),
-        ("way", "u1"),
+        ("direction", "u1"),
         ("pressure", "u1"),
     ]
 )
-_SMALL_UNITS = (1, 1, 4, 255)
 _PLACE_INK = (rmscene.SceneTreeBlock, rmscene.TreeNodeBlock, rmscene.SceneGroupItemBlock)
 
 # The file does not store where typed text falls. These are its usual measures, in pixels.
@@ -55,7 +54,7 @@ _LOG_LOCK = threading.Lock()
 def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
     left_out: Counter[str] = Counter()
     damage: list[str] = []
-    with _quiet():
+    with _quiet(), np.errstate(invalid="ignore"):
         try:
             tree = rmscene.SceneTree()
             rmscene.build_tree(tree, _blocks(data, left_out, damage))
@@ -64,7 +63,7 @@ def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
             size = (long, short) if landscape else (short, long)
             walk = _Walk(tree.root_text, left_out)
             # x is measured from the middle of the paper.
-            layers = walk.layers(tree.root, np.array([size[0] / 2, 0, 0, 0]))
+            layers = walk.layers(tree.root, size[0] / 2)
         except Exception as error:  # rmscene meets damage with assertions and many kinds of error
             cause = damage[0] if damage else repr(error)
             raise source.error(None, f"damaged reMarkable page: {cause}") from None
@@ -121,15 +120,21 @@ def _line_block(reader: Any) -> Any:
                 tool, colour = reader.read_int(1), reader.read_int(2)
                 reader.read_double(3), reader.read_float(4)
                 with reader.read_subblock(5) as points:
-                    stored = reader.data.read_bytes(points.size)
-                layout = {1: FLOAT_POINT, 2: _SMALL_POINT}[block.current_version]
-                samples = samples_of(np.frombuffer(stored, layout))
-                if layout is _SMALL_POINT:
-                    samples /= _SMALL_UNITS
+                    samples = _samples(reader.data.read_bytes(points.size), block.current_version)
                 reader.read_id(6), reader.read_id_optional(7)
                 line = Line(tool, colour, samples, reader.read_color_optional(8))
     id, left, right = neighbours
     return rmscene.SceneLineItemBlock(parent, CrdtSequenceItem(id, left, right, deleted, line))
+
+
+def _samples(stored: bytes, version: int) -> np.ndarray:
+    points = np.frombuffer(stored, {1: FLOAT_POINT, 2: _SMALL_POINT}[version])
+    if version == 1:
+        return points.astype(float)
+    samples = np.zeros((len(points), 6))
+    samples[:, :2] = points["place"]
+    samples[:, WIDTH], samples[:, PRESSURE] = points["width"] / 4, points["pressure"] / 255
+    return samples
 
 
 class _Walk:
@@ -144,12 +149,13 @@ class _Walk:
         if text is not None:
             self._lay_out(text)
 
-    def layers(self, root: Any, shift: np.ndarray) -> list[list[Line]]:
-        return [list(self._lines(layer, shift)) for layer in root.children.values()]
+    def layers(self, root: Any, x: float) -> list[list[Line]]:
+        return [list(self._lines(layer, np.array([x, 0]))) for layer in root.children.values()]
 
     def _lines(self, item: Any, shift: np.ndarray) -> Iterator[Line]:
         if isinstance(item, Line):
-            yield item._replace(samples=item.samples + shift)
+            item.samples[:, :2] += shift
+            yield item
         elif isinstance(item, GlyphRange):
             self._left_out["text highlight"] += 1
         elif isinstance(item, Group) and item.visible.value and id(item) not in self._seen:
@@ -157,7 +163,7 @@ class _Walk:
             if item.anchor_id is not None and item.anchor_origin_x is not None:
                 height = self._heights.get(item.anchor_id.value, self._top)
                 self.estimated |= height > self._sure
-                shift = shift + np.array([item.anchor_origin_x.value, height, 0, 0])
+                shift = shift + np.array([item.anchor_origin_x.value, height])
             for child in item.children.values():
                 yield from self._lines(child, shift)
 

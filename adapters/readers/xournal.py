@@ -13,6 +13,7 @@ import numpy as np
 from stream_seg.adapters.readers import xml_tree
 from stream_seg.adapters.readers.channels import MILLIMETRES, known, numbers
 from stream_seg.adapters.readers.erasing import Eraser, erased
+from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink import Drawing, Stroke, Style
 
@@ -81,7 +82,7 @@ def _drawing(source: Source, page: Any, number: int) -> Drawing:
         strokes,
         f"{source.name}:{number}",
         unit="mm",
-        page=(width * _POINT, height * _POINT) if width and height else None,
+        page=page_size(width, height, _POINT) if width and height else None,
         background=None if colour == _WHITE else colour,
         left_out=dict(+left_out),
     )
@@ -97,19 +98,25 @@ def _mark(element: Any) -> Stroke | Eraser:
         raise ValueError("an x has no y")
     points = values.reshape(-1, 2) * _POINT
     # The pen's own width, then that times the pressure for each step of the stroke.
-    widths = np.array(element.get("width", "").split(), float) * _POINT
-    pen = float(widths[0]) if len(widths) and 0 < widths[0] < np.inf else None
+    own, *words = element.get("width", "").split() or ["0"]
+    pen = float(own) * _POINT if 0 < float(own) < np.inf else None
     tool = element.get("tool")
     if tool == "eraser":  # it leaves strokes only as white-out
         return Eraser(points, pen or 0.0)
     style = _style(tool, pen, *map(element.get, ("color", "capStyle", "style", "fill")))
-    if pen is None or len(widths) < max(len(points), 2):
+    if pen is None or len(words) < max(len(points) - 1, 1) or not len(points):
         return Stroke(points, style=style)
-    stated = np.where(widths[1:] >= 0, widths[1:], np.nan)[: len(points)]  # -1 is "none"
-    if len(points) > 1 and (len(stated) < len(points) or np.isnan(stated[-1])):
-        stated = np.append(stated[: len(points) - 1], stated[len(points) - 2])  # it starts no step
-    width = None if tool == "highlighter" else np.where(np.isfinite(stated), stated, pen)
-    return Stroke(points, pressure=known(stated / pen), width=width, style=style)
+    # The last point starts no step, so it may have no width, or -1 for none.
+    if len(words) > 1 and words[-1].startswith("-"):
+        words[-1] = words[-2]
+    widths = np.array([*words, words[-1]][: len(points)], float) * _POINT
+    pressure: np.ndarray | None = widths / pen
+    if not (stated := (widths >= 0) & (widths < np.inf)).all():
+        widths, pressure = (
+            np.where(stated, widths, pen),
+            known(np.where(stated, widths / pen, np.nan)),
+        )
+    return Stroke(points, None, pressure, None if tool == "highlighter" else widths, style)
 
 
 @functools.lru_cache(1024)
@@ -127,10 +134,10 @@ def _style(
     return Style(
         color=_colour(colour or "", _INKS),
         opacity=(inside or _HIGHLIGHTER_OPACITY) if tool == "highlighter" else None,
-        width=width,
+        width=width and rounded(width),
         tool="highlighter" if tool == "highlighter" else "pen",
         cap=cap if cap in ("butt", "square") else None,
-        dash=tuple((dash * _POINT).tolist()) if dash.any() and dash.min() >= 0 else None,
+        dash=tuple(map(rounded, dash * _POINT)) if dash.any() and dash.min() >= 0 else None,
         fill=inside,
     )
 

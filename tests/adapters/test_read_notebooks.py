@@ -71,14 +71,14 @@ def test_xournal_gives_brushes_widths_and_the_page():
     body += stroke("0 0 9 0 9 9", style="dash", fill="51")
     (drawing,) = read(xournal(body, background='type="solid" color="#202020ff"'))
     pen, highlighter, shape = drawing.strokes
-    assert drawing.page == pytest.approx((200 * POINT, 100 * POINT))
+    assert drawing.page == (70.5556, 35.2778)
     assert drawing.background == "#202020"
-    assert pen.style == Style("#ff8000", None, 2 * POINT, "pen")
+    assert pen.style == Style("#ff8000", None, 0.7056, "pen")
     assert pen.width / POINT == pytest.approx([1, 3, 3])
     assert pen.pressure == pytest.approx([0.5, 1.5, 1.5])
-    assert highlighter.style == Style("#ffff00", 0.47, 8 * POINT, "highlighter", cap="butt")
+    assert highlighter.style == Style("#ffff00", 0.47, 2.822, "highlighter", cap="butt")
     assert highlighter.width is None
-    assert (shape.style.dash, shape.style.fill) == ((6 * POINT, 3 * POINT), 0.2)
+    assert (shape.style.dash, shape.style.fill) == ((2.117, 1.058), 0.2)
 
 
 def test_xournal_has_no_negative_pressure():
@@ -135,9 +135,9 @@ def test_remarkable_gives_brushes_widths_and_the_page(page):
     lines = [line(L, colour=6), line(L, width=[2, 4, 6]), line(L, HIGHLIGHTER, width=30)]
     (drawing,) = read(page(lines))
     even, varying, highlighter = drawing.strokes
-    assert drawing.page == pytest.approx((1404 * PIXEL, 1872 * PIXEL))
+    assert drawing.page == (157.795, 210.393)
     assert shown(drawing)[0] == [*map(list, L)]
-    assert (even.style, even.width) == (Style("#4e69c9", None, 4 * PIXEL, "pen"), None)
+    assert (even.style, even.width) == (Style("#4e69c9", None, 0.4496, "pen"), None)
     assert varying.width / PIXEL == pytest.approx([2, 4, 6])
     assert (highlighter.style.tool, highlighter.style.color) == ("highlighter", "#fbf719")
 
@@ -228,7 +228,7 @@ def test_landscape_is_upright():
     pages = {"old": plain_page([line(turned)]), "new": scene_page([line(centred)])}
     for drawing in read(notebook(index, pages)):
         assert shown(drawing) == [[*map(list, L)]]
-        assert drawing.page == pytest.approx((1872 * PIXEL, 1404 * PIXEL))
+        assert drawing.page == (210.393, 157.795)
 
 
 def test_a_bad_page_or_index_costs_only_itself():
