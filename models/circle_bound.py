@@ -8,12 +8,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.models.circle_mle import SUMS_IN_ANY_ORDER
-from stream_seg.models.jit import kernel
+from stream_seg.models.jit import kernel, routine
 
 
-@kernel(fastmath=SUMS_IN_ANY_ORDER)
-def bound_from_directions(cos: np.ndarray, sin: np.ndarray, variance: float) -> np.ndarray:
+@routine
+def fill_bound(cos: np.ndarray, sin: np.ndarray, variance: float, bound: np.ndarray) -> None:
     """The inverse of equation 14, σ⁻² Σ (cos θ, sin θ, 1)ᵀ(cos θ, sin θ, 1).
 
     The three columns are made orthogonal first: on a short arc they are nearly dependent,
@@ -34,13 +33,18 @@ def bound_from_directions(cos: np.ndarray, sin: np.ndarray, variance: float) -> 
         unexplained += rest * rest
 
     first, second = (1.0, 0.0, -mean_cos), (-slope, 1.0, slope * mean_cos - mean_sin)
-    bound = np.empty((3, 3))
     for i in range(3):
         for j in range(3):
             bound[i, j] = variance * (
                 first[i] * first[j] / cos_cos + second[i] * second[j] / unexplained
             )
     bound[2, 2] += variance / n
+
+
+@kernel
+def bound_from_directions(cos: np.ndarray, sin: np.ndarray, variance: float) -> np.ndarray:
+    bound = np.empty((3, 3))
+    fill_bound(cos, sin, variance, bound)
     return bound
 
 

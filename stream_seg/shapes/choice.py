@@ -4,14 +4,14 @@ Lengths are in the whitening frame, where a shape's radius is about 1.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from stream_seg.models.jit import kernel, merged, routine
 from stream_seg.models.plane import squared_distance
 from stream_seg.shapes.circle import fit_round
-from stream_seg.shapes.ellipse import ROW, fit_oval, oval_axes, oval_misses
+from stream_seg.shapes.ellipse import ROW, UNKNOWNS, fit_oval, oval_axes, oval_misses
 from stream_seg.shapes.frame import Frame, into_frame, out_of_frame, whitening_frame
 from stream_seg.shapes.message import (
     ELLIPSE_NUMBERS,
@@ -21,7 +21,7 @@ from stream_seg.shapes.message import (
     means_circle,
     message_length,
 )
-from stream_seg.shapes.outline import STEP, calm, find_lap, goes_round, walk
+from stream_seg.shapes.outline import STEP, calm, doubles_back, find_lap, goes_round, walk
 from stream_seg.shapes.polygon import drop_corners, fit_sides, is_plain, polygon_misses
 from stream_seg.shapes.thinning import CAPACITY, thin
 
@@ -29,6 +29,9 @@ from stream_seg.shapes.thinning import CAPACITY, thin
 NOTHING, CIRCLE, ELLIPSE, TRIANGLE, QUADRILATERAL = range(5)
 # Pentagons and hexagons compete too, so that they are not taken for rough circles.
 MOST_CORNERS = 6
+# So does a D: an ellipse, and a line that cuts off more than a circle's flat spot would. Letters
+# are not what is sought, so it is priced at three numbers more than its seven.
+D_NUMBERS, SHALLOWEST_CUT = ELLIPSE_NUMBERS + 5, 1.0
 
 # Room for seven laps of a circle. A longer stroke is a scribble.
 MOST_MARKS = 400
@@ -62,21 +65,19 @@ FOUND = np.dtype(
 )
 
 
-class Room(NamedTuple):
-    """Working arrays, since routines do not allocate."""
-
-    samples: np.ndarray
-    framed: np.ndarray
-    marks: np.ndarray
-    ring: np.ndarray
-    trial: np.ndarray
-    corners: np.ndarray
-    passed: np.ndarray
-    sides: np.ndarray
-    misses: np.ndarray
-    system: np.ndarray
-    xs: np.ndarray
-    ys: np.ndarray
+# Working arrays, since routines do not allocate. One record compiles faster than a tuple of them.
+ROOM = np.dtype(
+    [
+        *((name, complex, CAPACITY) for name in ("samples", "framed")),
+        *((name, complex, MOST_MARKS) for name in ("marks", "ring", "bowl")),
+        *((name, complex, MOST_CORNERS) for name in ("trial", "corners")),
+        *((name, int, MOST_MARKS) for name in ("passed", "sides")),
+        *((name, float, CAPACITY) for name in ("xs", "ys", "misses")),
+        ("system", float, UNKNOWNS * ROW),
+        ("bound", float, (3, 3)),
+    ]
+)
+Room = Any
 
 
 @routine
@@ -91,7 +92,7 @@ def _fit(
 ) -> None:
     """Fit the ellipse, or improve the polygon `corners`, to `points`. Leaves the marks' misses."""
     if figure == ELLIPSE:
-        oval_misses(fit_oval(points, room.system), marks, room.misses)
+        oval_misses(fit_oval(points, room.system[:]), marks, room.misses)
     else:
         for _ in range(PASSES):
             polygon_misses(corners[:figure], points, room.misses, room.sides)
@@ -99,32 +100,59 @@ def _fit(
         polygon_misses(corners[:figure], marks, room.misses, room.sides)
 
 
-@merged
+@routine
+def _length_as_d(lap: np.ndarray, room: Room) -> float:
+    """The message of an ellipse cut by the longest side of the hexagon that was just fitted."""
+    stem, longest = 0, 0.0
+    for side in range(MOST_CORNERS):
+        square = squared_distance(room.trial[side], room.trial[side - 1])
+        if square > longest:
+            stem, longest = side, square
+    squares, count = 0.0, 0
+    for i in range(len(lap)):
+        if room.sides[i] == stem:
+            squares += room.misses[i] * room.misses[i]
+        else:
+            room.bowl[count], count = lap[i], count + 1
+    room.bowl[count] = (room.trial[stem] + room.trial[stem - 1]) * 0.5
+    oval_misses(fit_oval(room.bowl[:count], room.system[:]), room.bowl[: count + 1], room.misses)
+    if not room.misses[count] < -SHALLOWEST_CUT:
+        return math.inf
+    squares += count * covariance(room.misses[:count], np.int64(0))
+    return message_length(np.int64(D_NUMBERS), squares / len(lap))
+
+
+@routine
 def _choose(lap: np.ndarray, corners: np.ndarray, room: Room) -> tuple[int, float]:
     """The figure with the shortest message, counting circles as ellipses. Sets `corners`."""
     steady = lap[UNSTEADY : len(lap) - UNSTEADY]
-    best, shortest = NOTHING, message_length(ELLIPSE_NUMBERS, ROUGHEST_ELLIPSE * ROUGHEST_ELLIPSE)
-    _copy(lap, room.ring)
-    ring_size = len(lap)
+    best, shortest = (
+        NOTHING,
+        message_length(np.int64(ELLIPSE_NUMBERS), ROUGHEST_ELLIPSE * ROUGHEST_ELLIPSE),
+    )
+    _copy(lap, room.ring[:])
+    ring_size, as_letter = len(lap), math.inf
     for turn in range(MOST_CORNERS - 1):
         # The ellipse first, then polygons, each cut down from the one before.
         figure = MOST_CORNERS + 1 - turn if turn else ELLIPSE
         numbers = ELLIPSE_NUMBERS if figure == ELLIPSE else 2 * figure
-        if message_length(numbers, 0.0) >= shortest:
+        if message_length(min(numbers, D_NUMBERS), 0.0) >= shortest:
             continue
         if figure != ELLIPSE:
             drop_corners(room.ring, ring_size, figure)
             ring_size = figure
-            _copy(room.ring[:figure], room.trial)
-        _fit(figure, room.trial, steady, steady, room)
-        variance = covariance(room.misses[: len(steady)], 0)
+            _copy(room.ring[:figure], room.trial[:])
+        _fit(figure, room.trial[:], steady, steady, room)
+        variance = covariance(room.misses[: len(steady)], np.int64(0))
         length = message_length(numbers, variance)
+        if figure == MOST_CORNERS:
+            as_letter = _length_as_d(steady, room)
         if length < shortest and (
             figure == ELLIPSE or is_plain(room.trial[:figure], len(lap) * STEP, math.sqrt(variance))
         ):
             best, shortest = figure, length
             _copy(room.trial[:figure], corners)
-    return best if best <= QUADRILATERAL else NOTHING, shortest
+    return best if best <= QUADRILATERAL and not as_letter < shortest else NOTHING, shortest
 
 
 @routine
@@ -157,7 +185,7 @@ def _redraw(samples: np.ndarray, spacing: float, room: Room) -> tuple[Frame, int
     for i in range(len(samples)):
         reach = max(reach, squared_distance(samples[i], samples[0]))
     step = COARSE_STEP * math.sqrt(reach)
-    coarse = room.marks[: max(walk(samples, step, room.marks, room.passed), 1)]
+    coarse = room.marks[: max(walk(samples, step, room.marks[:], room.passed[:]), 1)]
     frame = whitening_frame(coarse)
     # Only a scribble is so long that thinning leaves its samples further apart than the marks.
     if not (spacing < step and frame.width > THINNEST * frame.length and goes_round(coarse, frame)):
@@ -166,19 +194,19 @@ def _redraw(samples: np.ndarray, spacing: float, room: Room) -> tuple[Frame, int
     for i in range(len(samples)):
         framed[i] = into_frame(frame, samples[i])
     calm(framed)
-    return frame, walk(framed, STEP, room.marks, room.passed)
+    return frame, walk(framed, STEP, room.marks[:], room.passed[:])
 
 
 @merged
 def _recognise(samples: np.ndarray, spacing: float, room: Room, found: Any) -> int:
     """The figure that the samples stand for. Its length and values go into `found`."""
     frame, count = _redraw(samples, spacing, room)
-    marks, misses, corners = room.marks[:count], room.misses[:count], room.corners
+    marks, misses, corners = room.marks[:count], room.misses[:count], room.corners[:]
     start, stop = find_lap(marks, room.misses)
     if start == stop:
         return NOTHING
     figure, found.length = _choose(marks[start:stop], corners, room)
-    if figure == NOTHING:
+    if figure == NOTHING or (figure == ELLIPSE and doubles_back(marks)):
         return NOTHING
     first, last = start + UNSTEADY, stop - UNSTEADY
     for _ in range(PASSES + 1):
@@ -197,42 +225,30 @@ def _recognise(samples: np.ndarray, spacing: float, room: Room, found: Any) -> i
         return figure
     # Marks lie on chords, inside the curve, so the last fit is to the samples themselves.
     begin, end = room.passed[first], room.passed[last - 1] if last < count else len(samples)
-    oval = fit_oval(room.framed[begin:end], room.system)
+    oval = fit_oval(room.framed[begin:end], room.system[:])
     major, minor, direction = oval_axes(oval, frame)
     if not minor <= major:
         return NOTHING
     center = out_of_frame(frame, oval.center)
     if means_circle(major / minor, misses[first:last]):
-        fit_round(samples[begin:end], center, major, room.xs, room.ys, values)
+        fit_round(samples[begin:end], center, major, room, values)
         return CIRCLE
     values[0], values[1], values[2] = center, complex(major, minor), direction
     return ELLIPSE
 
 
-@kernel(nogil=True)
-def recognise(points: np.ndarray, bounds: np.ndarray, thinned: float, found: np.ndarray) -> int:
+@kernel(nogil=True, _nrt=False)
+def recognise(
+    points: np.ndarray, bounds: np.ndarray, thinned: float, rooms: np.ndarray, found: np.ndarray
+) -> int:
     """Fill a FOUND row for each stroke that has a shape, and count them.
 
     `thinned` is the spacing to which the points have already been thinned.
     """
-    room = Room(
-        np.empty(CAPACITY, np.complex128),
-        np.empty(CAPACITY, np.complex128),
-        np.empty(MOST_MARKS, np.complex128),
-        np.empty(MOST_MARKS, np.complex128),
-        np.empty(MOST_CORNERS, np.complex128),
-        np.empty(MOST_CORNERS, np.complex128),
-        np.empty(MOST_MARKS, np.int64),
-        np.empty(MOST_MARKS, np.int64),
-        np.empty(MOST_MARKS, np.float64),
-        np.empty(ROW * ROW, np.float64),
-        np.empty(CAPACITY, np.float64),
-        np.empty(CAPACITY, np.float64),
-    )
-    shapes = 0
+    room, shapes = rooms[0], 0
     for stroke in range(len(bounds) - 1):
         ink, none = points[bounds[stroke] : bounds[stroke + 1]], np.int64(0)
-        count, _, spacing = thin(ink, room.samples, none, none, 0.0)
+        count, _, spacing = thin(ink, room.samples[:], none, none, 0.0)
         if count > 0:
             row = found[shapes]
             row.stroke = stroke

@@ -27,25 +27,40 @@ def fit_oval(points: np.ndarray, system: np.ndarray) -> Oval:
     """Solve x² + y² = a(x² − y²) + 2bxy + 2cx + 2dy + e; NaN unless that is an ellipse.
 
     Near a circle this residual is proportional to orthogonal distance, so one pass is enough.
-    `system` is room for the normal equations, row after row, then for one point's terms.
+    `system` is room for the normal equations, row after row.
     """
-    for i in range(UNKNOWNS * ROW):
-        system[i] = 0.0
-    terms = system[UNKNOWNS * ROW :]
+    n = float(len(points))
+    sx = sy = sp = sq = sr = px = py = qx = qy = rx = ry = pp = pq = qq = pr = qr = 0.0
     for i in range(len(points)):
         x, y = points[i].real, points[i].imag
-        terms[0], terms[1], terms[2] = x * x - y * y, 2 * x * y, 2 * x
-        terms[3], terms[4], terms[5] = 2 * y, 1.0, x * x + y * y
-        for row in range(UNKNOWNS):
-            for column in range(ROW):
-                system[row * ROW + column] += terms[row] * terms[column]
+        p, q, r = x * x - y * y, 2 * x * y, x * x + y * y
+        sx, sy, sp, sq, sr = sx + x, sy + y, sp + p, sq + q, sr + r
+        px, py, qx, qy, rx, ry = (
+            px + p * x,
+            py + p * y,
+            qx + q * x,
+            qy + q * y,
+            rx + r * x,
+            ry + r * y,
+        )
+        pp, pq, qq, pr, qr = pp + p * p, pq + p * q, qq + q * q, pr + p * r, qr + q * r
+    xx, xy, yy = (sr + sp) / 2, sq / 2, (sr - sp) / 2
+    equations = (
+        pp, pq, px, py, sp, pr,
+        pq, qq, qx, qy, sq, qr,
+        px, qx, xx, xy, sx, rx,
+        py, qy, xy, yy, sy, ry,
+        sp, sq, sx, sy, n, sr,
+    )  # fmt: skip
+    for i in range(UNKNOWNS * ROW):
+        system[i] = equations[i]
     for pivot in range(UNKNOWNS):  # Gauss-Jordan; the matrix is positive definite
         for row in range(UNKNOWNS):
             factor = (system[row * ROW + pivot] - (row == pivot)) / system[pivot * ROW + pivot]
             for column in range(ROW):
                 system[row * ROW + column] -= factor * system[pivot * ROW + column]
     solution = system[UNKNOWNS::ROW]
-    a, b, c, d, e = solution[0], solution[1], solution[2], solution[3], solution[4]
+    a, b, c, d, e = solution[0], solution[1], solution[2] / 2, solution[3] / 2, solution[4]
     determinant = 1 - a * a - b * b
     x, y = ((1 + a) * c + b * d) / determinant, (b * c + (1 - a) * d) / determinant
     level = e + c * x + d * y if determinant > 0 else math.nan

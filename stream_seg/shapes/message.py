@@ -4,6 +4,7 @@ docs/shapes.md derives them. Lengths are in the whitening frame, where a radius 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +26,13 @@ LEAST_STRETCH, MOST_STRETCH = 0.05, 0.11
 MEANT_STRETCH = math.log(4)
 
 
-@routine
-def message_length(numbers: int, variance: float) -> float:
-    errors = OBSERVATIONS / 2 * math.log(1 + variance / (PRECISION * PRECISION))
+def message_lengths(numbers: Any, variance: Any) -> Any:
+    """Of one figure, or of arrays of them."""
+    errors = OBSERVATIONS / 2 * np.log(1 + variance / (PRECISION * PRECISION))
     return numbers * math.log(1 / PRECISION) + errors
+
+
+message_length = routine(message_lengths)
 
 
 @routine
@@ -44,7 +48,7 @@ def covariance(misses: np.ndarray, lag: int) -> float:
 def means_circle(axis_ratio: float, misses: np.ndarray) -> bool:
     """Whether an ellipse's stretch is shorter sent as a slip of the hand than as two numbers."""
     # Misses two marks apart share the hand's wobble but not the sensor's jitter.
-    wobble = math.sqrt(max(covariance(misses, 2), 0.0))
+    wobble = math.sqrt(max(covariance(misses, np.int64(2)), 0.0))
     deviation = min(max(STRETCH_PER_WOBBLE * wobble, LEAST_STRETCH), MOST_STRETCH)
     slip = math.log(axis_ratio) / deviation
     as_slip = slip * slip / 2 + math.log(2 * math.pi * deviation * deviation)

@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_seg.models.jit import routine
 from stream_seg.models.plane import cross, dot, norm, squared_distance
-from stream_seg.shapes.frame import Frame
+from stream_seg.shapes.frame import Frame, into_frame
 
 # About 60 steps a lap: enough for the shortest side, and long enough to stride over jitter.
 STEP = 0.11
@@ -21,6 +21,14 @@ LEAST_AREA, MOST_AREA = 1.2, 4.4
 GAP_PRICE = 4.0
 # The widest gap, as a share of the ink in the lap: 50° of a circle, or half a side of a square.
 WIDEST_GAP = 0.16
+# Short of a whole turn, a stroke's ends are no further apart than such a gap and two tails.
+FURTHEST_ENDS = 2.1
+# No shape has more marks than this before its lap.
+LONGEST_TAIL = 16
+# The share of the area swept that is not swept back again: a half, if a triangle retraces a side.
+ONE_WAY = 0.45
+# Hooks go back along a round figure by less than this.
+FURTHEST_BACK = 1.0
 # Jitter is averaged down to this, so that it seldom throws the dividers back; but over no more
 # than this share of the samples, which would begin to round the corners.
 CALM, WIDEST_AVERAGE = 0.025, 1 / 40
@@ -67,11 +75,28 @@ def walk(samples: np.ndarray, step: float, outline: np.ndarray, passed: np.ndarr
 
 @routine
 def goes_round(marks: np.ndarray, frame: Frame) -> bool:
-    """Whether coarse marks, not yet in their frame, sweep most of the area that a lap needs."""
-    area = 0.0
+    """Whether coarse marks, not yet in their frame, may hold a lap. It spares most open strokes."""
+    area = unsigned = 0.0
+    half_turns, first = 0, marks[0] - frame.origin
     for i in range(1, len(marks)):
-        area += cross(marks[i - 1] - frame.origin, marks[i] - frame.origin) / 2
-    return abs(area) > 0.8 * LEAST_AREA * frame.length * frame.width
+        before, here = marks[i - 1] - frame.origin, marks[i] - frame.origin
+        area, unsigned = area + cross(before, here) / 2, unsigned + abs(cross(before, here)) / 2
+        half_turns += i > 1 and cross(first, before) * cross(first, here) <= 0
+    apart = squared_distance(into_frame(frame, marks[0]), into_frame(frame, marks[-1]))
+    closes = half_turns >= 2 or apart < FURTHEST_ENDS * FURTHEST_ENDS
+    return closes and abs(area) > max(
+        0.8 * LEAST_AREA * frame.length * frame.width, ONE_WAY * unsigned
+    )
+
+
+@routine
+def doubles_back(marks: np.ndarray) -> bool:
+    """Whether the pen goes against its way round for as long as the stem of an a takes."""
+    forwards = backwards = 0.0
+    for i in range(1, len(marks)):
+        sweep = cross(marks[i - 1], marks[i])
+        forwards, backwards = forwards + max(sweep, 0.0), backwards + max(-sweep, 0.0)
+    return min(forwards, backwards) > FURTHEST_BACK
 
 
 @routine
@@ -86,6 +111,8 @@ def find_lap(outline: np.ndarray, swept: np.ndarray) -> tuple[int, int]:
     best, start, stop, most_area = 0.0, 0, 0, MOST_AREA
     fewest_steps = int(math.sqrt(4 * math.pi * LEAST_AREA) / STEP)
     for i in range(len(outline)):
+        if i > LONGEST_TAIL and not stop:
+            break
         j = i + fewest_steps
         while j < len(outline):
             gap, length = norm(outline[j] - outline[i]), (j - i) * STEP

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from stream_seg.models.jit import routine
-from stream_seg.models.plane import cross, dot, norm, squared_distance
+from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance
 from stream_seg.shapes.frame import half_angle
 
 # Cutting a corner off must change the area by this share, or it is only a bowed side or a blunt
@@ -54,10 +54,13 @@ def polygon_misses(
         for i in range(len(points)):
             offset = points[i] - start
             share = dot(offset, edge) * scale
-            miss = squared_distance(offset, edge * min(max(share, 0.0), 1.0))
-            if miss < abs(misses[i]):
-                inside = 0 < share < 1 and cross(edge, offset) * area > 0
-                misses[i], sides[i] = -miss if inside else miss, side
+            miss = squared_distance(offset, scaled(edge, min(max(share, 0.0), 1.0)))
+            # No branches, so that the compiler takes several points at a time.
+            inside = (share > 0) & (share < 1) & (cross(edge, offset) * area > 0)
+            signed, before, other = -miss if inside else miss, misses[i], sides[i]
+            nearer = miss < abs(before)
+            misses[i] = signed if nearer else before
+            sides[i] = side if nearer else other
     for i in range(len(points)):
         misses[i] = math.copysign(math.sqrt(abs(misses[i])), misses[i])
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.models.points import as_points
-from stream_seg.shapes.choice import CIRCLE, ELLIPSE, FOUND, TRIANGLE, recognise
+from stream_seg.shapes.choice import CIRCLE, ELLIPSE, FOUND, ROOM, TRIANGLE, recognise
 from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 
@@ -32,7 +32,7 @@ def priced_shapes(points: np.ndarray, bounds: np.ndarray) -> list[tuple[int, Sha
     """The number of each stroke that has a shape, that shape, and the length of its message."""
     points, bounds = writable(as_points(points)), np.array(bounds, np.int64)
     found = np.empty(len(bounds), FOUND)
-    found = found[: recognise(points, bounds, 0.0, found)]
+    found = found[: recognise(points, bounds, 0.0, np.empty(1, ROOM), found)]
     pen_downs = points[bounds[found["stroke"]]].view(complex).ravel()
     shapes = map(_shape, found["figure"].tolist(), found["values"].tolist(), pen_downs.tolist())
     return list(zip(found["stroke"].tolist(), shapes, found["length"].tolist(), strict=True))
@@ -41,7 +41,7 @@ def priced_shapes(points: np.ndarray, bounds: np.ndarray) -> list[tuple[int, Sha
 def shape_of(points: np.ndarray, thinned: float) -> Shape | None:
     """The shape of one stroke whose samples have been thinned to this spacing."""
     found = np.empty(1, FOUND)
-    if not recognise(points, np.array((0, len(points))), thinned, found):
+    if not recognise(points, np.array((0, len(points))), thinned, np.empty(1, ROOM), found):
         return None
     _, figure, _, values = found.item()
     return _shape(figure, values.tolist(), complex(*points[0].tolist()))

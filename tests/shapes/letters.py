@@ -12,12 +12,16 @@ def _a(random):
     around = np.linspace(start, np.pi * 2 - random.uniform(0, 0.4), 120)
     bowl = width * np.cos(around) + 1j * np.sin(around)
     top, foot = width + 1j * random.uniform(0.5, 1), width * random.uniform(1, 1.15) - 1j
-    return np.r_[bowl, _line(bowl[-1], top), _line(top, foot), _line(foot, foot + random.uniform(0, 0.4))]
+    return np.r_[
+        bowl, _line(bowl[-1], top), _line(top, foot), _line(foot, foot + random.uniform(0, 0.4))
+    ]
 
 
 def _d(random):
     around = np.linspace(np.pi / 2, -np.pi / 2, 120)
-    bowl = random.uniform(1, 1.6) * np.cos(around).clip(0) ** random.uniform(0.7, 1) + 1j * np.sin(around)
+    bowl = random.uniform(1, 1.6) * np.cos(around).clip(0) ** random.uniform(0.7, 1) + 1j * np.sin(
+        around
+    )
     down, up = _line(1j, -1j), _line(-1j, 1j)
     return np.concatenate([(up, bowl), (down, up, bowl), (down, bowl[::-1])][random.integers(3)])
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
 from stream_seg import fit_circle
-from stream_seg.shapes import find_shape
+from stream_seg.shapes import find_shape, find_shapes
 from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
+from tests.shapes.letters import letter
 
 POLYGONS = {
     "triangle": [0, 40, 10 + 30j],
@@ -76,6 +77,21 @@ def test_open_strokes_and_scribbles_get_none(name):
 )
 def test_dots_lines_and_other_polygons_get_none(points):
     assert find_shape(xy(points)) is None
+
+
+@pytest.mark.parametrize("name", "aD")
+def test_printed_letters_that_close_get_none(name):
+    assert sum(find_shape(letter(name, seed)) is not None for seed in range(1000, 1100)) <= 8
+
+
+def test_many_strokes_at_once_get_the_shapes_that_each_gets_alone():
+    strokes = [sketch(name, seed) for name in [*CLOSED, *SHAPELESS] for seed in range(3)]
+    strokes += [np.empty((0, 2)), xy(turns(1, 5000))]
+    alone = {number: shape for number, each in enumerate(strokes) if (shape := find_shape(each))}
+    strokes.append(xy(np.r_[turns(1), np.nan]))
+    assert find_shapes(np.vstack(strokes), np.cumsum([0, *map(len, strokes)])) == alone
+    with pytest.raises(ValueError, match="sample 200 is not finite"):
+        find_shape(strokes[-1])
 
 
 def test_a_resting_pen_gets_none():
