@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from letters import letter
 from scipy.optimize import least_squares
 
 from stream_seg import fit_circle
 from stream_seg.shapes import find_shape, find_shapes
 from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
-from tests.shapes.letters import letter
 
 POLYGONS = {
     "triangle": [0, 40, 10 + 30j],
