@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.engine.state import ARC_ROW, CONIC_ROW, LINE_ROW
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, LINE_ROW
 from stream_seg.models.jit import kernel, routine
 from stream_seg.models.plane import (
     cross,

@@ -8,28 +8,50 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stream_seg.ink import Style
+
 Point = tuple[float, float]
 Ends = tuple[float | None, float | None]
 """A quantity at a segment's first and last sample; None where that sample lacks it."""
+Knots = tuple[tuple[float, float], ...]
+"""Pairs (u, value), where u is a share of the segment's length. Values are linear between."""
 
 PARABOLA_BAND = 0.01
 """A conic whose weight is this close to 1 is called a parabola."""
 
 
-class Segment(msgspec.Struct, frozen=True, gc=False, tag_field="kind"):
+class _Keywords(msgspec.Struct, frozen=True, gc=False, kw_only=True, repr_omit_defaults=True):
+    """The fields that a segment can do without. They follow those of every kind."""
+
+    smooth: bool = False
+    """Whether it leaves in the direction in which the segment before it arrived."""
+    times: Knots = ()
+    """The knots between the two values of `time`."""
+    pressures: Knots = ()
+    widths: Knots = ()
+    """All the knots, those at the ends too."""
+    style: Style | None = None
+    """The stroke's, on its first segment."""
+
+
+class Segment(_Keywords, frozen=True, tag_field="kind"):
     """A curve that stands for the samples `first` to `last` of a stroke."""
 
     kind: ClassVar[str]
-    numbers: ClassVar[int]
-    """How many numbers it takes to store, given its start."""
+    _numbers: ClassVar[int]
 
     index: int
-    first: int
-    last: int
+    first: int | None
+    last: int | None
     start: Point
     end: Point
     time: Ends | None
     pressure: Ends | None
+
+    @property
+    def numbers(self) -> int:
+        """How many numbers it takes to store, given the segment before it."""
+        return self._numbers - self.smooth
 
     def at(self, t: ArrayLike) -> np.ndarray:
         """The point, or points, at parameter `t` from 0 (`start`) to 1 (`end`)."""
@@ -71,6 +93,16 @@ class Segment(msgspec.Struct, frozen=True, gc=False, tag_field="kind"):
             fields["time"] = [*self.time]
         if self.pressure is not None:
             fields["pressure"] = [*self.pressure]
+        if self.smooth:
+            fields["smooth"] = True
+        if self.times:
+            fields["times"] = [[*knot] for knot in self.times]
+        if self.pressures:
+            fields["pressures"] = [[*knot] for knot in self.pressures]
+        if self.widths:
+            fields["widths"] = [[*knot] for knot in self.widths]
+        if self.style is not None:
+            fields["style"] = msgspec.json.decode(msgspec.json.encode(self.style))
         return fields
 
     def _geometry(self) -> dict[str, Any]:
@@ -87,19 +119,19 @@ class Dot(Segment, frozen=True, tag="dot"):
     """Ink that stays within the tolerance of one place."""
 
     kind = "dot"
-    numbers = 0
+    _numbers = 0
 
 
 class Line(Segment, frozen=True, tag="line"):
     kind = "line"
-    numbers = 2
+    _numbers = 2
 
 
 class Arc(Segment, frozen=True, tag="arc"):
     """Part of a circle. `sweep` is positive from +x towards +y and may exceed a turn."""
 
     kind = "arc"
-    numbers = 3
+    _numbers = 3
 
     center: Point
     radius: float
@@ -136,7 +168,7 @@ class Conic(Segment, frozen=True, tag="conic"):
     """
 
     kind = "conic"
-    numbers = 5
+    _numbers = 5
 
     shoulder: Point
     weight: float

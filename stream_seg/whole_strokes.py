@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.engine.arguments import NOTHING, as_readings
+from stream_seg.chains import Chains
+from stream_seg.engine.arguments import NOTHING, BadStroke, as_readings
+from stream_seg.engine.rows import KNOT
 from stream_seg.engine.workspace import Workspace
-from stream_seg.models.points import as_points
+from stream_seg.models.points import as_points, as_values
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import (
     COARSEST,
@@ -88,13 +90,32 @@ def segment_many(
         try:
             arrays.append(as_points(points))
         except ValueError as error:
-            raise ValueError(f"stroke {number}: {error}") from None
-    count = len(arrays) - 1
+            raise BadStroke(number, str(error)) from None
+    bounds = np.cumsum([len(points) for points in arrays])
+    return segment_batch(np.concatenate(arrays), bounds, tolerance, **settings).rows
+
+
+def segment_batch(
+    points: np.ndarray,
+    bounds: np.ndarray,
+    tolerance: ArrayLike,
+    *,
+    time: np.ndarray | None = None,
+    pressure: np.ndarray | None = None,
+    width: np.ndarray | None = None,
+    **settings: Any,
+) -> Chains:
+    """Segment strokes that lie end to end: stroke s runs from `bounds[s]` up to `bounds[s + 1]`."""
+    points, count = as_points(points), len(bounds) - 1
     if np.shape(tolerance) not in ((), (count,)):
         raise ValueError(f"give one tolerance, or {count}: one for each stroke")
     given = np.asarray(tolerance, float)
     for extreme in (given.min(initial=1), given.max(initial=1)):
         checked = Settings(tolerance=float(extreme), **settings)
-    bounds = np.cumsum([len(points) for points in arrays])
     batch = np.column_stack([bounds[:-1], bounds[1:], np.full(count, given)])
-    return Workspace(checked, CAPACITY).feed_strokes(np.concatenate(arrays), batch)
+    rows = Workspace(checked, CAPACITY).feed_strokes(points, batch)
+    ends = bounds[rows["stroke"], None] + np.column_stack([rows["first"], rows["last"]])
+    for name, values in (("time", time), ("pressure", pressure)):
+        if values is not None and name in checked.keep:
+            rows[name] = as_values(values, len(points), name)[ends]
+    return Chains(rows, np.empty(0, KNOT), np.searchsorted(rows["stroke"], np.arange(count + 1)))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.engine.feed import FARTHEST
+from stream_seg.models.points import as_values
 
 NOTHING = np.empty((0, 2))
 
@@ -14,13 +15,19 @@ def as_readings(count: int, time: ArrayLike | None, pressure: ArrayLike | None) 
         return NOTHING
     readings = np.empty((count, 2))
     for column, name, values in ((0, "time", time), (1, "pressure", pressure)):
-        if values is not None and np.shape(values) != (count,):
-            raise ValueError(f"{name} must have shape ({count},), not {np.shape(values)}")
-        try:
-            readings[:, column] = np.nan if values is None else values
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must be made of numbers: {error}") from None
+        readings[:, column] = np.nan if values is None else as_values(values, count, name)
     return readings
+
+
+class BadStroke(ValueError):
+    """One stroke of a batch is refused: `stroke` is its number, and `cause` says why."""
+
+    def __init__(self, stroke: int, cause: str) -> None:
+        super().__init__(stroke, cause)
+        self.stroke, self.cause = stroke, cause
+
+    def __str__(self) -> str:
+        return f"stroke {self.stroke}: {self.cause}"
 
 
 def refusal(index: int, point: np.ndarray, tolerance: float) -> str:

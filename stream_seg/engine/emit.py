@@ -5,16 +5,8 @@ import math
 import numpy as np
 
 from stream_seg.engine.check import sweep
-from stream_seg.engine.state import (
-    ARC_ROW,
-    CONIC_ROW,
-    DOT_ROW,
-    LINE_ROW,
-    POINT,
-    Record,
-    load,
-    store,
-)
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, LINE_ROW
+from stream_seg.engine.state import POINT, Record, load, store
 from stream_seg.models.curve import CIRCLE, CONIC, LINE, center, line_through, shoulder_and_weight
 from stream_seg.models.jit import routine
 from stream_seg.models.plane import left_of, norm, scaled
@@ -69,7 +61,7 @@ def emit(s: Record, piece: Record, probes: np.ndarray, rows: np.ndarray) -> None
     start = joint.given if s.emitted else _joint(s, piece.curve.origin, joint)
     end = start if kind == DOT_ROW else _joint(s, piece.end, last)
     row.kind, row.stroke, row.index = kind, s.strokes, s.emitted
-    row.first, row.last = joint.sample, last.sample
+    row.first, row.last, row.smooth = joint.sample, last.sample, False
     _put(row.start, start)
     _put(row.end, end)
     _put(row.control, _given(s, control))

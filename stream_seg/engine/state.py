@@ -158,24 +158,6 @@ STROKE = _record(
     wedge=WEDGE,
 )
 
-DOT_ROW, LINE_ROW, ARC_ROW, CONIC_ROW = range(4)
-
-SEGMENT = _record(
-    kind=int,  # one of those four
-    stroke=int,
-    index=int,
-    first=int,
-    last=int,
-    start=(float, (2,)),
-    end=(float, (2,)),
-    control=(float, (2,)),  # an arc's centre or a conic's shoulder
-    radius=float,
-    sweep=float,
-    weight=float,
-    time=(float, (2,)),
-    pressure=(float, (2,)),
-)
-
 
 @routine
 def load(record: Record) -> Curve:

@@ -9,11 +9,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from stream_seg.engine.arguments import NOTHING, refusal
+from stream_seg.engine.arguments import NOTHING, BadStroke, refusal
 from stream_seg.engine.efforts import SEARCHES
 from stream_seg.engine.feed import DONE, NEEDS_ROOM, feed
 from stream_seg.engine.gates import GATE_ROWS
-from stream_seg.engine.state import ARC_ROW, CONIC_ROW, LINE_ROW, NUMBERS, PROBE, SEGMENT, STROKE
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, LINE_ROW, SEGMENT
+from stream_seg.engine.state import NUMBERS, PROBE, STROKE
 from stream_seg.segment_kinds import Arc, Conic, Dot, Ends, Line, Segment
 from stream_seg.settings import MODELS, Settings
 
@@ -26,9 +27,8 @@ def _unpacker(*wanted: str) -> Callable[[memoryview], Iterator[tuple[Any, ...]]]
     layout = ""
     for name in SEGMENT.names or ():
         field = SEGMENT[name]
-        layout += (
-            field.base.char * (field.itemsize // 8) if name in wanted else f"{field.itemsize}x"
-        )
+        size = 8 if name == "smooth" else field.itemsize
+        layout += field.base.char * (size // 8) if name in wanted else f"{size}x"
     return struct.Struct(layout).iter_unpack
 
 
@@ -158,4 +158,4 @@ class Workspace:
                 number = self._stroke["strokes"][0]
                 start, _, tolerance = batch[number]
                 point = points[int(start) + status]
-                raise ValueError(f"stroke {number}: {refusal(status, point, tolerance)}")
+                raise BadStroke(int(number), refusal(status, point, tolerance))
