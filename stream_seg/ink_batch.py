@@ -1,12 +1,14 @@
 """Many drawings as a few arrays, which is how ink passes quickly from a reader to the engine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
 import numpy as np
 
 from stream_seg.ink import Drawing, Stroke, Style
+
+_SHARED = {field.name for field in fields(Drawing)} - {"id", "label", "strokes"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,15 +32,16 @@ class InkBatch:
     """One for each stroke."""
 
     @classmethod
-    def of(cls, drawing: Drawing) -> "InkBatch":
-        strokes = drawing.strokes
+    def of(cls, *drawings: Drawing) -> "InkBatch":
+        """From one drawing, or several that are `alike`."""
+        strokes = [stroke for drawing in drawings for stroke in drawing.strokes]
         sizes = [len(stroke.points) for stroke in strokes]
         styles = [stroke.style for stroke in strokes]
         return cls(
-            replace(drawing, strokes=[]),
-            [drawing.id],
-            [drawing.label],
-            np.array([0, len(strokes)], np.int64),
+            replace(drawings[0], strokes=[]),
+            [drawing.id for drawing in drawings],
+            [drawing.label for drawing in drawings],
+            np.cumsum([0, *(len(drawing.strokes) for drawing in drawings)], dtype=np.int64),
             np.cumsum([0, *sizes], dtype=np.int64),
             np.concatenate([np.empty((0, 2)), *(stroke.points for stroke in strokes)]),
             _joined([stroke.time for stroke in strokes], sizes),
@@ -84,6 +87,11 @@ class InkBatch:
             return [None] * len(runs)
         given = np.diff(np.searchsorted(np.flatnonzero(values == values), self.bounds)).tolist()
         return [values[run] if count else None for run, count in zip(runs, given, strict=True)]
+
+
+def alike(first: Drawing, second: Drawing) -> bool:
+    """Whether two drawings can be in one batch, which counts what it leaves out only once."""
+    return not second.left_out and all(getattr(first, n) == getattr(second, n) for n in _SHARED)
 
 
 def _joined(values: list[np.ndarray | None], sizes: list[int]) -> np.ndarray | None:

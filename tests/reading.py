@@ -31,3 +31,10 @@ def refusal(content, name="ink", **options):
     message = str(caught.value)
     assert "\n" not in message
     return message[message.index(f"/{name}") + 1 :]
+
+
+def salvage(content, name="ink", **options):
+    """The ink of each drawing that could be read, and each message from the file's name on."""
+    damage = []
+    drawings = read(content, name, on_damage=damage.append, **options)
+    return [*map(points, drawings)], [str(error).split(f"/{name}", 1)[1] for error in damage]

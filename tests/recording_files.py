@@ -50,6 +50,25 @@ def json_samples(ink):
     return "".join(f'{{{line}, "seq": {seq}}}\n' for seq, line in enumerate(lines)).encode()
 
 
+def json_strokes(ink):
+    names = "x", "y", "time", "pressure"
+    strokes = [[dict(zip(names, row, strict=True)) for row in stroke.tolist()] for stroke in ink]
+    lines = ",\n".join(json.dumps({"points": stroke}) for stroke in strokes)
+    return f'{{"strokes": [\n{lines}\n]}}\n'.encode()
+
+
+def omniglot(ink):
+    return ("START\n" + "".join(rows(s, "{},{},{}") + "\nBREAK\n" for s in ink)).encode()
+
+
+def whiteboard(ink):
+    point = '<Point x="{:.0f}" y="{:.0f}" time="{}"/>'
+    strokes = (rows(stroke / (1, 1, 1000, 1), point) for stroke in ink)
+    body = "".join(f'<Stroke colour="black">\n{stroke}\n</Stroke>\n' for stroke in strokes)
+    root = "WhiteboardCaptureSession"
+    return f'<?xml version="1.0"?>\n<{root}><StrokeSet>{body}</StrokeSet></{root}>'.encode()
+
+
 def quickdraw(ink, key_id="7"):
     strokes = [stroke[:, :3].T.tolist() for stroke in ink]
     return json.dumps({"key_id": key_id, "word": "scribble", "drawing": strokes}).encode() + b"\n"
@@ -191,6 +210,9 @@ FORMATS = {
     "CSV": Format(table),
     "CSV from a spreadsheet": Format(spreadsheet),
     "JSON samples": Format(json_samples),
+    "JSON strokes": Format(json_strokes),
+    "Omniglot": Format(omniglot, pressure=None, y_up=True),
+    "IAM-OnDB": Format(whiteboard, pressure=None),
     "Quick, Draw!": Format(quickdraw, pressure=None),
     "InkML": Format(inkml, 0.01),
     "InkML, difference-coded": Format(office, 0.01),

@@ -7,31 +7,32 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from stream_seg.adapters.readers import formats, json_text
 from stream_seg.adapters.readers.folders import find_recordings
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
 from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink_batch import InkBatch, alike
 
 __all__ = ["Part", "ReadOptions", "find_recordings", "iter_drawings", "read", "split"]
 
 STANDARD_INPUT = "-"
 # About a tenth of a second's work: enough to hide the cost of handing it to a worker.
 PART_BYTES = 2**20
+_BATCH_STROKES = 1000
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Any,
     *,
     resolution: float | None = None,
     columns: str | None = None,
     y_up: bool | None = None,
     on_damage: OnDamage = refuse,
 ) -> list[Drawing]:
-    """The drawings in a file, in a folder, or on standard input ("-").
+    """The drawings in a file, in a folder, on standard input ("-"), or in a data frame.
 
     `resolution` is units per millimetre, for ink that does not state its own. `columns` names a
     table's columns in order, such as "x,y,-,pressure". `y_up` overrides the direction of y.
@@ -43,11 +44,17 @@ def read(
 
 
 def iter_drawings(
-    path: str | os.PathLike[str], *, on_damage: OnDamage = refuse, **options: Any
+    path: str | os.PathLike[str] | Any, *, on_damage: OnDamage = refuse, **options: Any
 ) -> Iterator[Drawing]:
     """Like `read`, a drawing at a time."""
     checked = ReadOptions(**options)
-    for name in _names(path):
+    if not isinstance(path, str | bytes | os.PathLike):
+        from stream_seg.adapters.readers import frame
+
+        for batch in frame.read(path, checked, on_damage):
+            yield from checked.applied(batch, has_columns=True).drawings()
+        return
+    for name in _names(os.fsdecode(path)):
         try:
             yield from Part(name, 0, checked).drawings(on_damage)
         except ValueError as error:
@@ -76,10 +83,9 @@ class Part:
 
     def batches(self, on_damage: OnDamage = refuse) -> Iterator[InkBatch]:
         """The same ink as arrays."""
-        for ink in self._ink(on_damage):
-            yield ink if isinstance(ink, InkBatch) else InkBatch.of(ink)
+        return cast(Iterator[InkBatch], self._ink(on_damage, batched=True))
 
-    def _ink(self, on_damage: OnDamage) -> Iterator[Drawing | InkBatch]:
+    def _ink(self, on_damage: OnDamage, batched: bool = False) -> Iterator[Drawing | InkBatch]:
         piped = self.path == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else open(self.path, "rb") as stream:
             source = Source(self.path, stream, b"", self.options, self.first_line, on_damage)
@@ -93,8 +99,12 @@ class Part:
                 stream.seek(self.start)
                 source = replace(source, stream=io.BytesIO(stream.read(self.size)))
                 format = "quickdraw"
-            for ink in formats.read(format, source):
-                yield self.options.applied(ink, format in formats.WITH_COLUMNS)
+            found, plain = formats.read(format, source), self.options == DEFAULTS
+            if plain:
+                yield from _in_batches(found) if batched else found
+                return
+            for batch in _in_batches(found):
+                yield self.options.applied(batch, format in formats.WITH_COLUMNS)
 
 
 def split(
@@ -109,6 +119,28 @@ def split(
         regular = name != STANDARD_INPUT and os.path.isfile(name)
         whole = Part(name, os.path.getsize(name) if regular else 0, options)
         yield from _cut(whole) if whole.size > PART_BYTES else [whole]
+
+
+def _in_batches(found: Iterator[Drawing | InkBatch]) -> Iterator[InkBatch]:
+    """Small drawings go together, since every batch costs the same few hundred NumPy calls."""
+    held: list[Drawing] = []
+    strokes = 0
+    try:
+        for ink in found:
+            if held and (
+                isinstance(ink, InkBatch) or strokes > _BATCH_STROKES or not alike(held[0], ink)
+            ):
+                yield InkBatch.of(*held)
+                held, strokes = [], 0
+            if isinstance(ink, InkBatch):
+                yield ink
+            else:
+                held.append(ink)
+                strokes += len(ink.strokes) + 1
+    except (ValueError, OSError):
+        yield from [InkBatch.of(*held)] if held else []
+        raise
+    yield from [InkBatch.of(*held)] if held else []
 
 
 def _names(path: str | os.PathLike[str]) -> list[str]:

@@ -16,6 +16,7 @@ MILLIMETRES = {
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 # Seconds since 1970 stay below this for three thousand years.
 _LATEST_SECOND = 1e11
+_ENOUGH_TICKS = 10_000
 
 
 def infer_tick(clock: np.ndarray) -> float:
@@ -24,13 +25,26 @@ def infer_tick(clock: np.ndarray) -> float:
     Pens are sampled between once and a thousand times a second, and only one of seconds, milli-,
     micro- and nanoseconds puts the usual step in that range.
     """
-    clock = clock[np.isfinite(clock)]
+    clock = clock[np.isfinite(clock)][:_ENOUGH_TICKS]
     steps = np.diff(clock)
     steps = steps[steps > 0]
     step = np.median(steps) if len(steps) else 0
     latest = np.median(clock) if len(clock) else 0
     fitting = (t for t in SECONDS.values() if step * t <= 1 and latest * t < _LATEST_SECOND)
     return next(fitting, SECONDS["ns"])
+
+
+def stroke_bounds(ink: np.ndarray, starts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Where strokes begin and end among the rows that are `ink`, and each one's first row.
+
+    A stroke is a run of such rows, cut again before each one in `starts`.
+    """
+    continues = np.r_[False, ink[:-1] & ink[1:]][: len(ink)]
+    if starts is not None:
+        continues &= ~starts
+    heads = np.flatnonzero(ink & ~continues)
+    skipped = np.flatnonzero(~ink)
+    return np.r_[heads - np.searchsorted(skipped, heads), len(ink) - len(skipped)], heads
 
 
 def cut_strokes(
@@ -41,29 +55,55 @@ def cut_strokes(
     ink: np.ndarray | None = None,
     starts: np.ndarray | None = None,
 ) -> list[Stroke]:
-    """A stroke for each run of samples that are `ink`, cut again before each one in `starts`."""
-    ink = np.ones(len(points), bool) if ink is None else ink
-    continues = np.zeros(len(ink) + 1, bool)
-    continues[1:-1] = ink[:-1] & ink[1:]
-    if starts is not None:
-        continues[:-1] &= ~starts
-    firsts, lasts = np.flatnonzero(ink & ~continues[:-1]), np.flatnonzero(ink & ~continues[1:])
-    points, time, pressure = np.ascontiguousarray(points, float), known(time), known(pressure)
+    """The strokes that `stroke_bounds` finds."""
+    bounds = np.array([0, len(points)][: len(points) + 1])
+    if ink is not None or starts is not None:
+        ink = np.ones(len(points), bool) if ink is None else ink
+        bounds, points = stroke_bounds(ink, starts)[0], points[ink]
+        time, pressure = (None if values is None else values[ink] for values in (time, pressure))
+    points = np.ascontiguousarray(points, float)
+    time, pressure = forward(time, bounds), not_negative(pressure)
     return [
         Stroke(
             points[run],
             None if time is None else time[run],
             None if pressure is None else pressure[run],
         )
-        for run in map(slice, firsts.tolist(), (lasts + 1).tolist())
+        for run in map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
     ]
+
+
+def forward(time: np.ndarray | None, bounds: np.ndarray) -> np.ndarray | None:
+    """Known times, with NaN for each that would make its stroke's clock run back."""
+    if (time := known(time)) is None:
+        return None
+    doubts = np.flatnonzero(~(time[1:] >= time[:-1])) + 1
+    if not len(doubts):
+        return time
+    doubts = doubts[time[doubts] == time[doubts]]
+    strokes = np.searchsorted(bounds, doubts, "right") - 1
+    strokes = np.unique(strokes[doubts != bounds[strokes]])
+    time = time.copy() if len(strokes) else time
+    for first, end in zip(bounds[strokes].tolist(), bounds[strokes + 1].tolist(), strict=True):
+        clock = time[first:end]
+        # A lone time far ahead is the bad one, and not all that follow it.
+        clock[1:-2][(clock[:-3] <= clock[2:-1]) & (clock[1:-2] > clock[3:])] = np.nan
+        clock[clock < np.fmax.accumulate(clock)] = np.nan
+    return time
+
+
+def not_negative(values: np.ndarray | None) -> np.ndarray | None:
+    """Known pressures or widths. Below zero, a device means that it has none."""
+    if values is not None and (negative := values < 0).any():
+        values = np.where(negative, np.nan, values)
+    return known(values)
 
 
 def known(values: np.ndarray | None) -> np.ndarray | None:
     """Times or pressures with NaN for each bad one, or None if none is good."""
     if values is None or not (good := np.isfinite(values)).any():
         return None
-    return np.where(good, values, np.nan)
+    return np.ascontiguousarray(values, float) if good.all() else np.where(good, values, np.nan)
 
 
 def numbers(text: str) -> np.ndarray:

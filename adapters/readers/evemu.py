@@ -5,9 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_seg.adapters.pen_decoder import ABS_X, ABS_Y, EV_ABS, EV_KEY, PenDecoder
+from stream_seg.adapters.pen_decoder import (
+    ABS_X,
+    ABS_Y,
+    EV_ABS,
+    EV_KEY,
+    EV_SYN,
+    SYN_DROPPED,
+    PenDecoder,
+)
 from stream_seg.adapters.readers.channels import cut_strokes
-from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.source import NULS, Source
 from stream_seg.ink import Drawing
 
 _Event = tuple[int, int, int, float]
@@ -27,12 +35,15 @@ def read(source: Source) -> Iterator[Drawing]:
 
 
 def _parse(source: Source) -> tuple[dict[int, int], set[int], list[_Event]]:
-    text = source.text()
+    text = source.text(with_nuls=True)
     resolutions = {int(code): int(value) for code, value in _DESCRIBED_AXIS.findall(text)}
     key_bits = bytearray()
-    events = []
+    events: list[_Event] = []
+    has_nuls = "\0" in text
     for number, line in enumerate(text.split("\n"), 1):
         try:
+            if has_nuls and "\0" in line:
+                raise ValueError
             if line.startswith("E:"):
                 _, time, type, code, value = line.partition("#")[0].split()
                 events.append((int(type, 16), int(code, 16), int(value), float(time)))
@@ -46,7 +57,11 @@ def _parse(source: Source) -> tuple[dict[int, int], set[int], list[_Event]]:
             elif line.strip() and not line.lstrip().startswith("#") and line[1:2] != ":":
                 raise ValueError
         except ValueError:
-            raise source.error(number, f"not a line of evemu: {line[:40]!r}") from None
+            cause = NULS if "\0" in line else f"not a line of evemu: {line[:40]!r}"
+            if not events:  # without all of the device's description, no event can be trusted
+                raise source.error(number, cause) from None
+            source.damaged(number, cause)
+            events.append((EV_SYN, SYN_DROPPED, 0, events[-1][3]))
     keys = {code for code in range(8 * len(key_bits)) if key_bits[code // 8] >> code % 8 & 1}
     # Early versions kept the description in another file; the events then stand in for it.
     keys |= {code for type, code, _, _ in events if type == EV_KEY}

@@ -1,6 +1,5 @@
 """Finding the recordings in a folder, among a data set's notes, tables and pictures."""
 
-import io
 import logging
 import os
 import re
@@ -14,11 +13,13 @@ from stream_seg.adapters.readers.source import decoded
 # Formats whose beginning other files share, and what an ink file has besides.
 _HALLMARKS = {
     "inkml": rb"InkML|<(?:\w+:)?ink[\s>]",
-    "quickdraw": rb'"drawing"\s*:\s*\[',
+    "json_ink": rb'(?is)"(?:strokes|points|drawing|x)"\s*:\s*\[|"freedraw"|'
+    rb'"\w*x"\s*:[^{}]{1,200}"\w*y"\s*:[^{}]{1,400}\}[\s,]*[{\]]|\A\s*(?:\[\s*){2,}-?\d',
     "unipen": rb"(?:^|[\r\n])\.(?:SEGMENT|PEN_DOWN|INCLUDE)\s",
 }
 _INCLUDE = re.compile(rb"^\.INCLUDE\s+(\S+)", re.MULTILINE)
-_EVENTS = re.compile(rb'\{\s*"event"\s*:')
+_PROSE = re.compile(r"(?i)(?:read.?me|licen[cs]e|copying|changelog)(?:\.txt)?$|.*\.(?:md|rst)$")
+_DATA = (".csv", ".tsv", ".json", ".xml", ".txt")
 _NAMES_SHOWN = 3
 
 
@@ -71,10 +72,16 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _holds_ink(path: Path, head: bytes, format: str) -> bool:
-    if _EVENTS.match(head):
+    """Whether it is a recording or was one before it was damaged, which reading it will report."""
+    suffix = path.suffix.lower()
+    if formats.segmented(head) or _PROSE.match(path.name):
         return False
-    if path.suffix.lower() in formats.EXTENSIONS:
+    if name := formats.unread(head):
+        return name in formats.UNREAD_INK
+    if suffix in formats.EXTENSIONS:
         return True
+    if suffix in _DATA and (not head.strip() or bytes(4) in head):
+        return bool(head) or suffix in (".csv", ".tsv")
     text = head.replace(b"\0", b"")  # so that UTF-16 is reported, not passed over
     if format in _HALLMARKS:
         ink_may_follow = format == "unipen" and len(head) == formats.HEAD_BYTES  # a long lexicon
@@ -83,8 +90,8 @@ def _holds_ink(path: Path, head: bytes, format: str) -> bool:
         return format != "archive"
     from stream_seg.adapters.readers.table_layout import looks_like_samples
 
-    is_table = path.suffix.lower() in (".csv", ".tsv", ".tab", ".txt", ".dat", "")
-    return is_table and looks_like_samples(decoded(io.BytesIO(text)).readlines())
+    lines = decoded(text).lstrip("\N{BYTE ORDER MARK}").splitlines()
+    return suffix in (".csv", ".tsv", ".tab", ".txt", ".dat", "") and looks_like_samples(lines)
 
 
 def _includes(path: Path, head: bytes) -> Iterator[Path]:

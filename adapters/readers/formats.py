@@ -1,25 +1,35 @@
 """Telling formats apart by how they begin, since extensions such as .txt and .xml say little."""
 
 import re
+import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from os.path import splitext
+from typing import Literal
 
-from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.source import NULS, Source
 from stream_seg.ink import Drawing
+from stream_seg.ink_batch import InkBatch
 
 HEAD_BYTES = 2**16
+SSEG_SIGNATURE = b"\x89SG"
 
 _NUMBER = rb"[ \t]*+[-+.\d][-+.\deE]*+"
+_XML = rb"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!(?:[^>\[]|\[.*?\])*+>\s*+)*+<(?:\w+:)?"
+_LIST = rb"\[[^][]*+\]\s*+,\s*+"
 # A module of this package for each, tried in order. Anything else is read as a table.
 _SIGNATURES = {
     "archive": rb"\x1f\x8b|PK\x03\x04",
     "remarkable": rb"reMarkable \.?lines",
     "xournal": rb"\s*+(?=<).*?<xournal[\s>]",
+    "whiteboard": _XML + rb"WhiteboardCaptureSession[\s>]",
     "inkml": rb"\s*+<(?:[?!]|[\w:.-]++(?:\s++[\w:.-]++\s*+=|\s*+>\s*+<))",
-    "json_samples": rb"\s*+\[[\s\[]*+-?[\d.]++\s*+,|"  # bare numbers, which are not a table's row
-    rb'[\s\[\]]*+\{(?!.*?"drawing"\s*+:\s*+\[).*?"(?:x|y|down)"\s*+:',
-    "quickdraw": rb'[\s\[]*+\{\s*+["}]',
+    # Strokes of a list for each axis; a fourth list shows them to be lists of points.
+    "quickdraw": rb'[\s\[]*+\{.*?"drawing"\s*+:\s*+\[\s*+'
+    rb'(?![^{}"]{0,999}?(?:%s){3})(?:\]|\[\s*+[][])' % _LIST,
+    "json_ink": rb'[\s\[\],]*+\{\s*+["}]|\s*+\[[\s\[\],]*+-?[\d.]++[\deE+-]*+\s*+[],]',
     "evemu": rb"(?:\s*+#[^\r\n]*+)*+\s*+(?:N: [^\r\n]*+\s++I: |E: \d++\.\d++ )",
     "svc": rb"\s*+\d++[ \t]*+[\r\n]++(?:%s){4}(?:(?:%s){3})?[ \t]*+(?:[\r\n]|$)"
     % (_NUMBER, _NUMBER),
@@ -27,8 +37,9 @@ _SIGNATURES = {
 }
 # A file with one of these that begins wrongly is damaged, and its own reader can best say how.
 EXTENSIONS = {
+    ".excalidraw": "json_ink",
     ".inkml": "inkml",
-    ".jsonl": "json_samples",
+    ".jsonl": "json_ink",
     ".ndjson": "quickdraw",
     ".rm": "remarkable",
     ".rmdoc": "archive",
@@ -36,7 +47,32 @@ EXTENSIONS = {
     ".xoj": "archive",
     ".xopp": "archive",
 }
-WITH_COLUMNS = ("table",)
+WITH_COLUMNS = ("table", "svc", "json_ink")
+
+_AS_CSV, _AS_FRAME = "save it as CSV", "save it as CSV, or load it and pass it to stream_seg.read"
+_ZIP = rb"PK\x03\x04.*?"
+# What is often tried and is not read: how it begins, and what to do instead.
+_UNREAD = {
+    "a tldraw document": (
+        rb'\s*+\{.*?(?:"tldrawFileFormatVersion"|"com\.tldraw\.|"typeName"\s*+:\s*+"shape")',
+        "its strokes can be read from a list of their points",
+    ),
+    "an Rnote document": (
+        rb'RNOTE|\s*+\{.*?"(?:engine_snapshot|store_snapshot)"',
+        "export it as .xopp",
+    ),
+    "a spreadsheet": (
+        _ZIP + rb"(?:xl/(?:workbook|worksheets|_rels)|opendocument\.spread)",
+        _AS_CSV,
+    ),
+    "an old Office file": (rb"\xd0\xcf\x11\xe0", "save a spreadsheet as CSV"),
+    "a NumPy file": (rb"\x93NUMPY|PK\x03\x04.{26}[^\0]{0,200}\.npy", _AS_FRAME),
+    "a Parquet or Arrow file": (rb"PAR1[\0-\x1f]|ARROW1\0", _AS_FRAME),
+    "an HDF5 or MATLAB file": (rb"\x89HDF|MATLAB \d\.\d MAT", _AS_FRAME),
+    "a database": (rb"SQLite format 3\0", _AS_FRAME),
+    "a picture or PDF": (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|%PDF-", "it has no pen samples"),
+}
+UNREAD_INK = ("a tldraw document", "an Rnote document")
 
 
 def recognise(head: bytes, name: str = "") -> str:
@@ -46,8 +82,33 @@ def recognise(head: bytes, name: str = "") -> str:
     return next(matches, EXTENSIONS.get(splitext(name)[1].lower(), "table"))
 
 
-def read(format: str, source: Source) -> Iterator[Drawing]:
-    if b"\0" in source.head[:16] and format not in ("archive", "inkml", "xournal"):
+def segmented(head: bytes) -> Literal["sseg", "events"] | None:
+    """Which of this program's own outputs a file is, if any."""
+    if head.startswith(SSEG_SIGNATURE):
+        return "sseg"
+    events = rb'\s*\{\s*"event"\s*:\s*"(?:drawing|segment|stroke|shape|preview|figure)"'
+    is_event = re.match(events, head.removeprefix(BOM_UTF8))
+    return "events" if is_event and b'"drawing"' in head else None
+
+
+def unread(head: bytes) -> str | None:
+    """The name of a format that is known and not read."""
+    if head.startswith(b"\x1f\x8b"):
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, 1000)
+    text = head[:1000] if head.startswith((b"{", b"[")) else head
+    return next((n for n, (start, _) in _UNREAD.items() if re.match(start, text, re.DOTALL)), None)
+
+
+def read(format: str, source: Source) -> Iterator[Drawing | InkBatch]:
+    if kind := segmented(source.head):
+        what = "packed ink" if kind == "sseg" else "saved events"
+        raise source.error(None, f"holds {what}, not samples; use `stream-seg convert`")
+    if name := unread(source.head):
+        raise source.error(None, f"is {name}, which is not read; {_UNREAD[name][1]}")
+    if b"\0" in source.head[:16] and format not in ("archive", "inkml", "xournal", "whiteboard"):
+        if (at := source.head.find(bytes(4), 0, 20)) >= 0:
+            raise source.error(source.head.count(b"\n", 0, at) + 1, NULS)
         raise source.error(None, "is UTF-16 or not text at all; save text as UTF-8")
-    drawings: Iterator[Drawing] = import_module(f"{__package__}.{format}").read(source)
-    return drawings
+    ink: Iterator[Drawing | InkBatch] = import_module(f"{__package__}.{format}").read(source)
+    return ink

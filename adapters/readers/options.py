@@ -6,8 +6,10 @@ from numbers import Real
 
 from msgspec import structs
 
-from stream_seg.ink import Drawing, Style
+from stream_seg.ink import Style
 from stream_seg.ink_batch import InkBatch
+
+UNUSED_COLUMNS = "--columns was not used, since this format names its own values"
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,11 @@ class ReadOptions:
         if not isinstance(self.y_up, bool | None):
             raise ValueError(f"y_up must be True, False or None (got {self.y_up!r})")
 
-    def applied(self, ink: Drawing | InkBatch, has_columns: bool) -> Drawing | InkBatch:
+    def applied(self, batch: InkBatch, has_columns: bool) -> InkBatch:
         """The ink as these options would have it, with a note for each that it had no use for."""
-        if self == DEFAULTS:
-            return ink
-        batch = ink if isinstance(ink, InkBatch) else InkBatch.of(ink)
         shared, notes = batch.shared, batch.shared.notes
         if self.columns is not None and not has_columns:
-            notes += ("--columns was not used, since this format names its own values",)
+            notes += (UNUSED_COLUMNS,)
         if self.resolution is not None and shared.unit is not None:
             notes += ("--resolution was not used, since the ink states its own",)
         y_up = shared.y_up if self.y_up is None else self.y_up
@@ -50,9 +49,10 @@ DEFAULTS = ReadOptions()
 
 def _in_millimetres(batch: InkBatch, per_mm: float) -> InkBatch:
     def scaled(style: Style | None) -> Style | None:
-        if style is None or style.width is None:
-            return style
-        return structs.replace(style, width=style.width / per_mm)
+        if style is None:
+            return None
+        dash = style.dash and tuple(length / per_mm for length in style.dash)
+        return structs.replace(style, width=style.width and style.width / per_mm, dash=dash)
 
     page = batch.shared.page
     page = page and (page[0] / per_mm, page[1] / per_mm)

@@ -1,9 +1,12 @@
 """What every format's `read(source) -> Iterator[Drawing]` is given."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, cast
+
+import numpy as np
 
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.ink import Drawing, Stroke
@@ -12,6 +15,7 @@ from stream_seg.ink import Drawing, Stroke
 # unpacked. That is some ten million samples; a full page of notes is under 10 MB.
 MAX_BYTES = 256 * 2**20
 _BLOCK = 2**20
+NULS = "has NUL bytes in place of text, as a crash or a bad disk leaves"
 
 OnDamage = Callable[[ValueError], object]
 
@@ -53,34 +57,42 @@ class Source:
             whole.write(block)
         return whole.getvalue()
 
-    def text(self) -> str:
-        return decoded(io.BytesIO(self.data())).read()
-
-    def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Each line with its number, as it arrives."""
-        lines = iter(lambda: self.stream.readline(MAX_BYTES), b"")
-        for number, line in enumerate(lines, self.first_line):
-            if len(line) == MAX_BYTES:
-                raise self.too_large(number)
-            yield number, line
+    def text(self, *, with_nuls: bool = False) -> str:
+        """All of it, with every kind of line end as a line feed."""
+        data = self.data().removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not with_nuls and (at := data.find(b"\0")) >= 0:
+            raise self.error(data.count(b"\n", 0, at) + 1, NULS)
+        return decoded(data)
 
     def blocks(self, size: int) -> Iterator[tuple[int, bytes]]:
-        """Runs of whole lines, of about this size, each with the number of its first."""
-        line = self.first_line
-        while block := self.stream.read(size) + self.stream.readline(MAX_BYTES):
+        """Runs of whole lines, each with the number of its first: about this size, or from a
+        pipe what has arrived."""
+        line, stream = self.first_line, cast(io.BufferedIOBase, self.stream)
+        read = stream.read if stream.seekable() else stream.read1
+        while block := read(size):
+            if not block.endswith(b"\n"):
+                block += stream.readline(MAX_BYTES)
             if len(block) - block.rfind(b"\n", 0, -1) > MAX_BYTES:
                 raise self.too_large(line + block.count(b"\n", 0, -1))
             yield line, block
-            line += block.count(b"\n")
+            line += count_lines(block)
 
 
-def decoded(stream: IO[bytes]) -> IO[str]:
-    """Text with every kind of line end as a line feed. A stray byte in a note costs no ink."""
-    return io.TextIOWrapper(stream, "utf-8-sig", "replace")
+def count_lines(data: bytes) -> int:
+    ends = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))  # quicker than `count`
+    return int(ends) + (not data.endswith(b"\n"))
+
+
+def decoded(data: bytes) -> str:
+    """A stray byte is spelt out, so it costs no ink and names that differ stay different."""
+    return data.decode("utf-8", "backslashreplace")
 
 
 def rewound(head: bytes, rest: IO[bytes]) -> IO[bytes]:
     """A stream with what was taken from it put back, which a pipe cannot do by seeking."""
+    if rest.seekable():
+        rest.seek(-len(head), io.SEEK_CUR)
+        return rest
     return io.BufferedReader(_Joined(head, rest), _BLOCK)
 
 

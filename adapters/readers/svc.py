@@ -4,52 +4,81 @@ Nothing in a file names its dialect, so the values do:
 
 - SVC2004: button 0 marks a stroke's first sample, and so has pressure.
 - PaHaW: button 0 is hover, and y comes before x.
-- BDALab's converted files: button 0 is hover, and x and y are millimetres with fractions.
+- BDALab's later files: button 0 is hover, and x comes first, in millimetres if it has fractions.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from stream_seg.adapters.readers.channels import cut_strokes, infer_tick
+from stream_seg.adapters.readers import rows, table
+from stream_seg.adapters.readers.cells import Cells
+from stream_seg.adapters.readers.columns import Column, as_given, choose
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink import Drawing
+from stream_seg.adapters.readers.table_layout import Layout
+from stream_seg.ink_batch import InkBatch
 
-_FULL_ROW = 7
-
-
-def read(source: Source) -> Iterator[Drawing]:
-    table = _table(source)
-    points, clock, lifted = table[:, :2], table[:, 2], table[:, 3] == 0
-    pressure = table[:, -1] if table.shape[1] == _FULL_ROW else None
-    in_millimetres = bool((points % 1).any())
-    time = clock * (infer_tick(clock) if in_millimetres else 1e-3)
-    if pressure is None or (lifted[0] and np.mean(pressure[lifted] > 0) > 0.5):
-        strokes = cut_strokes(points, time, pressure, starts=lifted)
-    else:
-        points = points if in_millimetres else points[:, ::-1]
-        strokes = cut_strokes(points, time, pressure, ink=~lifted)
-    yield source.drawing(strokes, unit="mm" if in_millimetres else None, y_up=True)
+_NAMES = ["x", "y", "time", "down", "-", "-", "pressure"]
+# PaHaW was recorded on a Wacom Intuos 4, which has no higher pressure.
+_PAHAW_PRESSURE = 2047
 
 
-def _table(source: Source) -> np.ndarray:
-    lines = source.text().split("\n")
-    (count_line, count), *rows = [row for row in enumerate(lines, 1) if row[1].strip()]
+def read(source: Source) -> Iterator[InkBatch]:
+    lines, text = table.opening(source)
+    (count_line, count), (_, first), *_ = [row for row in enumerate(lines, 1) if row[1].strip()]
+    width = len(first.split())
+    names, given = _NAMES[:width], source.options.columns
     try:
-        table = np.loadtxt(lines[count_line:], ndmin=2, comments=None)
-    except ValueError:
-        width = len(rows[0][1].split())
-        line = next((line for line, row in rows if not _is_row(row, width)), None)
-        raise source.error(line, f"expected {width} numbers") from None
-    if not (placed := np.isfinite(table[:, :2]).all(1)).all():
-        raise source.error(rows[placed.argmin()][0], "x or y is not finite")
-    if len(rows) < int(count):
-        raise source.error(rows[-1][0], f"ends after {len(rows)} of its {int(count)} samples")
-    return table
+        if given is not None:  # the columns that it leaves off keep their usual names
+            names = [*given.split(","), *names[given.count(",") + 1 :]]
+        columns = choose(names) if given is None else as_given(names, width)
+    except ValueError as error:
+        raise source.error(None, error) from None
+    blocks = [*table.blocks(source, Layout(" ", width, columns, count_line, ragged=False), text)]
+    found = np.concatenate([block.lines for block in blocks])
+    if len(found) < int(count) and not any(block.losses for block in blocks):
+        raise source.error(int(found[-1]), f"ends after {len(found)} of its {int(count)} samples")
+    values = {c.role: np.concatenate([b.cells[c].numbers for b in blocks]) for c in columns}
+
+    lifted, pressure = values.get("down", np.ones(1)) == 0, values.get("pressure")
+    marks_starts = pressure is None or (lifted[0] and np.mean(pressure[lifted] > 0) > 0.5)
+    in_millimetres = any((np.floor(values[axis]) < values[axis]).any() for axis in "xy")
+    changes: dict[str, dict] = {"time": {} if in_millimetres else {"unit": "ms"}}
+    notes: tuple[str, ...] = ()
+    if given is None and not (marks_starts or in_millimetres):
+        x_first, notes = _order(values["x"][~lifted], values["y"][~lifted], values["pressure"])
+        if not x_first:
+            changes |= {"x": {"role": "y", "name": "y"}, "y": {"role": "x", "name": "x"}}
+
+    def as_meant(block: rows.Rows) -> rows.Rows:
+        cells: dict[Column, Cells] = {}
+        for column, found in block.cells.items():
+            if column.role == "down" and marks_starts:
+                column, found = column._replace(role="first"), Cells(1.0 * (found.numbers == 0))
+            cells[column if column.unit else column._replace(**changes.get(column.role, {}))] = (
+                found
+            )
+        return replace(block, cells=cells)
+
+    like = source.drawing([], unit="mm" if in_millimetres else None, y_up=True, notes=notes)
+    return rows.batches(source, map(as_meant, blocks), like, whole_strokes="down" in values)
 
 
-def _is_row(row: str, width: int) -> bool:
-    try:
-        return len([float(cell) for cell in row.split()]) == width
-    except ValueError:
-        return False
+def _order(
+    first: np.ndarray, second: np.ndarray, pressure: np.ndarray
+) -> tuple[bool, tuple[str, ...]]:
+    """Whether x is the first column of whole numbers, and a note where that is an assumption."""
+    if (pressure > _PAHAW_PRESSURE).any():
+        return True, ()
+    if _advance(first) > 2 * np.ptp(second) if len(first) else False:
+        cause = "SVC was read with x first, since the writing advances along that column"
+        return True, (f"{cause}; if it is mirrored, give --columns y,x",)
+    return False, ("SVC was read with y first, as in PaHaW; if it is mirrored, give --columns x,y",)
+
+
+def _advance(values: np.ndarray) -> float:
+    """How far a straight line through the values in order rises from its start to its end."""
+    share = np.linspace(-0.5, 0.5, len(values))
+    with np.errstate(all="ignore"):
+        return float(12 * np.mean(share * (values - values.mean())))

@@ -1,198 +1,180 @@
-"""CSV, TSV and the like: a sample a row. A table of many drawings is read a drawing at a time."""
+"""CSV, TSV and the like: a sample a row. A table of many drawings is read a block at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
-from typing import Any
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, cut_strokes, infer_tick
-from stream_seg.adapters.readers.source import Source, decoded
-from stream_seg.adapters.readers.table_columns import Column
-from stream_seg.adapters.readers.table_layout import Layout, find_layout
-from stream_seg.adapters.readers.table_rows import MISSING, NUMERIC_ROLES, Rows, blocks, next_lines
-from stream_seg.ink import Drawing
+from stream_seg.adapters.readers import rows, scanning
+from stream_seg.adapters.readers.cells import MEASURED, Cells, largest_number
+from stream_seg.adapters.readers.columns import Column
+from stream_seg.adapters.readers.lifts import JUMP_STEPS, NEIGHBOURS
+from stream_seg.adapters.readers.source import NULS, Source, decoded
+from stream_seg.adapters.readers.table_layout import MAX_PREAMBLE, Layout, find_layout
+from stream_seg.ink_batch import InkBatch
 
-_ON, _OFF, _AS_BEFORE, _UNKNOWN = 1, 0, -1, -2
-_STATES = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y", "on", "wahr", "vrai", "verdadero"], _ON),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "off", "falsch", "faux", "falso"], _OFF),
-    **dict.fromkeys(["down", "start", "begin", "began", "press", "contact", "draw"], _ON),
-    **dict.fromkeys(["up", "end", "ended", "release", "cancel", "hover", "air", "lift"], _OFF),
-    **dict.fromkeys(["move", "moved", "drag", *MISSING], _AS_BEFORE),
-}
-_STATE_PREFIXES = ("pen", "pointer", "mouse", "touch", "action")
+MAX_LINE = 2**20
+BLOCK_BYTES = 2**20
+_NEVER = 2**30
 
 
-def read(source: Source) -> Iterator[Drawing]:
-    text = decoded(source.stream)
-    lines = next_lines(source, text, 1)
+def read(source: Source) -> Iterator[InkBatch]:
+    lines, text = opening(source)
     layout = find_layout(source, lines)
-    table = _Table(source, layout)
-    numbered = (table.numbered(rows) for rows in blocks(source, layout, lines, text))
-    empty = True
-    for rows in _drawings(numbered, table.keys):
-        empty = False
-        yield table.drawing(rows)
-    if empty:
-        yield source.drawing([])
+    like = source.drawing([], y_up=layout.y_up)
+    return rows.batches(source, blocks(source, layout, text), like)
 
 
-def _drawings(parts: Iterable[Rows], keys: list[Column]) -> Iterator[Rows]:
-    """The rows regrouped: a new drawing wherever one of the `keys` changes."""
-    held: list[Rows] = []
+def opening(source: Source) -> tuple[list[str], Iterator[bytes]]:
+    """A table's first lines, and all of its text in blocks with line feeds for line ends."""
 
-    def joined() -> Rows:
-        return {column: np.concatenate([rows[column] for rows in held]) for column in held[0]}
+    def text() -> Iterator[bytes]:
+        while block := source.stream.read(BLOCK_BYTES):
+            while block.endswith(b"\r") and len(block) < 2 * MAX_LINE:
+                if not (more := source.stream.read(1)):
+                    break
+                block += more
+            yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
-    for rows in parts:
-        changes = np.zeros(len(rows[None]), bool)
-        for key in keys:
-            changes |= np.diff(rows[key], prepend=held[-1][key][-1] if held else rows[key][:1]) != 0
-        for first, end in pairwise(sorted({0, *np.flatnonzero(changes).tolist(), len(changes)})):
-            if changes[first]:
-                yield joined()
-                held = []
-            held.append({column: values[first:end] for column, values in rows.items()})
-    if held:
-        yield joined()
+    rest, first = text(), b""
+    while len(first) < MAX_LINE and (block := next(rest, None)):
+        first += block
+    first = first.removeprefix(BOM_UTF8)
+    lines = first.split(b"\n", 2 * MAX_PREAMBLE)[: 2 * MAX_PREAMBLE]
+    return decoded(b"\n".join(lines)).split("\n"), chain([first], rest)
 
 
-class _Table:
+def blocks(source: Source, layout: Layout, text: Iterator[bytes]) -> Iterator[rows.Rows]:
+    parser = _Parser(source, layout)
+    pending = b""
+    while pending.count(b"\n", 0, MAX_LINE) <= layout.skip and (block := next(text, None)):
+        pending += block
+    pending = b"".join(pending.split(b"\n", layout.skip)[layout.skip :])
+    for block in text:
+        found, pending = parser.parse(pending, final=False)
+        if len(pending) > MAX_LINE:
+            raise source.error(parser.line, f"is longer than the limit of {MAX_LINE:,} characters")
+        pending += block
+        yield found
+    yield parser.parse(pending, final=True)[0]
+
+
+class _Parser:
     def __init__(self, source: Source, layout: Layout) -> None:
-        self._source = source
-        self._y_up = layout.y_up
-        self._columns = columns = layout.columns
-        self._roles = {column.role: column for column in columns}
-        self.keys = sorted(column for column in columns if column.role == "drawing")
-        self._words = {c: _Words() for c in columns if c.role not in NUMERIC_ROLES}
-        self._tick = SECONDS.get(str(self._roles["time"].unit)) if "time" in self._roles else None
-        self._ids: dict[str, int] = {}
+        self.line = layout.skip + 1
+        self._source, self._layout = source, layout
+        columns = layout.columns
+        self._slots = np.full(layout.width, -1)
+        self._slots[[column.position for column in columns]] = range(len(columns))
+        self._largest = np.array([*map(largest_number, columns)], float)
+        self._axes = [slot for slot, column in enumerate(columns) if column.role in ("x", "y")]
+        self._forms = np.full((len(columns), len(scanning.FORMS)), _NEVER)
+        self._fewest = _NEVER  # cells in a row
+        self._recent = np.empty((2, 0))  # positions
+        self._after_blank = False
 
-    def numbered(self, rows: Rows) -> Rows:
-        """The rows with a number for each word, which is far smaller and quicker to compare."""
-        for column, words in self._words.items():
-            rows[column] = words.numbers(rows[column], fill=column.role in ("drawing", "stroke"))
-        return rows
+    def parse(self, text: bytes, final: bool) -> tuple[rows.Rows, bytes]:
+        """The whole rows in some text, and what is left of it."""
+        unended = final and not text.endswith(b"\n")
+        text += b"\n" * unended
+        whole = np.frombuffer(text, np.uint8, text.rfind(b"\n") + 1)
+        slots, most = len(self._largest), np.count_nonzero(whole == ord("\n"))
+        numbers, codes = np.full((slots, most), np.nan), np.zeros((slots, most), np.int32)
+        words, word_counts = np.zeros((slots, most + 1, 2), np.int32), np.zeros(slots, np.int64)
+        forms, places = np.full_like(self._forms, _NEVER), np.empty((4, most), np.int32)
+        count, taken, lines = scanning.split_cells(
+            *(whole, final, ord(self._layout.separator), self._slots, self._largest),
+            *(numbers, codes, words, word_counts, forms, places),
+        )
+        offsets, line, cell_counts, filled = places[:, :count]
+        self._refuse_doubtful_marks(forms, text)
+        losses = self._losses(text[:taken], offsets, filled)
+        recent = np.c_[self._recent, numbers[self._axes, max(count - NEIGHBOURS - 2, 0) : count]]
+        self._recent = recent[:, -NEIGHBOURS - 2 :]
+        ended = slice(count - unended)
+        self._fewest = cell_counts[ended].min(where=filled[ended] > 0, initial=self._fewest)
+        if unended and filled[-1] > 0 and self._is_cut(cell_counts[-1]):
+            losses.setdefault(count - 1, "the last row is cut short")
 
-    def drawing(self, rows: Rows) -> Drawing:
-        by_role = {role: rows[column] for role, column in self._roles.items()}
-        x, y = self._roles["x"], self._roles["y"]
-        points = np.column_stack((rows[x], rows[y]))
-        if in_millimetres := x.unit in MILLIMETRES and y.unit in MILLIMETRES:
-            points *= MILLIMETRES[str(x.unit)], MILLIMETRES[str(y.unit)]
-        ink = self._pen_down(rows) & ~(np.isnan(rows[x]) & np.isnan(rows[y]))
-        if "eraser" in by_role:
-            ink &= self._meanings(rows, self._roles["eraser"], _state) != _ON
-        if "tool" in by_role:
-            ink &= self._meanings(rows, self._roles["tool"], lambda t: "eraser" in t.lower()) == 0
-        if (bad := ink & ~(np.isfinite(points[:, 0]) & np.isfinite(points[:, 1]))).any():
-            axis = y if np.isfinite(points[bad.argmax(), 0]) else x
-            cause = f"{axis.name} is missing or not finite"
-            raise self._source.error(int(rows[None][bad.argmax()]), cause)
+        kept: np.ndarray | slice = slice(count)
+        after_blank = np.r_[self._after_blank, filled == 0]
+        self._after_blank = after_blank[-1]
+        if not (is_row := filled > 0).all():
+            is_row[[*losses]] = True
+            kept = np.flatnonzero(is_row)
+            losses = {int(np.searchsorted(kept, row)): cause for row, cause in losses.items()}
+        cells = {
+            column: _cells(text, numbers[slot], codes[slot], words[slot, : word_counts[slot] + 1])
+            for slot, column in enumerate(self._layout.columns)
+        }
+        found = rows.Rows(
+            {column: values.taken(kept) for column, values in cells.items()},
+            line[kept] + np.int64(self.line),
+            after_blank=after_blank[kept],
+            losses=losses,
+        )
+        self.line += lines
+        return found, text[taken:]
 
-        starts = np.zeros(len(ink), bool)
-        if "stroke" in by_role:
-            starts[1:] = np.diff(by_role["stroke"]) != 0
-        if "last" in by_role:
-            starts[1:] |= self._meanings(rows, self._roles["last"], _state)[:-1] == _ON
-        time = self._seconds(by_role["time"]) if "time" in by_role else None
-        strokes = cut_strokes(points, time, by_role.get("pressure"), ink=ink, starts=starts)
-        unit = "mm" if in_millimetres else None
-        id, label = self._id(rows), self._label(rows)
-        return self._source.drawing(strokes, id, label=label, unit=unit, y_up=self._y_up)
+    def _losses(self, text: bytes, offsets: np.ndarray, filled: np.ndarray) -> dict[int, str]:
+        width, losses = self._layout.width, {}
+        hint = "quote a value that holds the separator, or name all with --columns"
+        for row in np.flatnonzero(filled > width).tolist():
+            losses[row] = f"has {filled[row]} values for {width} columns; {hint}"
+        for row in [] if self._layout.ragged else np.flatnonzero((filled > 0) & (filled < width)):
+            losses[int(row)] = f"has {filled[row]} values for {width} columns"
+        if b"\0" in text:
+            ruined = np.logical_or.reduceat(np.frombuffer(text, np.uint8) == 0, offsets)
+            losses |= dict.fromkeys(np.flatnonzero(ruined).tolist(), NULS)
+        return losses
 
-    def _seconds(self, clock: np.ndarray) -> np.ndarray:
-        """The first drawing whose clock moves settles the unit for the rest."""
-        tick = self._tick or infer_tick(clock)
-        if (clock[1:] > clock[:-1]).any():
-            self._tick = tick
-        return clock * tick
+    def _is_cut(self, cells: int) -> bool:
+        """Whether a last row with no line end lacks cells, or digits of its last coordinate."""
+        recent, width = self._recent, self._layout.width
+        if np.isnan(recent[:, -1]).all() or self._fewest == _NEVER:
+            return False
+        if cells < min(self._fewest, width):
+            return True
+        slot = self._slots[min(cells, width) - 1]
+        if slot not in self._axes or recent.shape[1] < 3 or not (np.abs(recent) < 1e15).all():
+            return False
+        reach = JUMP_STEPS * float(np.abs(np.diff(recent[:, :-1])).max())
+        before, last = np.abs(recent[self._axes.index(slot), -2:]).tolist()
+        # With more digits after it, the value would lie beside the one before.
+        ranges = ((last * 10**more, (last + 1) * 10**more) for more in range(1, 7))
+        fits = any(low - reach <= before <= high + reach for low, high in ranges)
+        return fits and last.is_integer() and 0 < last < before - reach and reach > 0
 
-    def _pen_down(self, rows: Rows) -> np.ndarray:
-        """From a column for the pen's state, or else from its pressure."""
-        for column in sorted(self._columns, key=lambda column: column.role == "state"):
-            if column.role not in ("down", "up", "state"):
-                continue
-            states = self._meanings(rows, column, _state)
-            if column.role == "state" and (
-                _UNKNOWN in states or not {_ON, _OFF} <= {*np.unique(states)}
-            ):
-                continue
-            if _UNKNOWN in states:
-                at = states.argmin()
-                word = self._words[column].texts[rows[column][at]]
-                cause = f"{column.name} is {word[:40]!r}, which is neither down (1) nor up (0)"
-                raise self._source.error(int(rows[None][at]), cause)
-            return _filled(states, states != _AS_BEFORE) != (_ON if column.role == "up" else _OFF)
-        pressure = rows[self._roles["pressure"]] if "pressure" in self._roles else None
-        if pressure is None or not (pressure > 0).any():
-            return np.ones(len(rows[None]), bool)
-        lifted = pressure == 0
-        if "stroke" in self._roles and lifted.any():
-            # A numbered stroke may touch down or leave with no pressure; hover lasts longer.
-            strokes = rows[self._roles["stroke"]]
-            pairs = lifted[1:] & lifted[:-1] & (strokes[1:] == strokes[:-1])
-            lifted = np.r_[False, pairs] | np.r_[pairs, False]
-        return ~lifted
+    def _refuse_doubtful_marks(self, forms: np.ndarray, text: bytes) -> None:
+        """Refuse a value such as 1,002 whose mark no other value shows to be decimal, while some
+        speak against that: a bare 987, or 2.5 with the other mark."""
+        self._forms = np.minimum(self._forms, forms + self.line)
+        columns = self._layout.columns
+        others = [[slot] for slot, column in enumerate(columns) if column.role in MEASURED[2:]]
+        for slots in self._axes, *others:
+            first = self._forms[slots].min(0).tolist()
+            for mark, other in (scanning.COMMA, scanning.POINT), (scanning.POINT, scanning.COMMA):
+                groups = mark == scanning.COMMA or self._layout.separator == ";"
+                against = [other, other + 1, *[scanning.THREE_DIGITS] * groups]
+                if (
+                    first[mark + 1] < _NEVER <= first[mark]
+                    and min(first[f] for f in against) < _NEVER
+                ):
+                    column = columns[min(slots, key=lambda slot: self._forms[slot, mark + 1])]
+                    raise self._doubt(first[mark + 1], column, text)
 
-    def _meanings(self, rows: Rows, column: Column, meaning: Callable[[str], int]) -> np.ndarray:
-        numbers, places = np.unique(rows[column], return_inverse=True)
-        return np.array([meaning(self._words[column].texts[n]) for n in numbers], int)[places]
-
-    def _id(self, rows: Rows) -> str | None:
-        if not self.keys:
-            return None
-        id = ":".join([self._source.name, *(self._words[k].texts[rows[k][0]] for k in self.keys)])
-        self._ids[id] = times = self._ids.get(id, 0) + 1
-        return id if times == 1 else f"{id}#{times}"
-
-    def _label(self, rows: Rows) -> str | None:
-        column = self._roles.get("label")
-        if column is None or (rows[column] != rows[column][0]).any():
-            return None
-        return self._words[column].texts[rows[column][0]] or None
-
-
-class _Words:
-    """Numbers the distinct values of one column. 0 is an empty cell."""
-
-    def __init__(self) -> None:
-        self.texts = [""]
-        self._numbers = {"": 0}
-        self._latest = 0
-
-    def numbers(self, cells: np.ndarray, fill: bool) -> np.ndarray:
-        """With `fill`, an empty cell has the value above it, as merged cells are saved."""
-        firsts = np.flatnonzero(np.r_[True, cells[1:] != cells[:-1]][: len(cells)])
-        runs = np.array([self._latest, *map(self._number, cells[firsts])], np.int32)
-        if fill:
-            runs = _filled(runs, runs != 0)
-        self._latest = runs[-1]
-        return np.repeat(runs[1:], np.diff(firsts, append=len(cells)))
-
-    def _number(self, cell: str) -> int:
-        text = cell.strip().strip('"')
-        if (whole := text.rstrip("0")).endswith((".", ",")) and whole[:-1].lstrip("-").isdigit():
-            text = whole[:-1]  # 12.0 is 12
-        if text not in self._numbers:
-            self._numbers[text] = len(self.texts)
-            self.texts.append(text)
-        return self._numbers[text]
+    def _doubt(self, line: int, column: Column, text: bytes) -> ValueError:
+        value = column.name
+        if line >= self.line:
+            row = decoded(text.split(b"\n")[line - self.line])
+            value = "".join(map(repr, self._layout.cells(row)[column.position :][:1])) or value
+        cause = "could have a decimal mark or a thousands separator; save without the separators"
+        return self._source.error(line, f"{value} {cause}")
 
 
-def _filled(values: np.ndarray, given: np.ndarray) -> Any:
-    """Each value that is not given takes the last that is."""
-    return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
-
-
-def _state(text: str) -> int:
-    word = text.lower()
-    try:
-        return {0: _OFF, 1: _ON}[float(word)]  # type: ignore[index]
-    except (ValueError, KeyError):
-        pass
-    for prefix in _STATE_PREFIXES:
-        if word.startswith(prefix) and word != prefix:
-            word = word.removeprefix(prefix).lstrip("_- ")
-    return _STATES.get(word, _UNKNOWN)
+def _cells(text: bytes, numbers: np.ndarray, codes: np.ndarray, spans: np.ndarray) -> Cells:
+    if len(spans) == 1:
+        return Cells(numbers)
+    words = [decoded(text[start:end]).strip().replace('""', '"') for start, end in spans.tolist()]
+    return Cells(numbers, codes, words)

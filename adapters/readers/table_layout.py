@@ -1,27 +1,28 @@
 """How a table is laid out: its separator, its columns, and where its rows begin."""
 
 import csv
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from stream_seg.adapters.readers.source import Source
-from stream_seg.adapters.readers.table_columns import (
+from stream_seg.adapters.readers.columns import (
     Column,
+    as_given,
     choose,
     column_named,
     unit_named,
     y_runs_up,
 )
+from stream_seg.adapters.readers.source import Source
 
 # A title and export details may stand above the header, but not pages of them.
 MAX_PREAMBLE = 200
 MAX_COLUMNS = 1000
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?|nan", re.IGNORECASE)
+_OMNIGLOT = re.compile(r"START\n[-.\d]+,[-.\d]+,[.\d]+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,11 @@ class Layout:
     skip: int
     """The lines above the first row of samples."""
     y_up: bool = False
+    ragged: bool = True
+    """Whether a row may leave off its last cells."""
+
+    def cells(self, line: str) -> list[str]:
+        return cells(line, self.separator)
 
 
 def cells(line: str, separator: str) -> list[str]:
@@ -49,6 +55,8 @@ def cells(line: str, separator: str) -> list[str]:
 def find_layout(source: Source, lines: list[str]) -> Layout:
     if source.options.columns is not None:
         return _as_given(source, lines, source.options.columns.split(","))
+    if _OMNIGLOT.match("\n".join(lines[:2])):
+        return Layout(",", 3, choose(["x", "y", "time_ms"]), 0, y_up=True)
     if header := _header(lines):
         at, separator, names = header
         return _named(source, lines, at, separator, names)
@@ -70,8 +78,14 @@ def find_layout(source: Source, lines: list[str]) -> Layout:
 
 
 def looks_like_samples(lines: list[str]) -> bool:
-    first = _first_row(lines)
-    return _header(lines) is not None or (first is not None and _share_of_numbers(first[2]) == 1)
+    """Prose may name x and y too, but has no row of numbers under them."""
+    if header := _header(lines):
+        below = [line for line in lines[header[0] + 1 :] if line.strip()][:2]
+        return not below or any(_share_of_numbers(cells(line, header[1])) for line in below)
+    at, separator, row = _first_row(lines) or (0, ",", [])
+    below = [line for line in lines[at:] if line.strip()][:20]
+    numeric = [_share_of_numbers(cells(line, separator)) == 1 for line in below]
+    return _share_of_numbers(row) == 1 and sum(numeric) > len(below) / 2
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
@@ -116,22 +130,18 @@ def _named(source: Source, lines: list[str], at: int, separator: str, names: lis
 
 def _as_given(source: Source, lines: list[str], names: list[str]) -> Layout:
     try:
-        columns = choose(names)
+        columns = as_given(names)
     except ValueError as error:
-        raise source.error(None, f"in --columns, {error}") from None
-    if not {"x", "y"} <= {column.role for column in columns}:
-        raise source.error(None, "--columns must name x and y, as in x,y,-,pressure,time")
-    for name in names:
-        if name.strip() not in ("", "-", "_") and not column_named(0, name):
-            logging.getLogger("stream_seg").warning("--columns: skipping unknown name %r", name)
+        raise source.error(None, error) from None
     axes = [column.position for column in columns if column.role in ("x", "y")]
-    if (first := _first_row(lines, axes)) is None:
+    if (first := _first_row(lines, axes) or _first_row(lines)) is None:
         raise source.error(None, "no row has numbers where --columns puts x and y")
     at, separator, row = first
-    if len(row) > len(names):
-        raise source.error(at + 1, f"has {len(row)} columns, but --columns names {len(names)}")
-    # Such a name was chosen on purpose, so the values need not vouch for it.
-    columns = [c._replace(role="down") if c.role == "state" else c for c in columns]
+    # A row may leave off its empty cells, so the widest counts.
+    widest = max(len(cells(line, separator)) for line in lines[max(at - 1, 0) :])
+    if not len(row) <= len(names) <= widest:
+        width = len(row) if len(row) > len(names) else widest
+        raise source.error(at + 1, f"has {width} columns, but --columns names {len(names)}")
     return Layout(separator, len(names), columns, at, y_runs_up(names))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, numbers
+from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, cut_strokes, numbers
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.unipen_text import Statement, statements
 from stream_seg.ink import Drawing, Stroke
@@ -57,7 +57,7 @@ def read(source: Source) -> Iterator[Drawing]:
             strokes = [_part(whole.stroke, points) for whole, points in taken if whole.stroke]
             unit = "mm" if all(whole.unit for whole, _ in taken) else None
             id = f"{source.name}:{number}"
-            yield source.drawing(strokes, id, label=label, unit=unit, y_up=True)
+            yield source.drawing(strokes, id, label=label, unit=unit, y_up=recording.y_up)
             number += 1
 
 
@@ -69,6 +69,7 @@ def _part(stroke: Stroke, points: slice) -> Stroke:
 class _Recording:
     def __init__(self, source: Source) -> None:
         self.sets = [_Set()]
+        self.y_up = True
         self._source = source
         self._coordinates = ["X", "Y"]
         self._hierarchy: list[str] = []
@@ -101,11 +102,18 @@ class _Recording:
             self._rate = _positive(body)
         elif keyword == "DT":
             self._clock += _positive(body) * SECONDS["ms"]
+        elif keyword == "WRITER_INFO" and "WriterTrailNo" in body:
+            self.y_up = False  # LipiTk's collection tool, which keeps the screen's direction
         elif keyword == "INCLUDE":
             self._missing += body.split()[:1]
 
     def _component(self, statement: Statement) -> _Component:
-        rows = _rows(statement, self._coordinates)
+        included = statement.source is not self._source
+        try:
+            rows = _rows(statement, self._coordinates)
+        except ValueError as damage:
+            self._source.on_damage(damage)
+            return _Component(None, "mm" if all(self._per_mm.values()) else None, included)
         columns: dict[str, Any] = dict(zip(self._coordinates, rows.T, strict=True))
         time = None
         if "T" in columns:
@@ -116,9 +124,9 @@ class _Recording:
         points, unit = np.column_stack((columns["X"], columns["Y"])), None
         if all(self._per_mm.values()):
             points, unit = points / (self._per_mm["X"], self._per_mm["Y"]), "mm"
-        pressure = columns["P"].copy() if "P" in columns else None
-        stroke = Stroke(points, time, pressure) if statement.keyword == "PEN_DOWN" else None
-        return _Component(stroke, unit, statement.source is not self._source)
+        if statement.keyword == "PEN_UP":
+            return _Component(None, unit, included)
+        return _Component(cut_strokes(points, time, columns.get("P"))[0], unit, included)
 
     def drawings(self, ink: _Set) -> Iterator[tuple[str | None, list[_Piece]]]:
         """The widest segments, so that no ink is read as a word and again as its letters."""
@@ -148,11 +156,16 @@ class _Recording:
         for segment, first, end in zip(segments, marks, marks[1:], strict=False):
             pieces = [(index, slice(None)) for index in range(first, end) if segment.ranges == "?"]
             for part in [] if segment.ranges == "?" else segment.ranges.strip(",").split(","):
-                pieces += self._pieces(part, segment.statement, count)
+                try:
+                    pieces += self._pieces(part, segment.statement, count)
+                except ValueError as damage:
+                    self._source.on_damage(damage)
+                    break
                 if ink.pieces_taken + len(pieces) > MAX_REUSE * count:
                     raise segment.statement.error(f"segments use the ink over {MAX_REUSE} times")
+            else:
+                yield segment.label, pieces
             ink.pieces_taken += len(pieces)
-            yield segment.label, pieces
 
     def _pieces(self, part: str, statement: Statement, count: int) -> list[_Piece]:
         """A[:M][-B[:N]] is components A to B, from point M of the first to point N of the last."""

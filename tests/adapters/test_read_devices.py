@@ -1,14 +1,11 @@
-"""What is particular to SVC, evemu, Xournal++ and reMarkable files."""
+"""What is particular to SVC, evemu and IAM-OnDB files."""
 
-import gzip
-import json
-
+import numpy as np
 import pytest
 import recording_files as files
-from reading import ink_of, points, read, refusal
-from rmscene import CrdtId
+from reading import ink_of, points, read, refusal, salvage
 
-from stream_seg.adapters.readers import archive
+import stream_seg
 
 INK = files.scribbles(2, 5)
 
@@ -39,44 +36,54 @@ def test_a_recorded_keyboard_is_no_tablet():
     assert "no tablet" in refusal("E: 0.000000 0001 001e 0001\n")
 
 
-def test_xournal_pages_are_drawings_and_white_out_is_not_ink():
-    text = files.xournal_xml(INK, [], INK).replace(b'"pen"', b'"eraser"', 1)
-    assert [(d.id[-5:], len(d.strokes)) for d in read(text)] == [("ink:1", 1), ("ink:3", 2)]
+def test_evemu_damage_ends_a_stroke_and_costs_no_other():
+    text = files.evemu(files.scribbles(2, 20))
+    at = text.index(b"E: 0.040000")
+    (strokes,), (message,) = salvage(text[:at] + b"# " + bytes(500) + text[at + 502 :])
+    assert "NUL bytes" in message
+    assert [len(stroke) for stroke in strokes] == [5, 10, 20]
 
 
-def test_unpacked_size_is_limited(monkeypatch):
-    monkeypatch.setattr(archive, "MAX_BYTES", 2**20)
-    padded = files.xournal_xml(INK) + b" " * 2**21
-    for packed in gzip.compress(padded), files.zipped({"content.xml": padded}):
-        assert "over the limit" in refusal(packed)
+def svc(first, second, pressure=500):
+    rows = [f"{first[i]} {second[i]} {8 * i} 1 0 0 {pressure}" for i in range(len(first))]
+    return "\n".join([str(len(rows)), *rows, ""])
 
 
-def test_other_archives_are_to_be_unpacked():
-    assert "unpack" in refusal(gzip.compress(files.table(INK)))
+ALONG, ACROSS = range(100, 1000, 100), [7, 9] * 4 + [7]
 
 
-@pytest.mark.parametrize("write", [files.remarkable, files.remarkable_plain])
-def test_remarkable_erasers_are_not_ink_and_a_cut_page_says_so(write):
-    assert ink_of(write(INK, tool=6)) == []
-    assert "damaged" in refusal(write(INK)[:-20])
+@pytest.mark.parametrize(
+    "text, options, start, note",
+    [
+        (svc(ACROSS, ALONG), {}, [100, 7], "y first"),
+        (svc(ALONG, ACROSS), {}, [100, 7], "x first"),
+        (svc(ACROSS, ALONG, pressure=9000), {}, [7, 100], None),
+        (svc(ACROSS, ALONG), {"columns": "x,y"}, [7, 100], None),
+        (svc(ALONG, ACROSS), {"columns": "y,x,time,down,-,-,pressure"}, [7, 100], None),
+    ],
+)
+def test_svc_says_which_axis_it_assumed_first_unless_it_knows(text, options, start, note):
+    (drawing,) = read(text, **options)
+    assert points(drawing)[0][0] == start and drawing.strokes[0].time[1] == 0.008
+    assert [note in sentence for sentence in drawing.notes] == [True] * bool(note)
 
 
-def test_remarkable_hidden_layers_are_not_ink():
-    assert ink_of(files.remarkable(INK, visible=False)) == []
+def test_svc_refuses_more_names_than_columns_and_a_short_row():
+    assert "--columns names 8" in refusal(svc(ALONG, ACROSS), columns="x,y,-,-,-,-,-,-")
+    assert "line 3: has 2 values" in refusal("3\n1 2 0 0\n3 4\n5 6 20 1\n")
 
 
-def test_remarkable_ink_moves_with_the_text_that_anchors_it():
-    def start(character):
-        anchor = {"anchor_id": CrdtId(1, 16 + character), "anchor_type": 2, "anchor_threshold": 9}
-        (drawing,) = read(files.remarkable(INK, text="a\nb", anchor_origin_x=-400, **anchor))
-        return drawing.strokes[0].points[0] * 226 / 25.4 - INK[0][0, :2]
+def test_real_svc_runs_left_to_right_and_lipitk_runs_down(ink):
+    for name in "more/x-first.svc", "formats/svc/pahaw.svc":
+        strokes = stream_seg.read(ink / name)[0].strokes
+        wide, high = np.ptp(np.concatenate([stroke.points for stroke in strokes]), axis=0)
+        assert wide > 2 * high
+    (two,) = stream_seg.read(ink / "more/lipitk-2.txt")
+    assert not two.y_up and np.isfinite(two.strokes[0].time).sum() == 2
 
-    assert start(0) == pytest.approx([-400, 234])
-    assert start(2) == pytest.approx([-400, 304])
 
-
-def test_a_remarkable_notebook_gives_its_pages_in_order():
-    index = json.dumps({"cPages": {"pages": [{"id": "b"}, {"id": "a"}]}})
-    pages = {"n/a.rm": files.remarkable(INK[:1]), "n/b.rm": files.remarkable(INK)}
-    drawings = read(files.zipped({**pages, "n.content": index}))
-    assert [(d.id[-5:], len(points(d))) for d in drawings] == [("ink:b", 2), ("ink:a", 1)]
+def test_a_whiteboard_s_colours_and_transcription_are_kept():
+    text = files.whiteboard(INK).replace(b"black", b"red", 1)
+    (drawing,) = read(text.replace(b"<StrokeSet>", b'<TextLine text="A move"/><StrokeSet>'))
+    assert drawing.label == "A move"
+    assert [stroke.style.color for stroke in drawing.strokes] == ["#ff0000", "#000000"]

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from reading import ink_of, points, read, refusal
+from reading import ink_of, points, read, refusal, salvage
 from recording_files import quickdraw, scribbles
 
 from stream_seg.adapters import readers
@@ -44,7 +44,7 @@ def test_a_record_with_no_id_is_named_by_its_line():
         ('{"drawing": [[[1, null], [1, 2]]]}', "sample 1 is not finite"),
         ('{"drawing": [[[1, 2], [1]]]}', "2 x values but 1 y values"),
         ('{"drawing": [[[1, 2]]]}', "not 1 lists"),
-        ('{"drawing": [[1, 2]]}', "$.drawing[0][0]"),
+        ('{"drawing": [[1, 2]]}', "must be a list of strokes"),
         ('{"word": "cat"}', "`drawing`"),
         ('{"drawing": [[[1, 2], [1', "broken JSON at column 25"),
         ('{"a":' + "[" * 100_000, "nested too deeply"),
@@ -54,6 +54,8 @@ def test_a_record_with_no_id_is_named_by_its_line():
 def test_a_bad_record_is_named(record, cause):
     message = refusal(LINE + record + "\n" + LINE)
     assert message.startswith("ink, line 2: ") and cause in message
+    ink, messages = salvage(LINE + record + "\n" + LINE)
+    assert ink == [points(*read(LINE))] * 2 and len(messages) == 1
 
 
 def test_a_bad_clock_costs_no_ink():
@@ -67,12 +69,12 @@ def test_parts_cover_a_file_and_errors_keep_their_line(tmp_path, monkeypatch):
     path = tmp_path / "many.ndjson"
     records = [quickdraw(scribbles(1, 10, seed), str(seed)) for seed in range(40)]
     path.write_bytes(b"".join([*records, b"{broken\n", *records]))
-    parts, ids = list(readers.split(path, resolution=2)), []
+    parts, ids, damage = list(readers.split(path, readers.ReadOptions(resolution=2))), [], []
     assert len(parts) > 10 and sum(part.size for part in parts) == path.stat().st_size
-    with pytest.raises(ValueError, match="line 41: broken"):
-        for drawing in (drawing for part in parts for drawing in part.drawings()):
-            ids.append((drawing.id, drawing.unit))
-    assert ids == [(str(seed), "mm") for seed in range(40)]
+    for drawing in (drawing for part in parts for drawing in part.drawings(damage.append)):
+        ids.append((drawing.id, drawing.unit))
+    assert ids == [(str(seed), "mm") for seed in range(40)] * 2
+    assert ["line 41: broken" in str(error) for error in damage] == [True]
 
 
 def test_standard_input_gives_each_record_as_it_arrives(monkeypatch):
@@ -104,7 +106,7 @@ def test_samples_saved_from_a_table_keep_their_strokes():
 
 def test_a_bad_sample_far_into_a_file_is_named_by_its_line():
     good = '{"x": 1, "y": 2}\n' * 20_000
-    assert refusal(good + '{"x": 1}\n' + good).startswith("ink, line 20001: not a sample")
+    assert refusal(good + '{"x": 1}\n' + good).startswith("ink, line 20001: y is missing")
     assert len(ink_of(good + '{"x": 1, "y": 2, "t": NaN}\n' + good)[0]) == 40_001
 
 
@@ -115,12 +117,44 @@ def test_samples_that_have_been_through_pandas_give_the_same_ink():
 
 
 def test_words_for_a_sample_s_time_pressure_or_stroke_cost_no_ink():
-    rows = [("0.5", "n/a", "a"), ("soon", 1, "a"), (2, "", "b")]
+    rows = [("0.5", "n/a", "a"), ("soon", 1, "a"), (1, "", "b")]
     samples = [{"x": 1, "y": 2, "t": t, "pressure": p, "stroke": s} for t, p, s in rows]
     ((first, second),) = (drawing.strokes for drawing in read(json.dumps(samples)))
     np.testing.assert_equal([first.time, first.pressure], [[0.5, np.nan], [np.nan, 1]])
-    assert second.time.tolist() == [2]
+    assert second.time.tolist() == [1]
 
 
-def test_a_bare_json_array_is_not_taken_for_one_row_of_a_table():
-    assert "not a sample" in refusal("[[1,2],[3,4],[5,6]]")
+def test_a_first_record_that_is_cut_short_costs_only_itself():
+    ink, (message,) = salvage('{"key_id": 1, "drawing": [[[\n' + LINE * 2)
+    assert len(ink) == 2 and message.startswith(", line 1: broken JSON")
+
+
+def test_a_broken_line_among_samples_lifts_the_pen():
+    ink, (message,) = salvage('{"x": 1, "y": 2}\n{"x": 3, \0\0\0\n{"x": 5, "y": 6}\n')
+    assert ink == [[[[1, 2]], [[5, 6]]]] and message.startswith(", line 2: has NUL")
+
+
+def test_a_gap_in_seq_is_reported_and_a_late_redelivery_is_known():
+    sent = [*range(20_000), *range(19_000, 20_010), *range(20_015, 20_020)]
+    (drawing,) = read("".join(f'{{"x": {seq}, "y": 0, "seq": {seq}}}\n' for seq in sent))
+    assert [len(stroke.points) for stroke in drawing.strokes] == [20_010, 5]
+    assert ["line 21011: seq skips 5" in note for note in drawing.notes] == [True]
+
+
+def test_labels_in_another_encoding_stay_different():
+    lines = [LINE.encode().replace(b"tick", word) for word in (b"S\xfcd", b"S\xf6d")]
+    assert [drawing.label for drawing in read(b"".join(lines))] == ["S\\xfcd", "S\\xf6d"]
+
+
+@pytest.mark.parametrize(
+    "field, values",
+    [
+        ("pen_down", [True, True, False, True, True]),
+        ("pressure", [1, 1, 0, 1, 1]),
+        ("type", ["down", "move", "up", "down", "move"]),
+        ("tool", ["pen", "pen", "eraser", "pen", "pen"]),
+    ],
+)
+def test_samples_take_the_names_that_tables_do(field, values):
+    samples = [{"posX": at, "Y": 0, field: value} for at, value in enumerate(values)]
+    assert ink_of(json.dumps(samples)) == [[[0, 0], [1, 0]], [[3, 0], [4, 0]]]

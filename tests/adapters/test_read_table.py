@@ -1,29 +1,25 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
-from reading import ink_of, points, read, refusal
+from reading import ink_of, points, read, refusal, salvage
 
-from stream_seg.adapters.readers import table, table_rows
+import stream_seg
+from stream_seg.adapters.readers import table
 
 TWO_STROKES = [[[1.5, 2], [3, 4]], [[5, 6], [7, 8]]]
 
 
 @pytest.fixture(autouse=True, params=["one block", "many blocks"])
 def block_size(request, monkeypatch):
-    """Blocks after the first take the quick parser where they can, so every test runs both."""
+    """Where a block ends must change nothing, so every test runs with tiny blocks as well."""
+    opening = table.opening
 
-    def a_line_a_block(source, layout, lines, text):
-        monkeypatch.setattr(table_rows, "_BLOCK_CHARACTERS", 1)
-        rest = io.StringIO("".join(line + "\n" for line in lines[layout.skip + 1 :]))
-        try:
-            yield from table_rows.blocks(source, layout, lines[: layout.skip + 1], rest)
-        finally:
-            monkeypatch.setattr(table_rows, "_BLOCK_CHARACTERS", 2**20)
+    def in_tiny_blocks(source):
+        lines, text = opening(source)
+        return lines, (bytes([byte]) for block in text for byte in block)
 
     if request.param == "many blocks":
-        monkeypatch.setattr(table, "blocks", a_line_a_block)
+        monkeypatch.setattr(table, "opening", in_tiny_blocks)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +35,21 @@ def block_size(request, monkeypatch):
         "x,y,pressure\n1.5,2,1\n3,4,\n9,9,0\n5,6,n/a\n7,8,2",
         "x,y,pressure,stroke\n1.5,2,0,1\n3,4,1,1\n9,9,0,1\n9,9,0,1\n5,6,1,2\n7,8,0,2",
         "x,y,pressure,pen\n1.5,2,0,0\n3,4,0,0\nNaN,NaN,0,0\n5,6,0,0\n7,8,0,0",
-        "x,y,t\n1.5,2,9\n3,4,soon\n,,3\n5,6,1\n7,8",
+        "x,y,t\n1.5,2,9\n3,4,soon\n,,3\n5,6,1\n7,8\n",
+        "x,y,is_drawing\n1.5,2,1\n3,4,1\n9,9,0\n5,6,1\n7,8,1",
+        "x,y,action\n1.5,2,0\n3,4,2\n3,4,1\n9,9,7\n5,6,0\n7,8,2\n7,8,1",
+        "x,y,event\n1.5,2,0\n3,4,1\n3,4,2\n5,6,0\n7,8,1\n7,8,2",
+        "x,y,phase\n1.5,2,0\n3,4,1\n3,4,3\n5,6,0\n7,8,1\n7,8,3",
+        "x,y,type\n1.5,2,start\n3,4,move\n5,6,start\n7,8,move",
+        "x,y,type\n1.5,2,ACTION_DOWN\n3,4,ACTION_MOVE\n5,6,ACTION_DOWN\n7,8,ACTION_MOVE",
+        "x,y,state\n1.5,2,down\n3,4,down\n9,9,up\n5,6,down\n7,8,down",
+        "x,y,new_stroke\n1.5,2,1\n3,4,0\n5,6,1\n7,8,0",
+        "x,y,down\n1.5,2,1\n3,4,1\nx,y,down\n5,6,1\n7,8,1",
+        "stroke,x,y\n9007199254740993,1.5,2\n9007199254740993,3,4\n9007199254740992,5,6\n,7,8",
+        "subject,stroke,x,y\ns1,1,1.5,2\ns1,1,3,4\ns1,2,5,6\ns1,2,7,8\nTotal,,,",
+        'x\ty\tnote\tstroke\n1.5\t2\t"\t1\n3\t4\t"\t1\n5\t6\t"\t2\n7\t8\t"\t2',
+        'stroke,x,y,note\n1,1.5,2,"open\n1,3,4,a\n2,5,6,shut"\n2,7,8,"b\n',
+        "label,stroke,x,y\n#,1,1.5,2\n#,1,3,4\n#,2,5,6\n#,2,7,8",
         "1.5 2\n3\t4\nnan nan\n 5  6\n7 8",
         "# x y\n1.5 2\n3 4\n# lifted\nnan nan\n5 6\n7 8",
         "sep=;\nPlot of x y;;\nRate;200;\n\nX;Y;Stroke;\n"
@@ -87,7 +97,11 @@ def test_units_in_the_header_give_millimetres(header):
         ("x,y\n1,2\n,4\n", "ink, line 3: x is missing"),
         ("x,y\nlost,gone\n1,2\n", "ink, line 2: x is 'lost'"),
         ("x,y\n1,2\n3,5,4,5\n", "ink, line 3: has 4 values for 2 columns"),
-        ('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n', "ink, line 3: a quotation mark"),
+        ('"x","y"\n"1","2"\n"3","4', "ink, line 3: y is '\"4'"),
+        ("x,y,t\n1000,2000,0\n1001,2001,8\n1002,20", "ink, line 4: the last row is cut short"),
+        ("x,y,note\n1,2,a\n3,4,b" + "\0" * 99 + "\n5,6,c\n", "ink, line 3: has NUL bytes"),
+        ("x,y\n1,2\n# a" + "\0" * 99 + "\n5,6\n", "ink, line 3: has NUL bytes"),
+        ('x,y,t\n1,2,992\n3,4,"1,000"\n', "ink, line 3: '1,000' could have a decimal mark"),
         ("x,y,down\n1,2,1\n3,4,maybe\n", "ink, line 3: down is 'maybe'"),
         ("x,y,x\n1,2,3\n", "ink, line 1: columns 1 and 3 could both be x"),
         ("east,north\n1,2\n", "ink, line 1: no columns are named x and y"),
@@ -112,6 +126,7 @@ def test_unnamed_columns_need_the_option_that_the_error_shows():
     assert ink_of(text, columns="time,x,y") == [[[i % 5, i % 3] for i in range(20)]]
     assert ink_of("east,north,up\n1,2,3", columns="y,x,-") == [[[2, 1]]]
     assert "--columns names 2" in refusal(text, columns="x,y")
+    assert "has 3 columns, but --columns names 4" in refusal(text, columns="x,y,-,time")
     assert "must name x and y" in refusal(text, columns="x,-,-")
 
 
@@ -156,3 +171,86 @@ def test_a_thousands_separator_among_decimal_commas_is_refused_in_any_block():
 
 def test_the_minus_sign_of_a_nordic_spreadsheet_is_a_minus():
     assert ink_of("x;y\n1,5;2\n\N{MINUS SIGN}1,5;2") == [[[1.5, 2], [-1.5, 2]]]
+
+
+def test_a_last_number_that_lacks_digits_is_cut_short_but_a_far_corner_is_not():
+    assert "cut short" in refusal("x,y\n1000,2000\n1001,2001\n1002,2002\n1003,20")
+    assert ink_of("x,y\n0,0\n200,0\n200,200\n0,20") == [[[0, 0], [200, 0], [200, 200], [0, 20]]]
+
+
+def test_a_bad_cell_costs_its_sample_and_is_not_bridged():
+    ink, messages = salvage("x,y\n1,2\n3,four\n5,6\n7,?\n")
+    assert ink == [[[[1, 2]], [[5, 6]]]]
+    assert messages == [", line 3: y is 'four', which is not a number (the first of 2 bad samples)"]
+
+
+def test_lost_rows_cost_the_drawings_that_they_may_be_in():
+    text = "trial,x,y\n1,1,1\n2,2,2\n2,2\0\0\0,3\n3,3,3\n4,4,4\n5,5,5\n5,5"
+    ink, messages = salvage(text)
+    assert ink == [[[[1, 1]]], [[[4, 4]]]]
+    assert [message[:8] for message in messages] == [", line 4", ", line 8"]
+
+
+def test_names_that_differ_stay_different():
+    names = [b"S\xfcd", b"S\xf6d", b"007", b"7", b"5152802093400064123", b"5152802093400064124"]
+    drawings = read(b"subject,x,y\n" + b"".join(name + b",1,2\n" for name in names))
+    assert len({drawing.id for drawing in drawings}) == 6 and "#" not in drawings[-1].id
+
+
+def two_runs(jump, between="", clock=80):
+    rows = [f"{2 * i},0,{8 * i}" for i in range(10)]
+    rows += [between] * (between != "") + [
+        f"{20 + 2 * i},{jump},{clock + 8 * i}" for i in range(10)
+    ]
+    return "\n".join(["x,y,time_ms", *rows, ""])
+
+
+@pytest.mark.parametrize(
+    "sign", [{"between": " "}, {"between": ",,"}, {"clock": 900}, {"clock": 0}]
+)
+def test_an_empty_row_a_pause_or_a_clock_that_runs_back_is_a_lift_only_with_a_jump(sign):
+    assert [*map(len, ink_of(two_runs(70, **sign)))] == [10, 10]
+    (drawing,) = read(two_runs(0, **sign))
+    (stroke,) = drawing.strokes
+    assert (np.diff(stroke.time[np.isfinite(stroke.time)]) >= 0).all()
+
+
+def test_a_jump_alone_or_inside_a_numbered_stroke_is_no_lift():
+    assert len(ink_of(two_runs(70))) == 1
+    numbered = two_runs(70, clock=900).replace("\n", ",1\n").replace("ms,1", "ms,stroke")
+    assert len(ink_of(numbered)) == 1
+
+
+def test_a_dot_between_two_lifts_is_a_stroke():
+    assert [*map(len, ink_of(two_runs(70, "18,30,500", 900)))] == [10, 1, 10]
+
+
+def test_a_stray_time_and_a_negative_pressure_are_missing_values():
+    (drawing,) = read("x,y,t,p\n0,0,0,1\n1,0,99,-1\n2,0,0.02,1\n3,0,0.03,1\n4,0,0.04,1\n")
+    (stroke,) = drawing.strokes
+    np.testing.assert_equal(stroke.time, [0, np.nan, 0.02, 0.03, 0.04])
+    np.testing.assert_equal(stroke.pressure, [1, np.nan, 1, 1, 1])
+
+
+def test_colour_opacity_width_and_tool_are_read():
+    text = """stroke,x_cm,y_cm,color,line_width,opacity,tool
+1,0,0,#F00,0.1,1,pen
+1,1,0,,0.1,,pen
+2,0,1,"rgba(0, 0, 255, 0.5)",0.2,0.5,highlighter
+2,1,1,,0.4,,highlighter
+3,1,1,-16711936,,,
+"""
+    first, second, third = read(text)[0].strokes
+    assert first.style == stream_seg.Style("#ff0000", None, 1) and first.width is None
+    assert second.style == stream_seg.Style("#0000ff", 0.25, 2, "highlighter")
+    assert second.width.tolist() == [2, 4] and third.style == stream_seg.Style("#00ff00")
+    assert read("x,y,width,height\n1,2,23,23")[0].strokes[0].style is None
+
+
+def test_numbers_are_read_as_python_reads_them():
+    random = np.random.default_rng(1)
+    values = random.normal(size=150) * 10.0 ** random.integers(-2, 15, 150)
+    texts = [form.format(v) for v in values.tolist() for form in ("{!r}", "{:.18e}", "{:+.5f}")]
+    ((*found,),) = ink_of("x,y\n" + "".join(f"{text},0\n" for text in texts))
+    assert [x for x, _ in found] == [*map(float, texts)]
+    assert ink_of("x,y\n1e-300,1.5E+300\n")[0][0] == pytest.approx([1e-300, 1.5e300], rel=1e-15)

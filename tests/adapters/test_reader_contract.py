@@ -1,6 +1,7 @@
 """What every reader must do."""
 
 import csv
+import gzip
 import io
 import pickle
 import random
@@ -9,8 +10,8 @@ import sys
 
 import numpy as np
 import pytest
-from reading import points, read, refusal
-from recording_files import FORMATS, scribbles
+from reading import points, read, refusal, salvage
+from recording_files import FORMATS, scribbles, zipped
 
 import stream_seg
 from stream_seg.adapters.readers import find_recordings, source, split
@@ -105,12 +106,47 @@ def test_an_empty_file_and_an_unknown_one_are_errors():
     assert "UTF-8" in refusal("x,y\n1,2".encode("utf-16"))
 
 
+def _npz():
+    np.savez(file := io.BytesIO(), x=[1, 2])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content, name",
+    [
+        ('{"tldrawFileFormatVersion": 1, "records": [{"x": 1, "y": 2}]}', "tldraw"),
+        (gzip.compress(b'{"version": "0.9", "data": {"engine_snapshot": {}}}'), "Rnote"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "spreadsheet"),
+        (_npz(), "NumPy"),
+        (b"\x89PNG\r\n", "picture"),
+        (b"\x89SG\x01", "stream-seg convert"),
+        ('{"event": "drawing", "drawing": "a"}\n', "stream-seg convert"),
+    ],
+    ids=lambda value: value[:8] if isinstance(value, str) else "",
+)
+def test_a_format_that_is_not_read_is_refused_by_name(content, name):
+    assert name in refusal(content)
+
+
+@every_format
+def test_no_option_is_silently_ignored(format):
+    content = format.write(INK)
+    for y_up in True, False:
+        assert read(content, y_up=y_up)[0].y_up is y_up
+    noted = any("--resolution" in note for note in read(content, resolution=4)[0].notes)
+    assert noted == bool(format.millimetres)
+    ink, messages = salvage(content, columns="y,x")
+    if not messages and ink == [points(*read(content))]:
+        pahaw = format is FORMATS["SVC, PaHaW"]
+        assert pahaw or "--columns" in read(content, columns="y,x")[0].notes[0]
+
+
 def test_formats_load_only_when_needed(tmp_path):
     path = tmp_path / "ink"
     path.write_bytes(FORMATS["Quick, Draw!"].write(INK))
     code = "import sys, stream_seg; stream_seg.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
-    assert not {"rmscene", "defusedxml", "numba", "stream_seg.adapters.readers.table"} & {*loaded}
+    assert not {"rmscene", "defusedxml", "stream_seg.adapters.readers.table"} & {*loaded}
 
 
 def test_a_folder_gives_its_recordings_and_passes_over_the_rest(tmp_path):
@@ -120,7 +156,10 @@ def test_a_folder_gives_its_recordings_and_passes_over_the_rest(tmp_path):
     for path, format in zip(wanted, FORMATS.values(), strict=True):
         path.write_bytes(format.write(INK))
     others = {
-        "README.txt": "Ink from 12 writers, 2020.",
+        "README.txt": "Ink from 12 writers, 2020.\nColumns:\nx, y\n1, 2\n",
+        "about.txt": "Each file has\nx y time\nin that order.\nRecorded in\n2019, 2020\n",
+        "window.json": '{"x": 10, "y": 20}',
+        "packed.sseg": "\x89SG",
         "writers.csv": "name,age,height\nA,30,170\n",
         "picture.svg": '<svg xmlns="http://www.w3.org/2000/svg"></svg>',
         "settings.json": '{"rate": 200}',
@@ -129,9 +168,18 @@ def test_a_folder_gives_its_recordings_and_passes_over_the_rest(tmp_path):
     }
     for name, text in others.items():
         (tmp_path / name).write_text(text)
-    damaged = tmp_path / "damaged.inkml"
-    damaged.write_text("lost")
-    assert find_recordings([tmp_path]) == [damaged, *wanted]
+    damaged = {
+        "a.inkml": "lost",
+        "b.csv": "\0" * 99 + "1,2",
+        "c.csv": "",
+        "d.json": '{"strokes": [[',
+    }
+    for name, text in damaged.items():
+        (tmp_path / name).write_text(text)
+    assert find_recordings([tmp_path]) == [*(tmp_path / name for name in damaged), *wanted]
+    damage = []
+    assert len(stream_seg.read(tmp_path, on_damage=damage.append)) == len(wanted)
+    assert len(damage) == len(damaged)
     assert len(stream_seg.read(tmp_path / "set")) == len(wanted)
 
 
@@ -154,6 +202,18 @@ def test_real_files_have_their_counts(ink):
         assert [len(drawings), len(sizes), sum(sizes)] == [*map(int, counts)], name
 
 
+def test_files_that_were_once_misread_have_their_counts(ink):
+    if not (folder := ink.parent / "misread").is_dir():
+        pytest.skip("no folder of misread files beside the real recordings")
+    with (folder / "expected.csv").open() as table:
+        for row in csv.DictReader(table):
+            damage = []
+            drawings = stream_seg.read(folder / row["file"], on_damage=damage.append)
+            counts = [len(drawings), sum(len(drawing.strokes) for drawing in drawings)]
+            assert counts == [int(row[name] or 0) for name in ("drawings", "strokes")], row
+            assert [row["says"] in str(error) for error in damage] == [True] * bool(row["says"])
+
+
 def test_real_spirals_are_read_by_the_columns_that_the_error_suggests(ink):
     path = ink / "formats/table/uci-spiral.txt"
     columns = refusal(path.read_bytes()).split("--columns ")[1].split()[0]
@@ -161,7 +221,9 @@ def test_real_spirals_are_read_by_the_columns_that_the_error_suggests(ink):
     assert [len(stroke.points) for stroke in drawing.strokes] == [2578, 3222]
 
 
-@pytest.mark.parametrize("options", [{"resolution": 0}, {"resolution": "4"}, {"columns": ["x"]}])
+@pytest.mark.parametrize(
+    "options", [{"resolution": 0}, {"resolution": "4"}, {"columns": ["x"]}, {"y_up": "yes"}]
+)
 def test_a_bad_option_is_named(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))} must be"):
         read("x,y\n1,2", **options)

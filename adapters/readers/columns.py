@@ -1,5 +1,7 @@
-"""What a table's columns mean, from their names."""
+"""What columns and JSON fields mean, from their names."""
 
+import functools
+import logging
 import re
 import unicodedata
 from typing import NamedTuple
@@ -19,13 +21,19 @@ _NAMES = {
     "stroke": "stroke strokeid strokenumber strokeno strokenum strokeindex strokeidx linenumber "
     "line lineid trace traceid pathid",
     "down": "down pendown isdown ispendown penstate penstatus contact touch touching onsurface "
-    "buttonstatus",
+    "buttonstatus isdrawing ispressed pressed mousedown ismousedown pointerdown istouching "
+    "incontact pencontact tipswitch",
     "up": "up penup ispenup inair hover hovering",
     # These often hold the pen's state and often something else, so their values decide.
-    "state": "pen state status button buttons event eventtype type action phase",
+    "state": "pen state status button buttons event eventtype type action actionmasked phase "
+    "touchphase touchtype",
+    "first": "newstroke isnewstroke startofstroke strokestart isstart",
     "last": "endofstroke eos strokeend",
     "eraser": "eraser iseraser",
     "tool": "tool tooltype pointertype",
+    "color": "color colour pencolor pencolour strokecolor strokecolour linecolor brushcolor",
+    "width": "strokewidth linewidth penwidth brushwidth brushsize thickness width",
+    "opacity": "opacity strokeopacity",
     "drawing": "drawing drawingid keyid page test testid trial trialid task taskid subject "
     "subjectid participant participantid writer writerid",
     "label": "label word",
@@ -68,6 +76,7 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(_CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", text)).lower())
 
 
+@functools.lru_cache(maxsize=4096)
 def column_named(position: int, name: str) -> Column | None:
     """Reads "X", "pos_x", "x (mm)", "timeMs" and "seconds" alike."""
     words = _words(_BRACKETED.sub(" ", name))
@@ -80,6 +89,12 @@ def column_named(position: int, name: str) -> Column | None:
             words = ["time"]
     role, rank = _ROLES.get("".join(words), (None, 0))
     return Column(position, name.strip(), role, unit, rank) if role else None
+
+
+@functools.lru_cache(maxsize=4096)
+def role_of(name: str) -> str | None:
+    column = column_named(0, name)
+    return None if column is None else column.role
 
 
 def y_runs_up(names: list[str]) -> bool:
@@ -96,6 +111,8 @@ def choose(names: list[str]) -> list[Column]:
         return column.unit not in MILLIMETRES and column.unit not in SECONDS, column.rank
 
     columns = sorted(filter(None, map(column_named, range(len(names)), names)), key=merit)
+    if "height" in map(str.lower, names):  # then a bare width is a canvas's or a fingertip's
+        columns = [column for column in columns if column.name.lower() != "width"]
     best: dict[str, Column] = {}
     for column in columns:
         rival = best.setdefault(column.role, column)
@@ -103,3 +120,23 @@ def choose(names: list[str]) -> list[Column]:
             places = f"{rival.position + 1} and {column.position + 1}"
             raise ValueError(f"columns {places} could both be {column.role}")
     return [c for c in columns if best[c.role] is c or c.role in ("drawing", "state")]
+
+
+def as_given(names: list[str], width: int | None = None) -> list[Column]:
+    """The columns that `--columns` names, for a table of this many."""
+    try:
+        columns = choose(names)
+    except ValueError as error:
+        raise ValueError(f"in --columns, {error}") from None
+    if not {"x", "y"} <= {column.role for column in columns}:
+        raise ValueError("--columns must name x and y, as in x,y,-,pressure,time")
+    if width not in (None, len(names)):
+        raise ValueError(f"has {width} columns, but --columns names {len(names)}")
+    for name in names:
+        if name.strip() not in ("", "-", "_") and not column_named(0, name):
+            logging.getLogger("stream_seg").warning("--columns: skipping unknown name %r", name)
+    # Such a name was chosen on purpose, so the values need not vouch for it.
+    events = _ROLES["event"][1]
+    return [
+        c._replace(role="down") if c.role == "state" and c.rank < events else c for c in columns
+    ]

@@ -1,0 +1,151 @@
+"""Where the pen is down: from a column for its state, from its pressure, or from its jumps."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_seg.adapters.readers.cells import MISSING, Cells, number
+
+# ON and OFF are states. DOWN may be one, but after a MOVE it is an event, as OPENS always is.
+AS_BEFORE, OFF, ON, DOWN, OPENS, MOVE, UNKNOWN, _ZERO = range(8)
+_WORDS = {
+    word: state
+    for state, words in {
+        ON: "true t yes y on wahr vrai verdadero contact draw lineto",
+        OFF: "false f no n off falsch faux falso up end ended release released cancel cancelled "
+        "hover air lift leave out hovermove hoverenter hoverexit",
+        DOWN: "down press pressed",
+        OPENS: "start begin began moveto",
+        MOVE: "move moved drag stationary",
+    }.items()
+    for word in words.split()
+} | dict.fromkeys(MISSING, AS_BEFORE)
+_PREFIXES = ("pen", "pointer", "mouse", "touch", "action")
+_LARGEST_CODE = 10
+
+
+def _code(meanings: dict[int, int]) -> np.ndarray:
+    numbers = (meanings.get(value, UNKNOWN) for value in range(_LARGEST_CODE + 1))
+    return np.array([*range(_ZERO), *numbers], np.int8)
+
+
+FLAG = _code({0: OFF, 1: ON})
+# Numbered events: down, move and up counted from 0; Android's; UIKit's and Unity's; from 1.
+_EVENT_CODES = [
+    _code({0: OPENS, 1: MOVE, 2: OFF}),
+    _code({0: OPENS, 2: MOVE} | dict.fromkeys([1, 3, 7, 9, 10], OFF)),
+    _code({0: OPENS, 1: MOVE, 2: MOVE, 3: OFF, 4: OFF}),
+    _code({1: OPENS, 2: MOVE, 3: OFF}),
+]
+
+# A pause lasts this many usual intervals, and longer than a pen's events are ever held back.
+PAUSE_INTERVALS, LEAST_PAUSE_SECONDS = 3, 0.04
+# A jump is this many times the mean of the nearest few steps, on whichever side they are longer.
+JUMP_STEPS, NEIGHBOURS = 4, 4
+
+
+class Drawings(NamedTuple):
+    """Which rows are in which drawing."""
+
+    firsts: np.ndarray
+    sizes: np.ndarray
+
+    def any(self, flags: np.ndarray) -> np.ndarray:
+        """For each row, whether any in its drawing has the flag."""
+        return np.repeat(np.logical_or.reduceat(flags, self.firsts), self.sizes)
+
+    def filled(self, values: np.ndarray, given: np.ndarray) -> np.ndarray:
+        """Each value that is not given takes the last in its drawing that is."""
+        given[self.firsts] = True
+        return filled(values, given)
+
+
+def filled(values: np.ndarray, given: np.ndarray) -> np.ndarray:
+    if given.all():
+        return values
+    return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
+
+
+def states(cells: Cells) -> np.ndarray:
+    """Each cell's state, with numbers left for one of the codes above to interpret."""
+    numbers = cells.numbers
+    coded = (numbers >= 0) & (numbers <= _LARGEST_CODE) & (numbers == np.floor(numbers))
+    values = np.where(coded, numbers + _ZERO, np.where(np.isnan(numbers), AS_BEFORE, UNKNOWN))
+    return cells.read(_state, values.astype(np.int8))
+
+
+@functools.lru_cache(maxsize=256)
+def _state(text: str) -> int:
+    if (value := number(text)) in range(_LARGEST_CODE + 1):
+        return _ZERO + int(value)
+    word = text.lower()
+    for prefix in _PREFIXES:
+        if word.startswith(prefix) and word != prefix:
+            word = word.removeprefix(prefix).lstrip("_- ")
+    return _WORDS.get(word.replace("_", ""), UNKNOWN)
+
+
+def vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
+    """A column that may hold the pen's state or something else: its states, and where it does."""
+    found = FLAG[column]
+    lands = drawings.any((found == ON) | (found == DOWN)) & drawings.any(found == OFF)
+    events = drawings.any(found == DOWN) & drawings.any(found == MOVE)
+    sound = (lands | events | drawings.any(found == OPENS)) & ~drawings.any(found == UNKNOWN)
+    for code in _EVENT_CODES if not sound.all() and (column > _ZERO + 1).any() else []:
+        read = code[column]
+        wrong = (read == UNKNOWN) | np.r_[False, (read[1:] == MOVE) & (read[:-1] == OFF)]
+        fits = ~sound & drawings.any(read == OPENS) & drawings.any(read == MOVE)
+        fits &= ~drawings.any(wrong)
+        found, sound = np.where(fits, read, found), sound | fits
+    return found, sound
+
+
+def by_state(found: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are ink, and which begin a stroke though no row lifted the pen."""
+    opens = (found == OPENS) | np.r_[False, (found[1:] == DOWN) & (found[:-1] == MOVE)]
+    return drawings.filled(found, (found != AS_BEFORE) & (found != MOVE)) != OFF, opens
+
+
+def by_pressure(pressure: np.ndarray, starts: np.ndarray | None, drawings: Drawings) -> np.ndarray:
+    """Which rows are ink. `starts` are those of numbered strokes."""
+    lifted = pressure == 0
+    if starts is not None:
+        # A numbered stroke may touch down or leave with no pressure; hover lasts longer.
+        pairs = lifted[1:] & lifted[:-1] & ~starts[1:]
+        lifted = np.r_[False, pairs] | np.r_[pairs, False]
+    return ~(lifted & drawings.any(pressure > 0))
+
+
+def interruptions(time: np.ndarray, drawings: Drawings) -> np.ndarray:
+    """The rows that follow a pause, or at which the clock has run back."""
+    intervals = np.diff(filled(time, time == time), prepend=np.nan)
+    intervals[drawings.firsts] = 0
+    found = intervals >= LEAST_PAUSE_SECONDS
+    if found.any():
+        # The geometric mean is little moved by the pauses themselves.
+        ticks = intervals > 0
+        logs = np.add.reduceat(np.log(np.where(ticks, intervals, 1)), drawings.firsts)
+        usual = np.exp(logs / np.maximum(np.add.reduceat(ticks, drawings.firsts), 1))
+        found &= intervals > np.repeat(PAUSE_INTERVALS * usual, drawings.sizes)
+    return found | (intervals < 0)
+
+
+def jumps(x: np.ndarray, y: np.ndarray, suspects: np.ndarray, drawings: Drawings) -> np.ndarray:
+    """The places of those `suspects` that the pen reached by a step far beyond its neighbours."""
+    places = np.flatnonzero(suspects)
+    if not len(places):
+        return places
+    steps = np.abs(np.diff(x + 1j * y, prepend=np.nan))
+    steps[drawings.firsts] = 0
+    ordinary = np.flatnonzero((steps > 0) & ~suspects)
+    drawing = np.searchsorted(drawings.firsts, places, "right") - 1
+    limits = np.searchsorted(ordinary, np.r_[drawings.firsts, len(x)])
+    middle, lengths = np.searchsorted(ordinary, places), np.r_[steps[ordinary], 0]
+    usual = np.zeros(len(places))
+    for side in np.arange(-NEIGHBOURS, 0), np.arange(NEIGHBOURS):
+        near = middle + side[:, None]
+        inside = (limits[drawing] <= near) & (near < limits[drawing + 1])
+        total = lengths[np.where(inside, near, -1)].sum(0)
+        usual = np.maximum(usual, total / np.maximum(inside.sum(0), 1))
+    return places[(usual > 0) & (steps[places] > JUMP_STEPS * usual)]
