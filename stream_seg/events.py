@@ -20,6 +20,7 @@ from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Trian
 Event = dict[str, Any]
 """An event as users see it."""
 Ending = Literal["pen_up", "gap", "timeout", "shutdown"]
+Readings = list[float | None]
 
 VERSION = 1
 
@@ -51,11 +52,7 @@ class DrawingEvent(TypedEvent, frozen=True):
     """Those of `Settings` but the tolerance."""
 
     def to_dict(self) -> Event:
-        fields = super().to_dict()
-        for name in ("page", "background", "release", "settings"):
-            if (value := fields.pop(name)) is not None:
-                fields[name] = msgspec.json.decode(msgspec.json.encode(value))
-        return fields
+        return _as_json(super().to_dict(), optional=("page", "background", "release", "settings"))
 
 
 class SegmentEvent(TypedEvent, frozen=True):
@@ -106,6 +103,21 @@ class SamplesEvent(TypedEvent, frozen=True):
 
     stroke: int
     points: list[Point]
+    time: Readings | None = None
+    pressure: Readings | None = None
+    width: Readings | None = None
+    style: Style | None = None
+
+    def to_dict(self) -> Event:
+        return _as_json(super().to_dict(), optional=("time", "pressure", "width", "style"))
+
+
+def _as_json(fields: Event, optional: tuple[str, ...]) -> Event:
+    """With lists for tuples, and without those of the optional fields that are None."""
+    for name in optional:
+        if fields[name] is None:
+            del fields[name]
+    return msgspec.json.decode(msgspec.json.encode(fields))
 
 
 class Narrator:
@@ -156,8 +168,8 @@ class Narrator:
     def preview(self, provisional: Iterable[Segment]) -> PreviewEvent:
         return PreviewEvent(self.drawing, self.stroke, tuple(map(self._styled, provisional)))
 
-    def samples(self, points: list[Point]) -> SamplesEvent:
-        return SamplesEvent(self.drawing, self.stroke, points)
+    def samples(self, points: list[Point], **readings: Any) -> SamplesEvent:
+        return SamplesEvent(self.drawing, self.stroke, points, **readings)
 
     def end_stroke(
         self, samples: int | None, ended: Ending = "pen_up", shape: Shape | None = None

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
-if TYPE_CHECKING:
-    from stream_seg.results import SegmentedDrawing
+import stream_seg
+from stream_seg.models.points import as_points, as_values
 
 
 class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -42,6 +42,14 @@ class Stroke:
     """Shape (n,), in the drawing's units, where the source states one for each sample."""
     style: Style | None = None
 
+    def __post_init__(self) -> None:
+        """Take lists, tables and arrays of any type, as `segment` does."""
+        if (points := as_points(self.points)) is not self.points:
+            object.__setattr__(self, "points", points)
+        for name in ("time", "pressure", "width"):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_values(values, len(points), name))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Drawing:
@@ -62,11 +70,11 @@ class Drawing:
     background: str | None = None
     """The paper's colour as "#rrggbb", where it is not white."""
 
-    def segment(self, tolerance: float | str | None = None, **settings: Any) -> "SegmentedDrawing":
+    def segment(
+        self, tolerance: float | str | None = None, **settings: Any
+    ) -> "stream_seg.SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
-        from stream_seg.results import segment_drawing
-
-        return segment_drawing(self, tolerance, **settings)
+        return stream_seg.SegmentedDrawing.fit(self, tolerance, **settings)
 
 
 def legible(name: str) -> str:

@@ -1,37 +1,235 @@
-"""A drawing together with its segments and shapes."""
+"""Ink together with its segments: as arrays for writers, and as objects for those who ask.
 
-import io
+InkBatch → Passage (with tolerances) → SegmentedBatch → SegmentedDrawing → SegmentedStroke
+"""
+
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from stream_seg.events import Event, drawing_event, segment_event, shape_event, stroke_event
+import stream_seg
+from stream_seg.chains import Chains
+from stream_seg.engine.arguments import BadStroke
+from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink_batch import InkBatch
 from stream_seg.measure import segment_errors
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import Settings
-from stream_seg.shapes import Shape, find_shape
+from stream_seg.shapes import Shape, find_shapes
 from stream_seg.tolerance import Tolerance
-from stream_seg.whole_strokes import segment
+from stream_seg.whole_strokes import segment_batch
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawings:
+    ink: InkBatch
+    tolerances: np.ndarray
+    """One for each drawing."""
+    first_stroke: int = field(default=0, kw_only=True)
+    """Above zero where this continues a drawing that comes a passage at a time."""
+
+    @property
+    def shared(self) -> Drawing:
+        return self.ink.shared
+
+    @property
+    def ids(self) -> list[str]:
+        return self.ink.ids
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.ink.points
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The drawing that each stroke is in."""
+        return np.repeat(np.arange(len(self.ids)), np.diff(self.ink.firsts))
+
+    @property
+    def stroke_numbers(self) -> np.ndarray:
+        """Each stroke's number in its drawing."""
+        owners = self.owners
+        return np.arange(len(owners)) - self.ink.firsts[owners] + self.first_stroke
+
+
+@dataclass(frozen=True, eq=False)
+class Passage(_Drawings):
+    """Whole drawings, or consecutive strokes of one, with the tolerances that they call for."""
+
+    partial: bool = False
+
+    @classmethod
+    def whole(cls, ink: InkBatch, tolerance: float | str | None) -> "Passage":
+        given = Tolerance.parse(tolerance)
+        try:
+            return cls(ink, given.for_batch(ink))
+        except ValueError as error:
+            raise ValueError(f"{_name(ink, 0)}: {error}") from None
+
+    def between(self, first: int, end: int) -> "Passage":
+        """The drawings from `first` up to `end`."""
+        return replace(
+            self, ink=self.ink.between(first, end), tolerances=self.tolerances[first:end]
+        )
+
+    def cut(self, samples: int, longest: float) -> Iterator["Passage"]:
+        """Passages of about `samples`. Only a drawing with more than `longest` is divided."""
+        if len(self.points) <= samples:
+            yield self
+            return
+        ink = self.ink
+        for first, end in _runs(ink.bounds[ink.firsts], samples):
+            passage = self.between(first, end)
+            if end - first > 1 or len(passage.points) <= longest:
+                yield passage
+                continue
+            for low, high in _runs(passage.ink.bounds, samples):
+                # As the one drawing of a batch, a run of strokes can be taken by `between`.
+                run = replace(passage.ink, firsts=np.array([low, high])).between(0, 1)
+                yield replace(passage, ink=run, first_stroke=low, partial=True)
+
+    def segment(self, **settings: Any) -> "SegmentedBatch":
+        ink, owners = self.ink, self.owners
+        settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
+        readings = {"time": ink.time, "pressure": ink.pressure, "width": ink.width}
+        try:
+            tolerances = self.tolerances[owners]
+            chains = segment_batch(ink.points, ink.bounds, tolerances, **readings, **settings)
+        except BadStroke as bad:
+            place = f"{_name(ink, owners[bad.stroke])}, stroke {self.stroke_numbers[bad.stroke]}"
+            raise ValueError(f"{place}: {bad.cause}") from None
+        except ValueError as error:
+            raise ValueError(f"{_name(ink, 0)}: {error}") from None
+        return SegmentedBatch(
+            ink, self.tolerances, chains, settings, first_stroke=self.first_stroke
+        )
+
+
+def _runs(bounds: np.ndarray, most: int) -> Iterator[tuple[int, int]]:
+    """Ranges of items that hold at most this much, or else one item."""
+    first = 0
+    while first < len(bounds) - 1:
+        end = max(first + 1, int(bounds.searchsorted(bounds[first] + most, "right")) - 1)
+        yield first, end
+        first = end
+
+
+def _name(ink: InkBatch, drawing: int) -> str:
+    id, source = ink.ids[drawing], ink.shared.source
+    return ": ".join(filter(None, [source, "" if id == source else f"drawing {id}"]))
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedBatch(_Drawings):
+    """Consecutive drawings of one source, with a chain for each stroke. Iterate for the drawings.
+
+    Its mappings are keyed by a stroke's place in the batch.
+    """
+
+    chains: Chains
+    settings: Mapping[str, Any] | None = None
+    release: str | None = stream_seg.__version__
+    """Of stream-seg. Like `settings`, it is what made the segments, or None if unknown."""
+    sampled: bool = True
+    """False for unpacked ink, whose strokes in `ink` have a style and no samples."""
+    stored_shapes: Mapping[int, Shape] = field(default_factory=dict)
+    """Those of ink without samples."""
+    endings: Mapping[int, Ending] = field(default_factory=dict)
+    """Of strokes that did not end by a pen-up."""
+    packed: Sequence[Any] | None = None
+    """For each unpacked drawing, what lets it be packed again without rounding again."""
+
+    def __iter__(self) -> Iterator["SegmentedDrawing"]:
+        return (SegmentedDrawing.of(self.between(at, at + 1)) for at in range(len(self.ids)))
+
+    def between(self, first: int, end: int) -> "SegmentedBatch":
+        """The drawings from `first` up to `end`."""
+        if (first, end) == (0, len(self.ids)):
+            return self
+        low, high = self.ink.firsts[[first, end]].tolist()
+
+        def within(values: Mapping[int, Any]) -> dict[int, Any]:
+            strokes = range(low, high) if values else ()
+            return {stroke - low: values[stroke] for stroke in strokes if stroke in values}
+
+        return replace(
+            self,
+            ink=self.ink.between(first, end),
+            tolerances=self.tolerances[first:end],
+            chains=self.chains.between(low, high),
+            stored_shapes=within(self.stored_shapes),
+            endings=within(self.endings),
+            packed=self.packed and self.packed[first:end],
+        )
+
+    @cached_property
+    def shapes(self) -> Mapping[int, Shape]:
+        return find_shapes(self.points, self.ink.bounds) if self.sampled else self.stored_shapes
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """For each row, the largest and the RMS distance of its samples; NaN without samples."""
+        if not self.sampled:
+            return np.full((len(self.chains.rows), 2), np.nan)
+        runs = zip(self.ink.bounds, self.ink.bounds[1:], self.chains.segments(), strict=False)
+        found = (segment_errors(self.points[first:end], chain) for first, end, chain in runs)
+        return np.concatenate([np.empty((0, 2)), *found])
+
+    def heading(self, drawing: int) -> DrawingEvent:
+        ink = self.shared
+        return Narrator(self.ids[drawing]).heading(
+            source=ink.source,
+            label=self.ink.labels[drawing],
+            tolerance=float(self.tolerances[drawing]),
+            unit=ink.unit,
+            y_up=ink.y_up,
+            page=ink.page,
+            background=ink.background,
+            release=self.release,
+            settings=self.settings,
+        )
+
+    def typed_events(self) -> Iterator[TypedEvent]:
+        ink = self.ink
+        chains, samples = self.chains.segments(ink.styles), np.diff(ink.bounds).tolist()
+        for drawing, id in enumerate(self.ids):
+            narrator = Narrator(id, self.first_stroke)
+            if self.first_stroke == 0:
+                yield self.heading(drawing)
+            for stroke in range(*ink.firsts[drawing : drawing + 2]):
+                yield from narrator.segments(chains[stroke])
+                yield from narrator.end_stroke(
+                    samples[stroke] if self.sampled else None,
+                    self.endings.get(stroke, "pen_up"),
+                    self.shapes.get(stroke),
+                )
 
 
 @dataclass(frozen=True, eq=False)
 class SegmentedStroke:
     ink: Stroke
     segments: list[Segment]
+    _place: tuple[SegmentedBatch, int] | None = field(default=None, repr=False)
 
     @cached_property
+    def _home(self) -> tuple[SegmentedBatch, int]:
+        return self._place or (SegmentedDrawing(Drawing("", [self.ink]), 1, [self]).batch, 0)
+
+    @property
     def shape(self) -> Shape | None:
-        return find_shape(self.ink.points)
+        batch, stroke = self._home
+        return batch.shapes.get(stroke)
 
-    @cached_property
+    @property
     def errors(self) -> np.ndarray:
         """A row a segment: the largest and the RMS distance of its samples from it."""
-        return segment_errors(self.ink.points, self.segments)
+        batch, stroke = self._home
+        return batch.errors[slice(*batch.chains.bounds[stroke : stroke + 2])]
 
     @property
     def numbers(self) -> int:
@@ -39,131 +237,70 @@ class SegmentedStroke:
         return 2 + sum(piece.numbers for piece in self.segments) if self.segments else 0
 
 
-@dataclass(frozen=True, eq=False)
 class SegmentedDrawing:
-    drawing: Drawing
-    tolerance: float
-    strokes: list[SegmentedStroke]
-    first_stroke: int = 0
-    """Above zero where this continues a drawing that is being segmented a passage at a time."""
+    """One drawing with its segments. `batch` holds it as arrays; objects are made on first use."""
+
+    def __init__(
+        self,
+        drawing: Drawing,
+        tolerance: float,
+        strokes: Sequence[SegmentedStroke],
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """From segments that were made a stroke at a time."""
+        ink = InkBatch.of(replace(drawing, strokes=[stroke.ink for stroke in strokes]))
+        chains = Chains.of([stroke.segments for stroke in strokes])
+        self.batch = SegmentedBatch(ink, np.array([tolerance], float), chains, settings)
+
+    @classmethod
+    def of(cls, batch: SegmentedBatch) -> "SegmentedDrawing":
+        """From a batch of one drawing."""
+        segmented = cls.__new__(cls)
+        segmented.batch = batch
+        return segmented
+
+    @classmethod
+    def fit(
+        cls, drawing: Drawing, tolerance: float | str | None = None, **settings: Any
+    ) -> "SegmentedDrawing":
+        segmented = cls.of(Passage.whole(InkBatch.of(drawing), tolerance).segment(**settings))
+        segmented.drawing = drawing
+        return segmented
+
+    @property
+    def tolerance(self) -> float:
+        return float(self.batch.tolerances[0])
+
+    @property
+    def chains(self) -> Chains:
+        return self.batch.chains
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        return self.batch.ink.drawing(0)
+
+    @cached_property
+    def strokes(self) -> list[SegmentedStroke]:
+        pairs = zip(self.drawing.strokes, self.chains.segments(self.batch.ink.styles), strict=True)
+        return [SegmentedStroke(*pair, (self.batch, at)) for at, pair in enumerate(pairs)]
 
     def events(self) -> Iterator[Event]:
-        ink = self.drawing
-        if self.first_stroke == 0:
-            yield drawing_event(
-                ink.id,
-                source=ink.source,
-                label=ink.label,
-                tolerance=self.tolerance,
-                unit=ink.unit,
-                y_up=ink.y_up,
-            )
-        for number, stroke in enumerate(self.strokes, self.first_stroke):
-            for piece in stroke.segments:
-                yield segment_event(ink.id, number, piece)
-            if stroke.shape is not None:
-                yield shape_event(ink.id, number, stroke.shape)
-            samples = len(stroke.ink.points)
-            yield stroke_event(ink.id, number, samples, len(stroke.segments), "pen_up")
+        return (event.to_dict() for event in self.batch.typed_events())
 
     def save(
-        self, path: str | os.PathLike[str], *, format: str | None = None, overlay: bool = False
+        self, path: str | os.PathLike[str], *, format: str | None = None, **options: Any
     ) -> None:
-        """Write it as JSON lines, SVG, PNG, DXF or CSV, by the path's extension."""
-        from stream_seg.adapters.writers import save
-
-        save([self], path, format=format, overlay=overlay)
+        """Write it in the format that the path's extension names; see `stream_seg.save`."""
+        stream_seg.save([self], path, format=format, **options)
 
     def __repr__(self) -> str:
-        segments = sum(len(stroke.segments) for stroke in self.strokes)
         return (
-            f"<SegmentedDrawing {self.drawing.id!r}: {len(self.strokes)} strokes, "
-            f"{segments} segments, tolerance {self.tolerance:g}>"
+            f"<SegmentedDrawing {self.batch.ids[0]!r}: {len(self.chains)} strokes, "
+            f"{len(self.chains.rows)} segments, tolerance {self.tolerance:g}>"
         )
 
     def _repr_svg_(self) -> str:
         """How Jupyter shows it."""
-        from stream_seg.adapters.writers import svg
+        from stream_seg.adapters.writers import as_bytes
 
-        file = io.BytesIO()
-        svg.write([svg.render(self, overlay=False)], file)
-        return file.getvalue().decode()
-
-
-class Passage(NamedTuple):
-    """Consecutive strokes of a drawing, with the tolerance that the whole of it calls for."""
-
-    drawing: Drawing
-    tolerance: float
-    first_stroke: int = 0
-
-    @classmethod
-    def whole(cls, drawing: Drawing, tolerance: float | str | None) -> "Passage":
-        given = Tolerance.parse(tolerance)
-        try:
-            return cls(drawing, given.for_drawing(drawing))
-        except ValueError as error:
-            raise ValueError(f"{_name(drawing)}: {error}") from None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Bare bytes reach a worker several times as fast as many small arrays do."""
-        strokes = [
-            (_packed(stroke.points), _packed(stroke.time), _packed(stroke.pressure))
-            for stroke in self.drawing.strokes
-        ]
-        return _unpickled, (replace(self.drawing, strokes=[]), strokes, *self[1:])
-
-    def cut(self, samples: float) -> Iterator["Passage"]:
-        """Passages of about this many samples, which can be segmented apart."""
-        strokes, start, count = self.drawing.strokes, 0, 0
-        for end, stroke in enumerate(strokes):
-            if count >= samples:
-                yield self._between(start, end)
-                start, count = end, 0
-            count += len(stroke.points)
-        yield self._between(start, len(strokes))
-
-    def _between(self, start: int, end: int) -> "Passage":
-        drawing = replace(self.drawing, strokes=self.drawing.strokes[start:end])
-        return Passage(drawing, self.tolerance, self.first_stroke + start)
-
-    def segment(self, **settings: Any) -> SegmentedDrawing:
-        strokes = []
-        for number, ink in enumerate(self.drawing.strokes, self.first_stroke):
-            try:
-                segments = segment(
-                    ink.points, self.tolerance, time=ink.time, pressure=ink.pressure, **settings
-                )
-            except ValueError as error:
-                raise ValueError(f"{_name(self.drawing)}, stroke {number}: {error}") from None
-            strokes.append(SegmentedStroke(ink, segments))
-        return SegmentedDrawing(self.drawing, self.tolerance, strokes, self.first_stroke)
-
-
-def _packed(values: np.ndarray | None) -> bytes | None:
-    return None if values is None else np.asarray(values, float).tobytes()
-
-
-def _unpacked(data: bytes | None) -> Any:
-    return None if data is None else np.frombuffer(bytearray(data))
-
-
-def _unpickled(drawing: Drawing, strokes: list[Any], tolerance: float, first: int) -> Passage:
-    drawing.strokes.extend(
-        Stroke(_unpacked(points).reshape(-1, 2), _unpacked(time), _unpacked(pressure))
-        for points, time, pressure in strokes
-    )
-    return Passage(drawing, tolerance, first)
-
-
-def segment_drawing(
-    drawing: Drawing, tolerance: float | str | None = None, **settings: Any
-) -> SegmentedDrawing:
-    # Checked here, so that a bad setting is not blamed on the first stroke.
-    settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
-    return Passage.whole(drawing, tolerance).segment(**settings)
-
-
-def _name(drawing: Drawing) -> str:
-    record = "" if drawing.id == drawing.source else f"drawing {drawing.id}"
-    return ": ".join(filter(None, [drawing.source, record]))
+        return as_bytes([self], "svg").decode()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stream_seg.ink import Drawing
+from stream_seg.ink_batch import InkBatch
 
 DEFAULT_MILLIMETRES = 0.1
 DEFAULT_SHARE_OF_STROKE = 0.01
@@ -53,24 +54,37 @@ class Tolerance:
         return self.amount
 
     def for_drawing(self, drawing: Drawing) -> float:
-        strokes = [stroke.points for stroke in drawing.strokes if len(stroke.points)]
+        return float(self.for_batch(InkBatch.of(drawing))[0])
+
+    def for_batch(self, ink: InkBatch) -> np.ndarray:
+        """The tolerance of each drawing."""
+        unit = ink.shared.unit
         if self.amount is not None and self.suffix == "%":
-            diagonal = _diagonals([np.concatenate(strokes)])[0] if strokes else 0.0
-            return float(diagonal) * self.amount / 100 or FOR_DOTS
-        if drawing.unit is None and (self.amount is None or self.suffix == "mm"):
-            diagonals = _diagonals(strokes) if strokes else np.empty(0)
-            if not diagonals.any():
-                return FOR_DOTS
-            if self.amount is None:
-                return float(np.median(diagonals[diagonals > 0])) * DEFAULT_SHARE_OF_STROKE
-        return self.for_feed(drawing.unit)
+            found = _diagonals(ink.points, ink.bounds[ink.firsts]) * self.amount / 100
+            return np.where(found > 0, found, FOR_DOTS)
+        if unit is None and (self.amount is None or self.suffix == "mm"):
+            typical = _medians_above_zero(_diagonals(ink.points, ink.bounds), ink.firsts)
+            if self.amount is None or not typical.any():
+                return np.where(typical > 0, typical * DEFAULT_SHARE_OF_STROKE, FOR_DOTS)
+        return np.full(len(ink.ids), self.for_feed(unit))
 
 
-def _diagonals(strokes: list[np.ndarray]) -> np.ndarray:
-    points = np.concatenate(strokes)
-    starts = np.cumsum([0] + [len(stroke) for stroke in strokes[:-1]])
+def _diagonals(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Of the box round each run of points."""
+    diagonals, filled = np.zeros(len(bounds) - 1), bounds[1:] > bounds[:-1]
+    starts = bounds[:-1][filled]
     with np.errstate(all="ignore"):
-        sides = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
-        diagonals = np.hypot(*sides.T)
+        sides = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts) for v in points.T)
+        diagonals[filled] = np.hypot(*sides)
     # The engine refuses such a stroke, and can say which sample is at fault.
     return np.where(np.isfinite(diagonals), diagonals, 0)
+
+
+def _medians_above_zero(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """For each run of values, none of them negative; 0 where all are 0."""
+    run = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    ordered = np.append(values[np.lexsort((values, run))], 0)
+    counts = np.bincount(run[values > 0], minlength=len(bounds) - 1)
+    lowest = bounds[1:] - counts
+    middles = ordered[lowest + (counts - 1) // 2] / 2 + ordered[lowest + counts // 2] / 2
+    return np.where(counts > 0, middles, 0)

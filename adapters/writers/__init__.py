@@ -1,47 +1,117 @@
 """Segmented drawings out. Each format is a module that fits `Writer`, loaded on first use."""
 
+import io
+import math
 import os
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields
 from importlib import import_module
+from numbers import Real
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol, cast
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+
+from stream_seg.adapters.writers.files import refuse_to_replace, whole_file
 
 if TYPE_CHECKING:
-    from stream_seg.results import SegmentedDrawing
+    from stream_seg.results import SegmentedBatch, SegmentedDrawing
 
-FORMATS = ("jsonl", "svg", "png", "dxf", "csv")
-PICTURES = ("svg", "png")
-STREAMS = ("jsonl", "csv")
-"""Formats that are written as they go, and can take a drawing a few strokes at a time."""
+
+@dataclass(frozen=True)
+class WriteOptions:
+    """What a user may ask of an output. `FORMATS` says where each applies."""
+
+    overlay: bool = False
+    """Show samples, joints and model colours."""
+    plain: bool = False
+    """Draw thin centre lines, whatever brush the ink states."""
+    pen_up: str | None = None
+    pen_down: str | None = None
+    """The plotter's commands for these."""
+    feed: float | None = None
+    """In millimetres a minute."""
+    size: float | None = None
+    """The longer side of a plot, in millimetres."""
+
+    def __post_init__(self) -> None:
+        for name in ("feed", "size"):
+            value = getattr(self, name)
+            if not (value is None or (isinstance(value, Real) and 0 < value < math.inf)):
+                raise ValueError(f"{name} must be a number above zero (got {value!r})")
+        if self.overlay and self.plain:
+            raise ValueError("an overlay and plain lines are different pictures; choose one")
+
+
+class Format(NamedTuple):
+    options: tuple[str, ...] = ()
+    """Those of `WriteOptions` that it heeds."""
+    in_passages: bool = False
+    """Whether it can take a long drawing a few strokes at a time."""
+    binary: bool = False
+
+
+_PICTURE = ("overlay", "plain")
+FORMATS = {
+    "jsonl": Format(in_passages=True),
+    "csv": Format(in_passages=True),
+    "sseg": Format(in_passages=True, binary=True),
+    "svg": Format(_PICTURE),
+    "png": Format(_PICTURE, binary=True),
+    "pdf": Format(_PICTURE, binary=True),
+    "dxf": Format(),
+    "gcode": Format(("pen_up", "pen_down", "feed", "size")),
+}
+PICTURES = tuple(name for name, format in FORMATS.items() if "overlay" in format.options)
+_OTHER_EXTENSIONS = {"ndjson": "jsonl", "nc": "gcode", "ngc": "gcode"}
 
 
 class Writer(Protocol):
-    """An output format, in two steps so that worker processes can take the first."""
+    """An output format, in two steps so that worker processes can take the first.
 
-    def render(self, drawing: "SegmentedDrawing", overlay: bool) -> Any:
-        """Do the work that one drawing needs. The result can be pickled."""
+    One that must choose how ink is segmented for it also has a function
+    `segment(passage, settings, options) -> SegmentedBatch`, given only the settings that the user
+    chose. It takes the place of `passage.segment(**settings)`.
+    """
 
-    def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:
-        """Make one file of what `render` gave."""
+    def render(self, batch: "SegmentedBatch", options: WriteOptions) -> Iterable[Any]:
+        """Do the work that these drawings need. Each result can be pickled."""
+
+    def write(self, rendered: Iterable[Any], file: IO[bytes], options: WriteOptions) -> None:
+        """Make one file of all that `render` gave, however the drawings were batched."""
 
 
-def choose_format(path: str | os.PathLike[str] | None, format: str | None, overlay: bool) -> str:
+def choose_format(
+    path: str | os.PathLike[str] | None, format: str | None, options: WriteOptions
+) -> str:
     """The format asked for, else the one that the path's extension names, else JSON lines."""
     if format is None:
         format = "jsonl" if path is None else Path(path).suffix.lower().lstrip(".")
-        format = "jsonl" if format == "ndjson" else format
+        format = _OTHER_EXTENSIONS.get(format, format)
     if format not in FORMATS:
         raise ValueError(f"{path}: choose an extension or a format from {', '.join(FORMATS)}")
-    if overlay and format not in PICTURES:
-        raise ValueError(f"an overlay needs a picture ({' or '.join(PICTURES)}), not {format}")
+    for option in fields(options):
+        name = option.name
+        if getattr(options, name) != option.default and name not in FORMATS[format].options:
+            fitting = ", ".join(key for key, other in FORMATS.items() if name in other.options)
+            kind = "a picture" if name in _PICTURE else "a plot"
+            raise ValueError(f"--{name.replace('_', '-')} needs {kind} ({fitting}), not {format}")
     return format
 
 
 def writer_for(format: str) -> Writer:
-    return cast(Writer, import_module(f"{__name__}.{format}"))
+    module = import_module(f"{__name__}.{format}")
+    if module.render.__code__.co_varnames[1] == "overlay":  # not yet moved to batches
+        return cast(Writer, _ByDrawing(module))
+    return cast(Writer, module)
+
+
+class _ByDrawing(NamedTuple):
+    module: Any
+
+    def render(self, batch: "SegmentedBatch", options: WriteOptions) -> Iterable[Any]:
+        return [self.module.render(drawing, options.overlay) for drawing in batch]
+
+    def write(self, rendered: Iterable[Any], file: IO[bytes], options: WriteOptions) -> None:
+        self.module.write(rendered, file)
 
 
 def save(
@@ -49,55 +119,29 @@ def save(
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
-    overlay: bool = False,
+    **options: Any,
 ) -> None:
     """Write drawings to one file, in the format that its extension names.
 
-    `overlay` adds samples, joints and model colours to a picture. The file appears whole or not
-    at all, and never replaces one that the drawings were read from.
+    The keywords are those of `WriteOptions`. The file appears whole or not at all, and never
+    replaces one that the drawings were read from.
     """
-    writer = writer_for(choose_format(path, format, overlay))
+    chosen = WriteOptions(**options)
+    writer = writer_for(choose_format(path, format, chosen))
 
     def rendered() -> Iterator[Any]:
         for drawing in drawings:
-            refuse_to_replace(path, [drawing.drawing.source])
-            yield writer.render(drawing, overlay)
+            refuse_to_replace(path, [drawing.batch.shared.source])
+            yield from writer.render(drawing.batch, chosen)
 
     with whole_file(path) as file:
-        writer.write(rendered(), file)
+        writer.write(rendered(), file, chosen)
 
 
-def refuse_to_replace(
-    path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | int]
-) -> None:
-    """Raise if `path` is, under any name, one of these files or file descriptors."""
-    for source in inputs if os.path.isfile(path) else ():
-        with suppress(OSError):
-            if os.path.samefile(path, source):
-                raise ValueError(f"{path}: this is one of the inputs; write to another file")
-
-
-@contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only if the block succeeds."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay one
-        with open(path, "wb") as file:
-            yield file
-        return
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".stream-seg-{secrets.token_hex(6)}.part")
-    try:
-        with open(draft, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename == str(draft):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+def as_bytes(drawings: Iterable["SegmentedDrawing"], format: str, **options: Any) -> bytes:
+    """What `save` would write."""
+    chosen, file = WriteOptions(**options), io.BytesIO()
+    writer = writer_for(choose_format(None, format, chosen))
+    rendered = (item for drawing in drawings for item in writer.render(drawing.batch, chosen))
+    writer.write(rendered, file, chosen)
+    return file.getvalue()

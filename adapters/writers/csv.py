@@ -27,7 +27,7 @@ def render(drawing: SegmentedDrawing, overlay: bool) -> bytes:
     table = io.StringIO()
     csv.writer(table).writerows(
         (*shared, number, *row)
-        for number, stroke in enumerate(drawing.strokes, drawing.first_stroke)
+        for number, stroke in enumerate(drawing.strokes, drawing.batch.first_stroke)
         for row in _rows(stroke)
     )
     return table.getvalue().encode(errors="replace")

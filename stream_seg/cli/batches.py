@@ -1,138 +1,150 @@
-"""Recordings cut into batches of work, and what a worker does with one."""
+"""Files cut into tasks of about equal work, and what a worker does with one."""
 
-import math
 import os
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from stream_seg.adapters.readers import PART_BYTES, Part, split
-from stream_seg.adapters.writers import STREAMS, writer_for
+from stream_seg.adapters.readers import PART_BYTES
+from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.extras import MissingExtra
-from stream_seg.results import Passage
-from stream_seg.synthetic.demo_page import sketch
+from stream_seg.ink_batch import InkBatch
 
 FAULTS = (ValueError, OSError, MissingExtra)
-"""What ends one file and not the run."""
+"""What costs a drawing or a file, and not the run."""
+MOST_FAULTS_SHOWN = 20  # for each file; the rest are counted
 # Each is some tens of milliseconds' work, which hides the cost of handing it to a worker.
-LEAST_BATCH_BYTES, PORTION_SAMPLES, PORTION_DRAWINGS = 2**18, 50_000, 1000
+LEAST_TASK_BYTES, PORTION_SAMPLES = 2**18, 100_000
+SAMPLES_A_DRAWING = 100  # a drawing, however small, is as much work as this many samples
 BYTES_TO_OPEN = 4000  # opening and recognising a file takes as long as this much ink
 BYTES_A_SAMPLE = 25  # a guess that only moves the progress bar
 
 
-class Job(NamedTuple):
-    """What to do with every drawing."""
-
-    resolution: float | None
-    columns: str | None
-    tolerance: str | None
-    settings: dict[str, Any]
-    format: str
-    overlay: bool
-    folder: str
-    """Where relative paths start from."""
-
-
-class Portion(NamedTuple):
-    """Some of one file's drawings."""
+@dataclass
+class Portion:
+    """Some of one file. It goes to a worker as a part or as batches, and comes back rendered."""
 
     file: int
     """The file's place in the run."""
-    ink: Part | list[Passage]
-    size: int
+    size: int = 0
     """The bytes of input that are done when this is."""
-    fault: Exception | None = None
-    """What stopped the reading after this ink."""
-
-
-@dataclass
-class Outcome:
-    file: int
-    size: int
-    fault: Exception | None
+    part: Any = None
+    batches: list[Any] = field(default_factory=list)
     rendered: list[Any] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
+    faults: list[Exception] = field(default_factory=list)
+    """The first few."""
+    fault_count: int = 0
+    ends_file: bool = False
+    """Whether a fault here costs the rest of the file."""
+
+    def note(self, fault: Exception, ends_file: bool = False) -> None:
+        self.fault_count += 1
+        self.ends_file |= ends_file
+        if ends_file or len(self.faults) < MOST_FAULTS_SHOWN:
+            self.faults.append(fault.with_traceback(None))
 
 
-def batches(job: Job, paths: Iterable[str], failed: Container[int]) -> Iterator[list[Portion]]:
-    """Batches of about equal work: small files go together and large ones are cut.
+def tasks(job: Job, paths: Iterable[str], ended: Container[int]) -> Iterator[list[Portion]]:
+    """Small files go together, and large ones are cut.
 
-    A file is abandoned once its place in the run is in `failed`.
+    A file is abandoned once its place in the run is in `ended`.
     """
-    batch, weight = [], 0
+    task, weight = [], 0
     for file, path in enumerate(paths):
         for portion in _portions(job, file, path):
-            if file in failed:
+            if file in ended:
                 break
-            batch.append(portion)
-            is_file = isinstance(portion.ink, Part)
-            weight += portion.size + BYTES_TO_OPEN if is_file else LEAST_BATCH_BYTES
-            if weight >= LEAST_BATCH_BYTES:
-                yield batch
-                batch, weight = [], 0
-    if batch:
-        yield batch
+            task.append(portion)
+            weight += portion.size + BYTES_TO_OPEN if portion.part else LEAST_TASK_BYTES
+            if weight >= LEAST_TASK_BYTES:
+                yield task
+                task, weight = [], 0
+    if task:
+        yield task
 
 
 def _portions(job: Job, file: int, path: str) -> Iterator[Portion]:
     try:
-        for part in split(path, resolution=job.resolution, columns=job.columns):
+        for part in job.parts(path):
             if part.start is not None or 0 < part.size <= PART_BYTES:
-                yield Portion(file, part, part.size)
+                yield Portion(file, part.size, part)
             else:
                 yield from _read_here(job, file, part)
     except FAULTS as fault:
-        yield Portion(file, [], 0, fault)
+        portion = Portion(file)
+        portion.note(fault, ends_file=True)
+        yield portion
 
 
-def _read_here(job: Job, file: int, part: Part) -> Iterator[Portion]:
+def _read_here(job: Job, file: int, part: Any) -> Iterator[Portion]:
     """Hand out the ink of a pipe, or of a large file that can only be read from its start."""
-    passage_samples = PORTION_SAMPLES if job.format in STREAMS else math.inf
-    held, samples, bytes_left = [], 0, part.size
+    portion, samples, bytes_left = Portion(file), 0, part.size
+
+    def note(fault: Exception) -> None:
+        portion.note(fault)  # whichever is being filled
+
     try:
-        for drawing in part.drawings():
-            for passage in Passage.whole(drawing, job.tolerance).cut(passage_samples):
-                held.append(passage)
-                samples += sum(len(stroke.points) for stroke in passage.drawing.strokes)
-                if samples >= PORTION_SAMPLES or len(held) >= PORTION_DRAWINGS:
-                    size = min(bytes_left, samples * BYTES_A_SAMPLE)
-                    yield Portion(file, held, size)
-                    held, samples, bytes_left = [], 0, bytes_left - size
+        for read in part.batches(note):
+            portion.summary.take_notes(read)
+            for batch in job.prepare(read):
+                portion.batches.append(batch)
+                samples += len(batch.points) + SAMPLES_A_DRAWING * len(batch.ids)
+                if samples >= PORTION_SAMPLES:
+                    portion.size = min(bytes_left, samples * BYTES_A_SAMPLE)
+                    bytes_left -= portion.size
+                    yield portion
+                    portion, samples = Portion(file), 0
     except FAULTS as fault:
-        yield Portion(file, held, bytes_left, fault)
-    else:
-        yield Portion(file, held, bytes_left)
+        portion.note(fault, ends_file=True)
+    portion.size = bytes_left
+    yield portion
 
 
-def work(job: Job, batch: list[Portion]) -> list[Outcome]:
-    """Read, segment and render. This is all that runs in a worker."""
-    writer = writer_for(job.format)
-    outcomes = []
-    for file, ink, size, fault in batch:
-        outcome = Outcome(file, size, fault)
-        outcomes.append(outcome)
+def work(job: Job, folder: str, task: list[Portion]) -> list[Portion]:
+    """All that runs in a worker. Relative paths start from `folder`."""
+    for portion in task:
         try:
-            for passage in _read(ink, job) if isinstance(ink, Part) else ink:
-                segmented = passage.segment(**job.settings)
-                outcome.rendered.append(writer.render(segmented, job.overlay))
-                outcome.summary.count(segmented)
-        except FAULTS as error:
-            outcome.fault = error
-    return outcomes
+            for batch in _read(job, folder, portion) if portion.part else portion.batches:
+                _attempt(job, batch, portion)
+        except FAULTS as fault:
+            portion.note(fault, ends_file=True)
+        portion.part, portion.batches = None, []
+    return task
 
 
-def _read(part: Part, job: Job) -> Iterator[Passage]:
-    """A part's drawings, named as the user named the file though a worker is in another folder."""
-    found = part.path if os.getcwd() == job.folder else os.path.join(job.folder, part.path)
+def _attempt(job: Job, batch: Any, portion: Portion) -> None:
     try:
-        for drawing in replace(part, path=found).drawings():
-            named = replace(drawing, id=drawing.id.replace(found, part.path, 1), source=part.path)
-            yield Passage.whole(named, job.tolerance)
+        rendered, summary = job.work(batch)
     except ValueError as fault:
-        raise ValueError(str(fault).replace(found, part.path, 1)) from None
+        if (count := len(batch.ids)) > 1:
+            _attempt(job, batch.between(0, count // 2), portion)
+            _attempt(job, batch.between(count // 2, count), portion)
+        elif getattr(batch, "partial", False):  # what follows would be a drawing with a hole
+            raise
+        else:
+            portion.note(fault)
+    else:
+        portion.rendered += rendered
+        portion.summary.add(summary)
 
 
-def warm_up(job: Job) -> None:
-    """Compile every kernel that a job needs, so that its workers do not each do so."""
-    work(job, [Portion(0, [Passage.whole(sketch(), None)], 0)])
+def _read(job: Job, folder: str, portion: Portion) -> Iterator[Any]:
+    """A part's batches, named as the user named the file though a worker is in another folder."""
+    path = portion.part.path
+    found = path if os.getcwd() == folder else os.path.join(folder, path)
+
+    def renamed(fault: Exception) -> ValueError:
+        return ValueError(str(fault).replace(found, path, 1))
+
+    try:
+        for batch in replace(portion.part, path=found).batches(lambda f: portion.note(renamed(f))):
+            if found != path and isinstance(batch, InkBatch):
+                ids = [id.replace(found, path, 1) for id in batch.ids]
+                source = batch.shared.source.replace(found, path, 1)
+                batch = replace(batch, ids=ids, shared=replace(batch.shared, source=source))
+            portion.summary.take_notes(batch)
+            yield from job.prepare(batch)
+    except ValueError as fault:
+        raise renamed(fault) from None

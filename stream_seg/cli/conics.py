@@ -5,7 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from stream_seg.cli.options import add_input_options, positive_number
+from stream_seg.cli.options import add_input_options, positive_number, read_options
 
 if TYPE_CHECKING:
     from stream_seg.models.conic_sections.sections import Section
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.readers import iter_drawings
     from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 
-    drawings = iter_drawings(args.file, resolution=args.resolution, columns=args.columns)
+    drawings = iter_drawings(args.file, **vars(read_options(args)))
     samples = numbers = 0
     # On a terminal the tables themselves show the progress.
     quiet = sys.stdout.isatty() or not sys.stderr.isatty()

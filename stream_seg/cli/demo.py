@@ -20,17 +20,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import numpy as np
 
-    from stream_seg.adapters.writers import PICTURES, choose_format
+    from stream_seg.adapters.writers import PICTURES, WriteOptions, choose_format
     from stream_seg.cli.summary import Summary
     from stream_seg.results import SegmentedDrawing, SegmentedStroke
     from stream_seg.streaming import Segmenter
     from stream_seg.synthetic.demo_page import sketch
     from stream_seg.tolerance import Tolerance
 
-    overlay = choose_format(args.output, None, overlay=False) in PICTURES
+    overlay = choose_format(args.output, None, WriteOptions()) in PICTURES
     drawing = sketch()
     tolerance = Tolerance.parse(args.tolerance).for_drawing(drawing)
-    segmenter = Segmenter(tolerance, **engine_settings(args))
+    settings = engine_settings(args)
+    segmenter = Segmenter(tolerance, **settings)
 
     strokes, early = [], 0
     for ink in drawing.strokes:
@@ -41,10 +42,8 @@ def run(args: argparse.Namespace) -> int:
         early += len(segments)
         strokes.append(SegmentedStroke(ink, segments + segmenter.pen_up()))
 
-    segmented = SegmentedDrawing(drawing, tolerance, strokes)
+    segmented = SegmentedDrawing(drawing, tolerance, strokes, settings)
     segmented.save(args.output, overlay=overlay)
-    summary = Summary()
-    summary.count(segmented)
-    print(summary, file=sys.stderr)
+    print(Summary.of(segmented.batch), file=sys.stderr)
     print(f"{early} segments were final before the pen lifted; see {args.output}", file=sys.stderr)
     return 0

@@ -1,41 +1,34 @@
-"""`stream-seg segment`: recordings in; events, vectors, a picture or a table out."""
+"""`stream-seg segment`: recordings in; events, packed ink, vectors, a picture or a table out."""
 
 import argparse
 
-from stream_seg.adapters.writers import FORMATS
-from stream_seg.cli.options import add_engine_options, add_input_options
+from stream_seg.cli.options import (
+    add_engine_options,
+    add_input_options,
+    engine_settings,
+    read_options,
+)
+from stream_seg.cli.run_options import add_run_options, add_writer_options, chosen_writer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a recording, a folder of them, or - for a pipe"
-    )
-    output = parser.add_argument_group("output")
-    output.add_argument(
-        "-o", "--output", metavar="OUT", help="a file; its extension picks the format"
-    )
-    output.add_argument("--format", choices=FORMATS, help="(default: OUT's extension, else jsonl)")
-    output.add_argument(
-        "--overlay", action="store_true", help="show samples, joints and model colours in a picture"
-    )
+    add_run_options(parser)
+    add_writer_options(parser)
     add_engine_options(parser)
     add_input_options(parser)
-    workers = parser.add_argument_group("large inputs").add_mutually_exclusive_group()
-    workers.add_argument(
-        "--jobs", type=_count, default=1, metavar="N", help="processes to work in (default: 1)"
-    )
-    workers.add_argument(
-        "--scheduler", metavar="ADDRESS", help="work on a Dask cluster, such as tcp://host:8786"
-    )
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number above zero (got {text!r})")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> int:
-    from stream_seg.cli.segment_run import Run
+    from stream_seg.cli.run import Run
+    from stream_seg.cli.segment_job import SegmentJob
 
-    return Run(args).finish()
+    format, options = chosen_writer(args)
+    chosen = {k: v for k, v in engine_settings(args).items() if getattr(args, k) is not None}
+    job = SegmentJob(
+        reading=read_options(args),
+        format=format,
+        options=options,
+        tolerance=args.tolerance,
+        settings=chosen,
+    )
+    return Run(args, job).finish()

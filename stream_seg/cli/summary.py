@@ -1,12 +1,17 @@
-"""What a run came to, in one line."""
+"""What a run came to, in words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stream_seg.results import SegmentedDrawing
+import numpy as np
 
-KINDS = ("dot", "line", "arc", "conic")
+from stream_seg.chains import KINDS
+from stream_seg.ink_batch import InkBatch
+from stream_seg.results import SegmentedBatch
+
+MOST_NOTES_SHOWN = 20
 
 
 class Miss(NamedTuple):
@@ -20,37 +25,78 @@ class Miss(NamedTuple):
 @dataclass
 class Summary:
     counts: Counter[str] = field(default_factory=Counter)
+    """By a singular noun. A job may add its own."""
     worst: Miss = field(default_factory=Miss)
+    left_out: Counter[str] = field(default_factory=Counter)
+    notes: dict[str, dict[str, None]] = field(default_factory=dict)
+    """The sources that each is about, in order."""
 
-    def count(self, drawing: SegmentedDrawing) -> None:
-        strokes = drawing.strokes
-        self.counts.update(piece.kind for stroke in strokes for piece in stroke.segments)
-        self.counts["drawing"] += drawing.first_stroke == 0
-        self.counts["stroke"] += len(strokes)
-        self.counts["sample"] += sum(len(stroke.ink.points) for stroke in strokes)
-        self.counts["number"] += sum(stroke.numbers for stroke in strokes)
-        distance = max((float(s.errors[:, 0].max()) for s in strokes if s.segments), default=0.0)
-        miss = Miss(distance / drawing.tolerance, distance, drawing.drawing.unit or "units")
-        self.worst = max(self.worst, miss)
+    @classmethod
+    def of_ink(cls, ink: InkBatch, continued: bool = False) -> "Summary":
+        drawings = 0 if continued else len(ink.ids)
+        return cls(Counter(drawing=drawings, stroke=len(ink.bounds) - 1, sample=len(ink.points)))
+
+    @classmethod
+    def of(cls, batch: SegmentedBatch) -> "Summary":
+        summary, chains = cls.of_ink(batch.ink, batch.first_stroke > 0), batch.chains
+        kinds = np.bincount(chains.rows["kind"], minlength=len(KINDS)).tolist()
+        summary.counts.update({kind.kind: n for kind, n in zip(KINDS, kinds, strict=True)})
+        first_points = np.count_nonzero(np.diff(chains.bounds))
+        summary.counts["number"] = int(chains.numbers.sum() + 2 * first_points)
+        if batch.sampled and len(chains.rows):
+            distances = batch.errors[:, 0]
+            shares = distances / batch.tolerances[batch.owners[chains.rows["stroke"]]]
+            row = shares.argmax()
+            summary.worst = Miss(shares[row], distances[row], batch.shared.unit or "units")
+        return summary
+
+    def take_notes(self, batch: Any) -> None:
+        """Of what the reader of a batch left out or assumed."""
+        shared = batch.shared
+        for noun, count in shared.left_out.items():
+            self.left_out[noun] += count * len(batch.ids)
+        for note in shared.notes:
+            self.notes.setdefault(note, {})[shared.source] = None
 
     def add(self, other: "Summary") -> None:
-        self.counts += other.counts
+        self.counts.update(other.counts)
+        self.left_out.update(other.left_out)
         self.worst = max(self.worst, other.worst)
+        for note, sources in other.notes.items():
+            self.notes.setdefault(note, {}).update(sources)
+
+    def remarks(self) -> Iterator[str]:
+        """The lines that go before the last."""
+        for note, (first, *others) in list(self.notes.items())[:MOST_NOTES_SHOWN]:
+            more = f" and {counted(len(others), 'other file')}" if others else ""
+            yield f"{first}{more}: {note}"
+        if (unshown := len(self.notes) - MOST_NOTES_SHOWN) > 0:
+            yield f"and {counted(unshown, 'more note')}"
+        if left_out := +self.left_out:
+            yield "left out: " + ", ".join(counted(n, noun) for noun, n in left_out.items())
 
     def __str__(self) -> str:
         counts, worst = self.counts, self.worst
-        ink = ", ".join(counted(counts[name], name) for name in ("drawing", "stroke", "sample"))
-        if not counts["sample"]:
-            return ink
-        segments = counted(sum(counts[kind] for kind in KINDS), "segment")
-        kinds = ", ".join(counted(counts[kind], kind) for kind in KINDS if counts[kind])
-        return (
-            f"{ink}: {segments} ({kinds}); "
-            f"reduction rate {counts['number'] / (2 * counts['sample']):.1%}; "
-            f"largest error {worst.distance:.4g} {worst.unit} "
-            f"({worst.share_of_tolerance:.1%} of the tolerance)"
+        nouns = ("drawing", "stroke", "sample")[: 3 if counts["sample"] else 2]
+        line = ", ".join(counted(counts[noun], noun) for noun in nouns)
+        if kinds := {kind.kind: counts[kind.kind] for kind in KINDS if counts[kind.kind]}:
+            line += f": {counted(sum(kinds.values()), 'segment')} "
+            line += f"({', '.join(counted(count, kind) for kind, count in kinds.items())})"
+        if kinds and counts["sample"]:
+            line += (
+                f", which take {counts['number'] / (2 * counts['sample']):.1%} as many numbers as "
+                f"the samples; largest error {worst.distance:.4g} {worst.unit} "
+                f"({worst.share_of_tolerance:.1%} of the tolerance)"
+            )
+        return line
+
+    def sizes(self) -> str:
+        written, read = self.counts["byte written"], self.counts["byte read"]
+        return counted(written, "byte") + (
+            f", {written / read:.1%} of the {read:,} read" if read else ""
         )
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = "es" if noun.endswith(("s", "x", "sh", "ch")) else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"

@@ -41,12 +41,15 @@ def test_events_are_those_of_python_and_the_summary_counts_them(run, tmp_path):
     assert status == 0
     assert [*map(json.loads, out.splitlines())] == [e for one in drawings for e in one.events()]
 
+    smooth = sum(event.get("smooth", False) for event in events(out, "segment"))
     kinds, strokes = [event["kind"] for event in events(out, "segment")], events(out, "stroke")
     numbers = 2 * len(strokes) + sum({"dot": 0, "line": 2, "arc": 3, "conic": 5}[k] for k in kinds)
+    numbers -= smooth
     largest = max(stroke.errors[:, 0].max() for one in drawings for stroke in one.strokes)
     assert f"3 drawings, {len(strokes)} strokes, 2,500 samples: {len(kinds)} segments" in summary
     assert f"{kinds.count('arc')} arcs" in summary
-    assert f"reduction rate {numbers / 5000:.1%}; largest error {largest:.4g} units" in summary
+    assert f"{numbers / 5000:.1%} as many numbers as the samples" in summary
+    assert f"largest error {largest:.4g} units" in summary
 
 
 @pytest.mark.parametrize(
@@ -74,7 +77,7 @@ def test_every_form_of_tolerance(run, options, tolerance, unit):
         ("corner.ndjson --tolerance 1mm", "corner.ndjson: drawing L: .*--resolution"),
         ("corner.ndjson --tolerance 1e-14", "corner.ndjson: drawing L, stroke 0: "),
         ("corner.ndjson --models spline", "models"),
-        ("corner.ndjson -o out.pdf", "out.pdf: "),
+        ("corner.ndjson -o out.doc", "out.doc: "),
         ("corner.ndjson -o corner.ndjson", "one of the inputs"),
         (". -o corner.ndjson", "one of the inputs"),
         ("corner.ndjson -o absent/out.svg", "absent/out.svg: No such file"),
@@ -97,7 +100,7 @@ def test_the_other_files_are_done_when_some_fail(run, tmp_path):
     assert status == 1
     assert [event["drawing"] for event in done] == ["before", "L"]
     assert "absent.ndjson" in absent and "cut.ndjson, line 2" in cut
-    assert summary.endswith("2 of 3 files failed")
+    assert summary.endswith("2 of 3 files failed, in whole or in part")
 
 
 @pytest.mark.parametrize("form", ["", "--tolerance 1%", "--tolerance 0.5", "--tolerance 0.1mm"])

@@ -15,7 +15,7 @@ from drawn import AWKWARD, dot, drawing_of
 from PIL import Image
 
 from stream_seg import Drawing, Stroke, synthetic
-from stream_seg.adapters.writers import FORMATS, save, sheet, writer_for
+from stream_seg.adapters.writers import WriteOptions, save, sheet, writer_for
 
 OPENERS = {
     "jsonl": lambda path: [json.loads(line) for line in path.read_text().splitlines()],
@@ -26,7 +26,7 @@ OPENERS = {
 }
 
 
-@pytest.fixture(params=FORMATS)
+@pytest.fixture(params=OPENERS)
 def out(request, tmp_path):
     return tmp_path / f"out.{request.param}"
 
@@ -42,8 +42,10 @@ def test_rendering_in_another_process_changes_nothing(out):
     drawings = [drawing_of(*AWKWARD.values()), drawing_of(dot(0j), y_up=True)]
     save(drawings, out)
     direct, writer = out.read_bytes(), writer_for(out.suffix[1:])
+    options = WriteOptions()
+    rendered = [item for one in drawings for item in writer.render(one.batch, options)]
     with out.open("wb") as file:
-        writer.write(pickle.loads(pickle.dumps([writer.render(d, False) for d in drawings])), file)
+        writer.write(pickle.loads(pickle.dumps(rendered)), file, options)
     assert out.read_bytes() == direct
 
 
@@ -96,15 +98,15 @@ def test_too_many_drawings_for_a_sheet_are_refused_without_reading_on(
 
 def test_mistakes_name_the_path_or_the_choices(tmp_path):
     drawing = drawing_of(dot(0j))
-    with pytest.raises(ValueError, match=r"out\.pdf: .* jsonl, svg, png, dxf, csv"):
-        drawing.save(tmp_path / "out.pdf")
+    with pytest.raises(ValueError, match=r"out\.doc: .* jsonl, csv, sseg"):
+        drawing.save(tmp_path / "out.doc")
     with pytest.raises(ValueError, match="needs a picture"):
         drawing.save(tmp_path / "out.dxf", overlay=True)
     with pytest.raises(FileNotFoundError, match=r"absent/out\.svg"):
         drawing.save(tmp_path / "absent" / "out.svg")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", OPENERS)
 def test_a_file_name_in_another_encoding_costs_no_ink(tmp_path, format):
     name = b"gr\xf6\xdfe.csv".decode(errors="surrogateescape")
     drawing = dataclasses.replace(synthetic.page(100), id=name, source=name).segment()

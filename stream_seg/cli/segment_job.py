@@ -1,0 +1,61 @@
+"""The jobs that end in one of the writers."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import IO, Any
+
+from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
+from stream_seg.cli.batches import PORTION_SAMPLES
+from stream_seg.cli.job import Job
+from stream_seg.cli.summary import Summary
+from stream_seg.ink_batch import InkBatch
+from stream_seg.results import Passage, SegmentedBatch
+
+PACKED = "sseg"
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriterJob(Job):
+    """Writes batches that are segmented already."""
+
+    format: str
+    options: WriteOptions
+
+    def __post_init__(self) -> None:
+        writer_for(self.format)  # a missing library is one fault, and not one for each drawing
+
+    @property
+    def binary(self) -> bool:
+        return FORMATS[self.format].binary
+
+    def work(self, batch: Any) -> tuple[list[Any], Summary]:
+        rendered = list(writer_for(self.format).render(batch, self.options))
+        if self.format == PACKED:  # packing moves the segments, so theirs are not the figures
+            return rendered, Summary.of_ink(batch.ink, batch.first_stroke > 0)
+        return rendered, Summary.of(batch)
+
+    def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:
+        writer_for(self.format).write(rendered, file, self.options)
+
+    def describe(self, summary: Summary) -> str:
+        return f"{summary}: packed in {summary.sizes()}" if self.format == PACKED else str(summary)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentJob(WriterJob):
+    tolerance: str | None
+    settings: dict[str, Any]
+    """Those that the user chose."""
+
+    def prepare(self, batch: InkBatch) -> Iterable[Passage]:
+        longest = PORTION_SAMPLES if FORMATS[self.format].in_passages else math.inf
+        return Passage.whole(batch, self.tolerance).cut(PORTION_SAMPLES, longest)
+
+    def work(self, batch: Passage) -> tuple[list[Any], Summary]:
+        return super().work(self._segment(batch))
+
+    def _segment(self, passage: Passage) -> SegmentedBatch:
+        if own_way := getattr(writer_for(self.format), "segment", None):
+            return own_way(passage, self.settings, self.options)
+        return passage.segment(**self.settings)
