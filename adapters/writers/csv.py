@@ -1,76 +1,56 @@
-"""A table for handwriting research: a row a segment, with its geometry and kinematics."""
+"""The table of segments, as spreadsheets read it."""
 
 import codecs
-import csv
-import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import numpy as np
 
-from stream_seg.results import SegmentedDrawing, SegmentedStroke
-from stream_seg.segment_kinds import Arc, Conic
+from stream_seg.adapters.writers import WriteOptions
+from stream_seg.adapters.writers.weave import Part, Texts, weave
+from stream_seg.results import SegmentedBatch
+from stream_seg.segment_table import COLUMNS, Coded, Column, columns
 
-COLUMNS = (
-    "drawing,label,source,unit,tolerance,y_up,stroke,index,kind,first,last,"
-    "start_x,start_y,end_x,end_y,center_x,center_y,radius,sweep,"
-    "shoulder_x,shoulder_y,weight,conic_type,length,curvature,max_error,rms_error,"
-    "start_time,duration,mean_speed,mean_pressure"
-)
-FORMULA_SIGNS = ("=", "+", "-", "@")
+# A name that has the guarding apostrophe already gets another, so that the two still differ.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
 
 
-def render(drawing: SegmentedDrawing, overlay: bool) -> bytes:
-    ink = drawing.drawing
-    texts = [_as_text(text) for text in (ink.id, ink.label, ink.source)]
-    shared = (*texts, ink.unit, drawing.tolerance, ink.y_up)
-    table = io.StringIO()
-    csv.writer(table).writerows(
-        (*shared, number, *row)
-        for number, stroke in enumerate(drawing.strokes, drawing.batch.first_stroke)
-        for row in _rows(stroke)
-    )
-    return table.getvalue().encode(errors="replace")
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[bytes]:
+    if len(batch.chains.rows):
+        yield lines(columns(batch).values())
 
 
-def _as_text(text: str | None) -> str | None:
-    """An apostrophe stops a spreadsheet from running a label as a formula."""
-    return f"'{text}" if text and text.lstrip().startswith(FORMULA_SIGNS) else text
+def lines(table: Iterable[Column]) -> bytes:
+    """The rows of these columns, of which at least one is not a single value."""
+    parts: list[Part] = [part for column in table for part in (_cells(column), b",")]
+    return bytes(weave([*parts[:-1], b"\r\n"]).data)
 
 
-def _rows(stroke: SegmentedStroke) -> Iterator[tuple[Any, ...]]:
-    measured = zip(stroke.segments, stroke.errors.tolist(), _mean_pressures(stroke), strict=True)
-    for piece, errors, pressure in measured:
-        arc = (*piece.center, piece.radius, piece.sweep) if isinstance(piece, Arc) else (None,) * 4
-        conic: tuple[Any, ...] = (None,) * 4
-        if isinstance(piece, Conic):
-            conic = (*piece.shoulder, piece.weight, piece.conic_type)
-        length = piece.length
-        curvature = piece.turning / length if length else None
-        began, ended = piece.time or (None, None)
-        duration = ended - began if began is not None and ended is not None else None
-        speed = length / duration if duration is not None and duration > 0 else None
-        yield (
-            *(piece.index, piece.kind, piece.first, piece.last),
-            *(*piece.start, *piece.end, *arc, *conic),
-            *(length, curvature, *errors, began, duration, speed, pressure),
-        )
+def _cells(column: Column) -> Part:
+    if isinstance(column, Coded):
+        return Texts.of([*map(_cell, column.values)]).take(column.codes)
+    if not isinstance(column, np.ndarray):
+        return _cell(column)
+    if (known := np.isfinite(column)).all():
+        return Texts.of_numbers(column)
+    rows = np.flatnonzero(known)
+    return Texts.of_numbers(column[rows]).spread(rows, len(column))
 
 
-def _mean_pressures(stroke: SegmentedStroke) -> list[float | None]:
-    """For each segment, over those of its samples that have one."""
-    pressure = stroke.ink.pressure
-    if pressure is None or not stroke.segments:
-        return [None] * len(stroke.segments)
-    known = np.isfinite(pressure)
-    running = np.zeros((len(pressure) + 1, 2))
-    np.cumsum(np.column_stack([np.where(known, pressure, 0), known]), axis=0, out=running[1:])
-    first, last = np.array([(piece.first, piece.last) for piece in stroke.segments]).T
-    sums = (running[last + 1] - running[first]).tolist()
-    return [total / count if count else None for total, count in sums]
+def _cell(value: Any) -> bytes:
+    if not isinstance(value, str):
+        return b"" if value is None else repr(value).encode()
+    text = f"'{value}" if _FORMULA.match(value) else value  # so a spreadsheet does not run it
+    return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
 
 
-def write(rendered: Iterable[bytes], file: IO[bytes]) -> None:
+def header(names: Iterable[str]) -> bytes:
     # Without the byte-order mark Excel reads UTF-8 labels in the local code page.
-    file.write(codecs.BOM_UTF8 + COLUMNS.encode() + b"\r\n")
+    return codecs.BOM_UTF8 + ",".join(names).encode() + b"\r\n"
+
+
+def write(rendered: Iterable[bytes], file: IO[bytes], options: WriteOptions) -> None:
+    file.write(header(COLUMNS))
     file.writelines(rendered)

@@ -41,9 +41,9 @@ FILES = ("large.ndjson", "damaged.ndjson", "absent.ndjson", "small")
 
 @pytest.fixture(scope="module")
 def alone(folder):
-    segment("small", "--jobs", "2", cwd=folder)  # so that no later run says it is compiling
+    segment("damaged.ndjson", "small", cwd=folder)  # so that no later run says it is compiling
     status, out, errors = result = segment(*FILES, cwd=folder)
-    assert (status, len(events(out, "drawing")), len(errors)) == (1, 720, 3)
+    assert (status, len(events(out, "drawing")), len(errors)) == (1, 920, 3)
     assert b"damaged.ndjson, line 101" in errors[0]
     return result
 

@@ -32,7 +32,7 @@ def test_a_row_for_each_segment_event(tmp_path):
     segmented = sketch().segment()
     events = [event for event in segmented.events() if event["event"] == "segment"]
     for event, (_, row) in zip(events, table(tmp_path, segmented).iterrows(), strict=True):
-        for name in event.keys() - {"event", "time", "pressure"}:
+        for name in event.keys() - {"event", "time", "pressure", "times", "pressures"}:
             is_point = isinstance(event[name], list)
             cell = [row[f"{name}_x"], row[f"{name}_y"]] if is_point else row[name]
             assert cell == pytest.approx(event[name], rel=1e-12)
@@ -45,7 +45,7 @@ def test_what_is_unknown_is_empty_and_columns_stay_numeric(tmp_path):
     )
     assert rows.curvature.isna().tolist() == [True, False, False]
     assert rows[["mean_speed", "mean_pressure", "radius"]].isna().all(axis=None)
-    assert (rows.dtypes["length":] == "float64").all()
+    assert (rows.dtypes["length":"mean_pressure"] == "float64").all()
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_what_is_unknown_is_empty_and_columns_stay_numeric(tmp_path):
         ("\t@a", "'\t@a"),
         ('é, "b"\nc', 'é, "b"\nc'),
         ("a=b", "a=b"),
+        ("'=1+1", "''=1+1"),
     ],
 )
 def test_labels_and_names_stay_text(tmp_path, label, cell):

@@ -1,0 +1,105 @@
+"""A table for handwriting research: a row a segment, with its geometry and kinematics."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from stream_seg.chains import KINDS
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
+from stream_seg.ink import legible
+from stream_seg.segment_kinds import PARABOLA_BAND
+from stream_seg.settings import Settings
+
+if TYPE_CHECKING:
+    from stream_seg.results import SegmentedBatch
+
+CONIC_TYPES = ("ellipse", "parabola", "hyperbola")
+SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
+COLUMNS = [
+    *("drawing", "label", "source", "unit", "tolerance", "y_up"),
+    *("stroke", "index", "kind", "first", "last", "start_x", "start_y", "end_x", "end_y"),
+    *("center_x", "center_y", "radius", "sweep", "shoulder_x", "shoulder_y", "weight"),
+    *("conic_type", "length", "curvature", "max_error", "rms_error"),
+    *("start_time", "duration", "mean_speed", "mean_pressure", "smooth", "release", *SETTINGS),
+]
+
+
+def conic_types(weights: np.ndarray) -> np.ndarray:
+    return np.where(abs(weights - 1) <= PARABOLA_BAND, 1, np.where(weights < 1, 0, 2))
+
+
+class Coded(NamedTuple):
+    """A column of few values: row i holds `values[codes[i]]`."""
+
+    values: Sequence[Any]
+    codes: np.ndarray
+
+
+Column = np.ndarray | Coded | str | float | bool | None
+"""Numbers with NaN for what is unknown, coded values, or one value for every row."""
+
+
+def columns(batch: "SegmentedBatch") -> dict[str, Column]:
+    rows, heading = batch.chains.rows, batch.heading(0)
+    stroke, kind = rows["stroke"].copy(), rows["kind"].copy()
+    drawing, conic = batch.owners[stroke], kind == CONIC_ROW
+    table: dict[str, Column] = {
+        "drawing": Coded([*map(legible, batch.ids)], drawing),
+        "label": Coded([label and legible(label) for label in batch.ink.labels], drawing),
+        "tolerance": Coded(batch.tolerances.tolist(), drawing),
+        "stroke": batch.stroke_numbers[stroke],
+        "kind": Coded([one.kind for one in KINDS], kind),
+        "conic_type": Coded([*CONIC_TYPES, None], np.where(conic, conic_types(rows["weight"]), -1)),
+        "smooth": Coded([False, True], rows["smooth"].astype(np.int64)),
+    }
+    table |= {name: getattr(heading, name) for name in ("source", "unit", "y_up", "release")}
+    table |= {name: _as_given((batch.settings or {}).get(name)) for name in SETTINGS}
+    table |= {name: rows[name] for name in ("index", "radius", "sweep", "weight")}
+    table |= {name: rows[name] if batch.sampled else None for name in ("first", "last")}
+    for at, axis in enumerate("xy"):
+        table |= {f"{name}_{axis}": rows[name][:, at] for name in ("start", "end")}
+        table[f"center_{axis}"] = np.where(kind == ARC_ROW, rows["control"][:, at], np.nan)
+        table[f"shoulder_{axis}"] = np.where(conic, rows["control"][:, at], np.nan)
+    table |= _measures(batch)
+    return {name: table[name] for name in COLUMNS}
+
+
+def _as_given(setting: Any) -> Any:
+    """As the command line takes it."""
+    return ",".join(setting) or "none" if isinstance(setting, tuple | list) else setting
+
+
+def _measures(batch: "SegmentedBatch") -> dict[str, Column]:
+    pieces = [piece for chain in batch.chains.segments() for piece in chain]
+    length, turning = np.array([(p.length, p.turning) for p in pieces]).reshape(-1, 2).T
+    began, ended = batch.chains.rows["time"].T
+    duration = ended - began
+    return {
+        "length": length,
+        "curvature": _ratio(turning, length),
+        "max_error": batch.errors[:, 0],
+        "rms_error": batch.errors[:, 1],
+        "start_time": began,
+        "duration": duration,
+        "mean_speed": _ratio(length, duration),
+        "mean_pressure": _mean_pressures(batch),
+    }
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+
+
+def _mean_pressures(batch: "SegmentedBatch") -> np.ndarray:
+    """For each segment, over those of its samples that have one."""
+    rows, pressure = batch.chains.rows, batch.ink.pressure
+    if pressure is None or not len(rows):
+        return np.full(len(rows), np.nan)
+    origin = batch.ink.bounds[rows["stroke"]]
+    edges = np.column_stack([origin + rows["first"], origin + rows["last"] + 1]).ravel()
+    pressure = np.append(pressure, 0)
+    known = np.isfinite(pressure)
+    sums = np.add.reduceat(np.where(known, pressure, 0), edges)[::2]
+    return _ratio(sums, np.add.reduceat(known, edges, dtype=np.int64)[::2])
