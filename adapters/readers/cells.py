@@ -16,6 +16,7 @@ MEASURED = ("x", "y", "time", "pressure", "width", "opacity")
 _NAMED = ("drawing", "label", "color", "tool")
 # Past this, two whole numbers may be the same float.
 LARGEST_NAME = 1e15
+_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([apAP])[mM])?")
 _GROUPED = re.compile(r"-?\d{1,3}(?:[.,'\s]\d{3})+(?:[.,]\d*)?")
 
 
@@ -85,11 +86,14 @@ def moment(word: str) -> float:
         return number(amount)
     if ":" not in word:
         return number(word)
-    try:
-        when = datetime.fromisoformat(f"1970-01-01T{word}" if word[2:3] == ":" else word)
-    except ValueError:
+    with suppress(ValueError):
+        when = datetime.fromisoformat(word)
+        return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    # Any other date could be day or month first, and a stroke needs only the time of day.
+    if not (match := _TIME_OF_DAY.search(word)):
         return math.nan
-    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    hours = int(match[1]) % 12 + 12 * (match[4] in "pP") if match[4] else int(match[1])
+    return 3600 * hours + 60 * int(match[2]) + number(match[3])
 
 
 def identity(word: str) -> float:

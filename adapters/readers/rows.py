@@ -202,6 +202,9 @@ class _Cutter:
         time, pressure, width = (
             rows[role][taken] if role in rows else None for role in ("time", "pressure", "width")
         )
+        colors = np.unique(rows["color"][heads]).tolist() if "color" in rows else []
+        unknown = [self._texts[code] for code in colors if not parse_color(self._texts[code])]
+        notes += tuple(f"the colour {name[:40]!r} is not known" for name in unknown[:2] if name)
         styles, width = self._styles(rows, heads, not_negative(width), bounds)
         return InkBatch(
             replace(self._like, unit=unit, notes=notes),
@@ -271,10 +274,11 @@ class _Cutter:
         """The pen's state in each row, and the rows in whose drawing a column gives it."""
         count = len(rows["line"])
         if "down" in rows:
-            return rows["down"], np.ones(count, bool)
+            return rows["down"], drawings.any(rows["down"] != lifts.AS_BEFORE)
         if "up" in rows:
+            given = rows["up"] != lifts.AS_BEFORE
             flipped = np.where(rows["up"] == lifts.ON, lifts.OFF, lifts.ON)
-            return np.where(rows["up"] == lifts.AS_BEFORE, 0, flipped), np.ones(count, bool)
+            return np.where(given, flipped, lifts.AS_BEFORE), drawings.any(given)
         states, stated = np.zeros(count, np.int8), np.zeros(count, bool)
         for name in [name for name in rows if name.startswith("state")]:
             found, sound = lifts.vouched_for(rows[name], drawings)

@@ -55,7 +55,7 @@ def _number(text: np.ndarray, at: int, other_mark: int) -> tuple[float, int, int
     """The number that begins here or else NaN, where it ends, and its form."""
     sign = -1.0 if text[at] == _MINUS else 1.0
     at += text[at] == _MINUS or text[at] == _PLUS
-    digits, power, end = _digits(text, at, 0)
+    digits, power, end = _digits(text, at, np.int64(0))
     count, at, byte = end - at, end, text[np.uint64(end)]
     form = THREE_DIGITS if count == 3 else WHOLE
     if byte == _POINT or byte == other_mark:  # noqa: SIM109
@@ -202,11 +202,13 @@ def split_lists(
     at = depth = values = middles = inners = count = 0
     while at < len(text):
         byte = text[np.uint64(at)]
-        if depth == 3 and (_ZERO <= byte <= _NINE or byte == _MINUS):
-            numbers[np.uint64(count)], at, _ = _number(text, at, _POINT)
-            count += 1
-            at += text[np.uint64(at)] == _COMMA
-            continue
+        if depth == 3 and (_ZERO <= byte <= _NINE or byte == _MINUS or byte == _QUOTE):  # noqa: SIM109
+            quoted = np.int64(byte == _QUOTE)
+            numbers[np.uint64(count)], end, _ = _number(text, at + quoted, np.int64(_POINT))
+            if not quoted or text[end] == _QUOTE:
+                count, at = count + 1, end + quoted
+                at += text[np.uint64(at)] == _COMMA
+                continue
         at += 1
         if byte == _OPEN and depth < 3:
             depth += 1

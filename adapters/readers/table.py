@@ -1,5 +1,6 @@
 """CSV, TSV and the like: a sample a row. A table of many drawings is read a block at a time."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain
@@ -16,6 +17,7 @@ from stream_seg.ink_batch import InkBatch
 
 MAX_LINE = 2**20
 BLOCK_BYTES = 2**20
+_TOTAL = re.compile(rb'(?i)[\s,;|"]*(?:(?:grand )?totals?|sum|mean|average):?["\s,;|]')
 _NEVER = 2**30
 
 
@@ -57,7 +59,17 @@ def blocks(source: Source, layout: Layout, text: Iterator[bytes]) -> Iterator[ro
             raise source.error(parser.line, f"is longer than the limit of {MAX_LINE:,} characters")
         pending += block
         yield found
-    yield parser.parse(pending, final=True)[0]
+    yield parser.parse(_without_total(pending), final=True)[0]
+
+
+def _without_total(text: bytes) -> bytes:
+    """A spreadsheet's last row may sum the others, and its sums are no position."""
+    above, _, last = text.rstrip(b'\n\t ,;"').rpartition(b"\n")
+    return (
+        above + b"\n"
+        if _TOTAL.match(last) and not _TOTAL.match(above.rpartition(b"\n")[2])
+        else text
+    )
 
 
 class _Parser:

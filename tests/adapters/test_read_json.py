@@ -58,6 +58,11 @@ def test_a_bad_record_is_named(record, cause):
     assert ink == [points(*read(LINE))] * 2 and len(messages) == 1
 
 
+def test_numbers_in_quotes_are_numbers():
+    assert ink_of('{"drawing": [[["1", "2.5"], [3, "-4"]]]}') == [[[1, 3], [2.5, -4]]]
+    assert "must be a list" in refusal('{"drawing": [[["1,2"], ["3]"]]]}')
+
+
 def test_a_bad_clock_costs_no_ink():
     (drawing,) = read('{"drawing": [[[1, 2], [3, 4], [0, NaN]], [[1, 2], [3, 4], [0]]]}')
     assert np.isnan(drawing.strokes[0].time).tolist() == [False, True]

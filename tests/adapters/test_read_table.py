@@ -74,6 +74,7 @@ def test_ways_to_write_two_strokes(text):
         ("time (s)", ["0", "8"], [0, 8]),
         ("timeMs", ["0", "1"], [0, 0.001]),
         ("time", ["0 ms", "8 ms"], [0, 0.008]),
+        ("time", ["01/03/2024 12:01:00.25 AM", "1 March 2024 1:00:00.5 pm"], [60.25, 46800.5]),
         ("time", ["00:01:00.000", "00:01:00.500"], [60, 60.5]),
         ("time", ["1970-01-02T01:00:00+01:00", "1970-01-02 00:00:00.5"], [86400, 86400.5]),
     ],
@@ -176,6 +177,12 @@ def test_the_minus_sign_of_a_nordic_spreadsheet_is_a_minus():
 def test_a_last_number_that_lacks_digits_is_cut_short_but_a_far_corner_is_not():
     assert "cut short" in refusal("x,y\n1000,2000\n1001,2001\n1002,2002\n1003,20")
     assert ink_of("x,y\n0,0\n200,0\n200,200\n0,20") == [[[0, 0], [200, 0], [200, 200], [0, 20]]]
+
+
+@pytest.mark.parametrize("block_size", ["one block"], indirect=True)
+def test_a_spreadsheet_s_total_is_no_ink_but_a_word_that_reads_so_is():
+    assert ink_of("subject,x,y\na,1,2\na,3,4\nTotal,4,6\n,,\n") == [[[1, 2], [3, 4]]]
+    assert ink_of("label,x,y\nsum,1,2\nsum,3,4\n") == [[[1, 2], [3, 4]]]
 
 
 def test_a_bad_cell_costs_its_sample_and_is_not_bridged():
