@@ -90,8 +90,8 @@ class InkBatch:
 
 
 def alike(first: Drawing, second: Drawing) -> bool:
-    """Whether two drawings can be in one batch, which counts what it leaves out only once."""
-    return not second.left_out and all(getattr(first, n) == getattr(second, n) for n in _SHARED)
+    """Whether two drawings can be in one batch."""
+    return all(getattr(first, n) == getattr(second, n) for n in _SHARED)
 
 
 def _joined(values: list[np.ndarray | None], sizes: list[int]) -> np.ndarray | None:

@@ -107,14 +107,11 @@ class Part:
                 yield self.options.applied(batch, format in formats.WITH_COLUMNS)
 
 
-def split(
-    path: str | os.PathLike[str], options: ReadOptions = DEFAULTS, **given: Any
-) -> Iterator[Part]:
+def split(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Iterator[Part]:
     """Parts whose drawings, in order, are those of `iter_drawings`.
 
     Only files with a drawing a line are cut. A pipe's part must be read in this process.
     """
-    options = replace(options, **given)
     for name in _names(path):
         regular = name != STANDARD_INPUT and os.path.isfile(name)
         whole = Part(name, os.path.getsize(name) if regular else 0, options)

@@ -35,8 +35,8 @@ class Feed:
         for batch in rows.batches(source, (self._rows(*b) for b in blocks), source.drawing([])):
             notes = batch.shared.notes + (UNUSED_COLUMNS,) * bool(source.options.columns)
             if self._missing:
-                cause = f"seq skips {self._missing:,} from here on; no stroke crosses a gap"
-                notes, self._missing = (*notes, str(source.error(self._first_gap, cause))), 0
+                gaps = f"seq skips {self._missing:,}, first at line {self._first_gap}"
+                notes, self._missing = (*notes, f"{gaps}; no stroke crosses a gap"), 0
             shared = replace(batch.shared, notes=notes, y_up=y_runs_up(self._names))
             yield replace(batch, shared=shared)
 

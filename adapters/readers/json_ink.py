@@ -61,14 +61,18 @@ def _nested(source: Source, blocks: Iterator[json_text.Values]) -> Iterator[Draw
             held, alone = [], False
         for line, value in zip(lines, values, strict=True):
             found = finder.walk(value, line)
+            first = len(held)
             if isinstance(found, Trace):
                 loose.traces.append(found)
             elif isinstance(found, Sheet):
                 held.append(replace(found, id=found.id or str(line)))
             elif found:
                 held += [replace(s, id=s.id or f"{line}.{at}") for at, s in enumerate(found)]
+            if finder.left_out:
+                (held[first] if held[first:] else loose).left_out.update(finder.left_out)
+                finder.left_out.clear()
     yield from _sheets(source, finder, held, named=not alone or len(held) + len(loose.traces) > 1)
-    if loose.traces:
+    if loose.traces or loose.left_out:
         yield from _sheets(source, finder, [loose], named=False, listed=len(loose.traces) > 1)
 
 
@@ -78,23 +82,25 @@ def _sheets(
     name_values(source, [trace for sheet in sheets for trace in sheet.traces], finder.notes)
 
     def kind(sheet: Sheet) -> tuple[Any, ...]:
-        special = not sheet.traces or any(trace.erases for trace in sheet.traces)
-        return sheet.page, sheet.background, special and id(sheet)
+        special = not sheet.traces or sheet.left_out or any(trace.erases for trace in sheet.traces)
+        return sheet.page, sheet.background, id(sheet) if special else 0
 
     for (page, background, special), group in groupby(sheets, kind):
-        left_out, notes = finder.take_remarks()
-        like = source.drawing([], page=page, background=background, left_out=left_out, notes=notes)
+        notes = tuple(dict.fromkeys(finder.notes))
+        like = source.drawing([], page=page, background=background, notes=notes)
         if not special:
             yield from _batches(source, [*group], like, named, listed)
             continue
         (sheet,), marks = group, list[Stroke | Eraser]()
         for erases, traces in groupby(sheet.traces, lambda trace: trace.erases):
-            for batch in _batches(source, [Sheet([*traces])], like, False, True):
+            for batch in _batches(source, [Sheet([*traces])], like, False, listed):
                 for stroke in chain.from_iterable(d.strokes for d in batch.drawings()):
                     width = (stroke.style and stroke.style.width) or 1
                     marks.append(Eraser(stroke.points, width) if erases else stroke)
         name = f"{like.id}:{sheet.id}" if named else like.id
-        yield replace(like, id=name, label=sheet.label, strokes=erased(marks))
+        like = replace(like, id=name, label=sheet.label, left_out=dict(sheet.left_out))
+        yield replace(like, strokes=erased(marks))
+    finder.notes.clear()
 
 
 def _batches(

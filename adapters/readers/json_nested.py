@@ -52,6 +52,7 @@ class Sheet:
     label: str | None = None
     page: tuple[float, float] | None = None
     background: str | None = None
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 Found = Trace | Sheet | list[Sheet] | None
@@ -64,15 +65,9 @@ def _is_number(value: Any) -> bool:
 class Finder:
     def __init__(self, source: Source) -> None:
         self.notes: list[str] = []
-        self._left_out: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()
+        """Since it was last cleared."""
         self._source, self._line = source, 0
-
-    def take_remarks(self) -> tuple[dict[str, int], tuple[str, ...]]:
-        """What has been left out and assumed since the last call."""
-        remarks = dict(self._left_out), tuple(dict.fromkeys(self.notes))
-        self._left_out.clear()
-        self.notes.clear()
-        return remarks
 
     def samples(self, values: list[Any]) -> Table | None:
         """The columns, if each value is a sample or a list of them. A null lifts the pen."""
@@ -93,7 +88,7 @@ class Finder:
         """Damaged ink and shapes that are left out count."""
         damage: list[ValueError] = []
         trial = Finder(replace(self._source, on_damage=damage.append))
-        return bool(trial.walk(value, 0) or damage or trial._left_out)
+        return bool(trial.walk(value, 0) or damage or trial.left_out)
 
     def walk(self, value: Any, line: int) -> Found:
         self._line = line
@@ -141,7 +136,7 @@ class Finder:
         found = self._columns(value) or self._inside(value, depth)
         kind = str(value.get("tool") or value.get("type")).lower()
         if kind in _SHAPES and (found or "x" in value):
-            self._left_out[kind if kind in ("text", "image") else "shape"] += 1
+            self.left_out[kind if kind in ("text", "image") else "shape"] += 1
             return None
         if found:
             self._describe(found, value)
@@ -237,7 +232,7 @@ class Finder:
             if type(element) is not dict or element.get("isDeleted"):
                 continue
             if (kind := element.get("type")) != "freedraw":
-                self._left_out[kind if kind in ("text", "image") else "shape"] += 1
+                self.left_out[kind if kind in ("text", "image") else "shape"] += 1
                 continue
             try:
                 sheet.traces.append(Trace(self._line, json_apps.freehand(element)))

@@ -149,9 +149,9 @@ class _Cutter:
                 no_position = {*cells.MISSING, *_MARKERS, name.lower()}  # or the header again
                 wordy = values.read(lambda w: w.lower() not in no_position, np.zeros(1, bool))
                 blame(wordy & np.isnan(numbers), cells.why_no_number)
-            self._has_clock |= role == "time" and any(
-                word.lower() not in cells.MISSING for word in values.words
-            )
+            if role == "time":
+                self._has_clock |= any(w.lower() not in cells.MISSING for w in values.words)
+                self._tick = 1 if any(":" in word for word in values.words) else self._tick
             return numbers
         if cells.largest_number(column) < 0:
             return values.read(self._name_code, np.zeros(len(values.numbers), np.int32))
@@ -179,8 +179,6 @@ class _Cutter:
         """Whole drawings' rows as one batch, or none if all are lost."""
         with np.errstate(all="ignore"):
             batch = self._batch(rows)
-        if batch.ids:  # what is left out is counted once
-            self._like = replace(self._like, left_out={})
         return iter([batch] if batch.ids else [])
 
     def _batch(self, rows: _Arrays) -> InkBatch:

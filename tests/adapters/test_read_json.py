@@ -143,7 +143,7 @@ def test_a_gap_in_seq_is_reported_and_a_late_redelivery_is_known():
     sent = [*range(20_000), *range(19_000, 20_010), *range(20_015, 20_020)]
     (drawing,) = read("".join(f'{{"x": {seq}, "y": 0, "seq": {seq}}}\n' for seq in sent))
     assert [len(stroke.points) for stroke in drawing.strokes] == [20_010, 5]
-    assert ["line 21011: seq skips 5" in note for note in drawing.notes] == [True]
+    assert ["seq skips 5, first at line 21011" in note for note in drawing.notes] == [True]
 
 
 def test_labels_in_another_encoding_stay_different():
