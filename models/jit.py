@@ -1,31 +1,25 @@
-"""Numba decorators, and a disk cache that notices a change in any file a kernel imports."""
+"""The Numba decorators. With NUMBA_DISABLE_JIT=1, all that they mark runs as plain Python."""
 
 import functools
-import hashlib
-import importlib.util
 import logging
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
-from numba.core.runtime import rtsys
+import numpy as np
+from numba.core import event
+from numba.extending import typeof_impl
+
+from stream_seg.models.kernel_cache import enable_caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OWN_IMPORT = re.compile(rb"^from (stream_seg\.[\w.]+) import", re.MULTILINE)
-
 # Division by zero gives inf or NaN, as in NumPy; without that no loop is vectorised.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-# Leaving out the Python wrapper halves the time to compile, and leaving out reference counts
-# makes passing an array free. Of the fast-math liberties, only fused multiply-add is taken.
-_INNER: dict[str, Any] = _OPTIONS | {
-    "no_cpython_wrapper": True,
-    "_nrt": False,
-    "fastmath": {"contract"},
-}
+# Leaving out reference counts makes passing an array free. Of the fast-math liberties, only
+# fused multiply-add is taken.
+_INNER: dict[str, Any] = _OPTIONS | {"_nrt": False, "fastmath": {"contract"}}
+_IS_CACHED: dict[Any, bool] = {}
 
 
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
@@ -33,22 +27,23 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
     compiled = numba.njit(**_OPTIONS | options)(function)
-    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
-        try:
-            compiled._cache = _Cache(function)
-        except RuntimeError:  # no folder can be written to
-            compiled._cache = _NoCache()
+    if compiled is function:
+        return np.errstate(all="ignore")(function)
+    _IS_CACHED[compiled] = enable_caching(compiled)
     return compiled
 
 
 def routine(function: Function) -> Function:
-    """Compile a function that only other compiled code calls. It may not allocate."""
-    return cast(Function, numba.njit(**_INNER)(function))
+    """Compile a function into the kernels that call it. It may not allocate.
+
+    Called from Python, it runs as plain Python.
+    """
+    return cast(Function, _Routine(function))
 
 
 def inlined(function: Function) -> Function:
     """A routine of the innermost loops, where a call would cost as much as the work."""
-    return cast(Function, numba.njit(**_INNER, forceinline=True)(function))
+    return cast(Function, _Routine(function, forceinline=True))
 
 
 def merged(function: Function) -> Function:
@@ -59,51 +54,45 @@ def merged(function: Function) -> Function:
     return cast(Function, numba.njit(**_INNER, inline="always")(function))
 
 
+class _Routine:
+    """A function that is compiled for compiled callers, and stays itself for Python's.
+
+    Leaving out the wrapper by which Python would call machine code halves the time to compile.
+    """
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        functools.update_wrapper(self, function)
+        self.function = function
+        self.compiled = numba.njit(**_INNER, **options, no_cpython_wrapper=True)(function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+@typeof_impl.register(_Routine)
+def _type_of_routine(routine: _Routine, context: Any) -> Any:
+    return numba.typeof(routine.compiled)
+
+
+class _Announcer(event.Listener):
+    """Tells the user why nothing seems to be happening."""
+
+    def on_start(self, compiling: event.Event) -> None:
+        if (is_cached := _IS_CACHED.get(compiling.data["dispatcher"])) is not None:
+            _announce(is_cached)
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
 @functools.cache
-def _source(module: str) -> tuple[bytes, list[str]]:
-    """A module's text, and the modules of this package that it imports."""
-    spec = importlib.util.find_spec(module)
-    if spec is None or spec.origin is None:
-        return b"", []
-    text = Path(spec.origin).read_bytes()
-    return text, [package.decode() for package in _OWN_IMPORT.findall(text)]
-
-
-def _fingerprint(module: str) -> str:
-    reached = [module]
-    for name in reached:
-        reached += [other for other in dict.fromkeys(_source(name)[1]) if other not in reached]
-    return hashlib.sha256(b"".join(_source(name)[0] for name in reached)).hexdigest()
-
-
-@functools.cache
-def _announce(when: str) -> None:
+def _announce(is_cached: bool) -> None:
     logging.getLogger("stream_seg").warning(
-        "compiling stream-seg for this machine, which can take half a minute; this happens %s", when
+        "compiling stream-seg for this machine, which can take half a minute; this happens %s",
+        "once for each feature"
+        if is_cached
+        else "at every start until NUMBA_CACHE_DIR names a writable folder",
     )
 
 
-class _NoCache(caching.NullCache):
-    def load_overload(self, sig: Any, target_context: Any) -> None:
-        _announce("at every start until NUMBA_CACHE_DIR names a writable folder")
-
-
-class _Cache(caching.FunctionCache):
-    """Numba's cache, stamped with all the sources behind a kernel and not just its own file.
-
-    Numba writes beside the source or, from a read-only install, in the user's cache folder.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _fingerprint(function.__module__)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba's own method first readies its whole compiler, which is a third of a short run.
-        rtsys.initialize(target_context)
-        loaded = None
-        with self._guard_against_spurious_io_errors():
-            loaded = self._load_overload(sig, target_context)
-        if loaded is None:
-            _announce("once for each feature")
-        return loaded
+event.register("numba:compile", _Announcer())

@@ -4,25 +4,29 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
-JIT = Path(__file__).parents[2] / "models" / "jit.py"
-CALLEE = "from stream_seg.jit import routine\n@routine\ndef answer():\n    return {}\n"
-CALLER = (
-    "from stream_seg.callee import answer\nfrom stream_seg.jit import kernel\n"
-    "@kernel\ndef ask():\n    return answer()\n"
+from stream_seg.models.jit import kernel
+from stream_seg.models.plane import cross
+
+MODELS = Path(__file__).parents[2] / "models"
+CALLEE = (
+    "from stream_seg.models.jit import routine\nN = {}\n@routine\ndef answer():\n    return N\n"
 )
+CALLER = "from stream_seg.models.jit import kernel\n{}\n@kernel\ndef ask():\n    return {}\n"
 
 
 @pytest.fixture
 def package(tmp_path):
     """A small package of the same name, with one kernel that calls into another file."""
     folder = tmp_path / "stream_seg"
-    folder.mkdir()
-    shutil.copy(JIT, folder)
+    (folder / "models").mkdir(parents=True)
+    for name in ("__init__.py", "jit.py", "kernel_cache.py"):
+        shutil.copy(MODELS / name, folder / "models")
     (folder / "__init__.py").touch()
     (folder / "callee.py").write_text(CALLEE.format(1))
-    (folder / "caller.py").write_text(CALLER)
+    (folder / "caller.py").write_text(CALLER.format("from .callee import answer", "answer()"))
     return folder
 
 
@@ -41,17 +45,45 @@ def ask(package, cache="cache"):
     return int(done.stdout), "compiling" in done.stderr
 
 
-def test_a_kernel_is_compiled_once_and_again_when_its_callee_changes(package):
+@pytest.mark.parametrize(
+    "use",
+    [
+        ("from .callee import answer", "answer()"),
+        ("from stream_seg import callee", "callee.answer()"),
+        ("import stream_seg.callee", "stream_seg.callee.answer()"),
+        ("from stream_seg.callee import N", "N"),
+    ],
+)
+def test_a_kernel_is_compiled_once_and_again_when_its_callee_changes(package, use):
+    (package / "caller.py").write_text(CALLER.format(*use))
     assert [ask(package), ask(package)] == [(1, True), (1, False)]
     (package / "callee.py").write_text(CALLEE.format(2))
     assert ask(package) == (2, True)
 
 
 def test_an_install_that_cannot_be_written_to_is_cached_elsewhere(package):
-    (package / "__pycache__").touch()  # a file in the way stops even root
+    (package / "models" / "__pycache__").touch()  # a file in the way stops even root
     assert [ask(package), ask(package)] == [(1, True), (1, False)]
 
 
 def test_it_runs_with_nowhere_to_cache(package):
-    (package / "__pycache__").touch()
-    assert ask(package, cache="stream_seg/__pycache__") == (1, True)
+    (package / "models" / "__pycache__").touch()
+    assert ask(package, cache="stream_seg/models/__pycache__") == (1, True)
+
+
+@pytest.mark.parametrize(("files", "kept"), [("*.nbi", 0), ("*.nbc", 100)])
+def test_a_damaged_cache_file_is_compiled_again(package, files, kept):
+    ask(package)
+    (file,) = package.rglob(files)
+    file.write_bytes(file.read_bytes()[:kept])
+    assert [ask(package), ask(package)] == [(1, True), (1, False)]
+
+
+def test_other_packages_keep_their_own_cache_folder():
+    before = numba.config.CACHE_DIR
+    kernel(lambda: 1)
+    assert numba.config.CACHE_DIR is before
+
+
+def test_a_routine_can_be_called_from_python():
+    assert cross(1 + 0j, 2j) == 2
