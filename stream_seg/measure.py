@@ -1,4 +1,4 @@
-"""How far samples lie from the segments that stand for them."""
+"""How long segments are, and how far samples lie from them."""
 
 import math
 from collections.abc import Sequence
@@ -6,109 +6,87 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, LINE_ROW
-from stream_seg.models.jit import kernel, routine
-from stream_seg.models.plane import (
-    cross,
-    dot,
-    norm,
-    scaled,
-    squared_distance,
-    squared_distance_to_edge,
-)
+from stream_seg.chains import Chains
+from stream_seg.models.course import course_of, rescaled, size_of
+from stream_seg.models.course_measures import distance_from, length_of, turning_of
+from stream_seg.models.jit import kernel
 from stream_seg.models.points import as_points
-from stream_seg.segment_kinds import Arc, Conic, Segment
-
-_CURVE = np.dtype(
-    [
-        ("kind", int),
-        ("first", int),
-        ("last", int),
-        ("start", complex),
-        ("end", complex),
-        ("control", complex),
-        ("sweep_or_weight", float),
-    ]
-)
-# A conic is halved until it bulges by this share of the distance sought, or of its own size.
-_FLAT, _NEGLIGIBLE = 5e-4, 1e-12
-_DEEPEST = 64  # each halving quarters the bulge, so about 25 are ever needed
+from stream_seg.segment_kinds import Segment
 
 
 def segment_errors(points: ArrayLike, segments: Sequence[Segment]) -> np.ndarray:
     """A row a segment: the largest and the RMS distance of its samples from it."""
     points = as_points(points)
-    if any(not 0 <= piece.first <= piece.last < len(points) for piece in segments):
+    return chain_errors(points, np.array([0, len(points)]), Chains.of([segments]))
+
+
+def chain_errors(points: np.ndarray, bounds: np.ndarray, chains: Chains) -> np.ndarray:
+    """The same for many strokes, whose samples run from `bounds[s]` up to `bounds[s + 1]`."""
+    return _errors(points, bounds, chains.rows, np.empty(0))
+
+
+def worst_error(
+    points: np.ndarray, bounds: np.ndarray, chains: Chains, tolerances: np.ndarray
+) -> tuple[float, float]:
+    """The largest share of its stroke's tolerance by which a sample misses, and that distance.
+
+    This is quicker than `chain_errors`, since most samples are soon seen not to be the worst.
+    """
+    if not len(chains.rows):
+        return 0.0, 0.0
+    limits = tolerances[chains.rows["stroke"]].astype(float)
+    distances = _errors(points, bounds, chains.rows, limits)[:, 0]
+    row = (distances / limits).argmax()
+    return float(distances[row] / limits[row]), float(distances[row])
+
+
+def lengths_and_turnings(rows: np.ndarray) -> np.ndarray:
+    """Two columns for rows of type SEGMENT."""
+    table = np.empty((len(rows), 2))
+    _measure_shapes(rows, table)
+    return table
+
+
+def _errors(
+    points: np.ndarray, bounds: np.ndarray, rows: np.ndarray, limits: np.ndarray
+) -> np.ndarray:
+    errors, points = np.empty((len(rows), 2)), np.require(points, float, "CW")
+    if not _measure_errors(points, np.require(bounds, np.int64, "CW"), rows, limits, errors):
         raise ValueError(f"the segments are not those of these {len(points)} samples")
-    table = np.array([_row(piece) for piece in segments], _CURVE)
-    errors = np.empty((len(segments), 2))
-    _measure(np.require(points, requirements="W"), table, errors, np.empty((_DEEPEST, 4), complex))
     return errors
 
 
-def _row(piece: Segment) -> tuple[complex, ...]:
-    common = (piece.first, piece.last, complex(*piece.start), complex(*piece.end))
-    if isinstance(piece, Arc):
-        return (ARC_ROW, *common, complex(*piece.center), piece.sweep)
-    if isinstance(piece, Conic):
-        return (CONIC_ROW, *common, complex(*piece.shoulder), piece.weight)
-    return (LINE_ROW, *common, complex(*piece.end), 0.0)
+@kernel(nogil=True, _nrt=False)
+def _measure_shapes(rows: np.ndarray, table: np.ndarray) -> None:
+    for k in range(len(rows)):
+        course = course_of(rows[k])
+        table[k, 0], table[k, 1] = length_of(course), turning_of(course)
 
 
-@routine
-def _from_arc(point: complex, end: complex, center: complex, sweep: float) -> float:
-    angle = math.atan2(cross(-center, point - center), dot(-center, point - center))
-    if (angle if sweep > 0 else -angle) % (2 * math.pi) > abs(sweep):
-        return min(norm(point), norm(point - end))
-    return abs(dot(point, point - 2 * center)) / (norm(point - center) + norm(center))
-
-
-@routine
-def _from_conic(
-    point: complex, end: complex, shoulder: complex, w: float, stack: np.ndarray
-) -> float:
-    """Halve the conic again and again, leaving out the parts that cannot be the nearest."""
-    least, pending = min(norm(point), norm(point - end)), 1
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0j, shoulder, end, complex(w)
-    while pending:
-        pending -= 1
-        a, shoulder, b = stack[pending, 0], stack[pending, 1], stack[pending, 2]
-        w, middle = stack[pending, 3].real, scaled(a + b, 0.5)
-        rise, from_chord = shoulder - middle, math.sqrt(squared_distance_to_edge(point, a, b))
-        bulge = norm(rise) if w >= 0 else math.inf  # beyond a half ellipse it overhangs its chord
-        if not from_chord - bulge < least:
-            continue
-        if bulge < _FLAT * from_chord + _NEGLIGIBLE or pending + 2 > _DEEPEST:
-            least = min(least, from_chord)
-            continue
-        least = min(least, norm(point - shoulder))
-        if squared_distance(point, b) > squared_distance(point, a):
-            a, b = b, a  # the nearer half goes on top
-        half = math.sqrt((1 + w) / 2)
-        above, aside = middle + scaled(rise, (0.5 + half) / (1 + half)), scaled(b - a, 0.25 / half)
-        for part in ((a, above - aside, shoulder), (shoulder, above + aside, b)):
-            stack[pending, 0], stack[pending, 1], stack[pending, 2] = part
-            stack[pending, 3] = half
-            pending += 1
-    return least
-
-
-@kernel(_nrt=False)
-def _measure(points: np.ndarray, table: np.ndarray, errors: np.ndarray, stack: np.ndarray) -> None:
-    for k, curve in enumerate(table):
-        first, last, start = curve.first, curve.last, curve.start
-        end, control = curve.end - start, curve.control - start
+@kernel(nogil=True, _nrt=False, fastmath={"contract"})
+def _measure_errors(
+    points: np.ndarray, bounds: np.ndarray, rows: np.ndarray, limits: np.ndarray, errors: np.ndarray
+) -> bool:
+    """Given a limit for each row, only the error that is the largest share of it is exact."""
+    worst = 0.0
+    for k in range(len(rows)):
+        row = rows[k]
+        offset, course = bounds[row["stroke"]], course_of(row)
+        first, last, start = offset + row["first"], offset + row["last"], course.start
+        if not offset <= first <= last < bounds[row["stroke"] + 1]:
+            return False
         # Measured in the segment's own size, so that no square overflows at any scale.
-        size = abs(control) or abs(complex(points[first, 0], points[first, 1]) - start) or 1.0
-        end, control = scaled(end, 1 / size), scaled(control, 1 / size)
+        size = size_of(course)
+        for i in range(first, last + 1 if size == 0 else first):
+            size = max(size, abs(points[i, 0] - start.real), abs(points[i, 1] - start.imag))
+        size = size or 1.0
+        course, enough = rescaled(course, start, size), worst * limits[k] / size if worst else 0.0
         largest = squares = 0.0
         for i in range(first, last + 1):
-            point = scaled(complex(points[i, 0], points[i, 1]) - start, 1 / size)
-            if curve.kind == ARC_ROW:
-                distance = _from_arc(point, end, control, curve.sweep_or_weight)
-            elif curve.kind == CONIC_ROW:
-                distance = _from_conic(point, end, control, curve.sweep_or_weight, stack)
-            else:
-                distance = math.sqrt(squared_distance_to_edge(point, 0j, end))
+            point = (complex(points[i, 0], points[i, 1]) - start) * (1 / size)
+            distance = distance_from(course, point, enough)
             largest, squares = max(largest, distance), squares + distance * distance
         errors[k, 0], errors[k, 1] = largest * size, math.sqrt(squares / (last - first + 1)) * size
+        if len(limits):
+            worst = max(worst, errors[k, 0] / limits[k])
+    return True

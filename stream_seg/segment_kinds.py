@@ -1,7 +1,7 @@
 """The four kinds of segment: immutable values that can be evaluated and measured."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -9,6 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.ink import Style
+from stream_seg.models import course_measures, course_pieces
+from stream_seg.models.course import (
+    Course,
+    arc_course,
+    direction_at,
+    line_course,
+    motion_at,
+    size_of,
+)
+from stream_seg.models.course_pieces import PARABOLA_BAND
 
 Point = tuple[float, float]
 Ends = tuple[float | None, float | None]
@@ -16,8 +26,8 @@ Ends = tuple[float | None, float | None]
 Knots = tuple[tuple[float, float], ...]
 """Pairs (u, value), where u is a share of the segment's length. Values are linear between."""
 
-PARABOLA_BAND = 0.01
-"""A conic whose weight is this close to 1 is called a parabola."""
+# Far past any that ink gives. Beyond them, drawing would take without end or divide by zero.
+MOST_SWEEP, MOST_WEIGHT = 1e6, 1e15
 
 
 class _Keywords(msgspec.Struct, frozen=True, gc=False, kw_only=True, repr_omit_defaults=True):
@@ -53,30 +63,64 @@ class Segment(_Keywords, frozen=True, tag_field="kind"):
         """How many numbers it takes to store, given the segment before it."""
         return self._numbers - self.smooth
 
+    @property
+    def course(self) -> Course:
+        """Its curve, in the form that the functions of `models.course` take."""
+        return line_course(complex(*self.start), complex(*self.end))
+
     def at(self, t: ArrayLike) -> np.ndarray:
         """The point, or points, at parameter `t` from 0 (`start`) to 1 (`end`)."""
-        t = np.asarray(t, float)[..., None]
-        return (1 - t) * self.start + t * self.end
+        t, course = np.asarray(t, float), self.course
+        between = motion_at(course, t)[0]
+        return _pairs(np.where(t == 0, course.start, np.where(t == 1, course.end, between)))
+
+    def direction(self, t: ArrayLike) -> np.ndarray:
+        """The unit vector, or vectors, along it at parameter `t`. A dot's is zero."""
+        return _pairs(_each(direction_at, self.course, t))
+
+    def parameter(self, u: ArrayLike) -> np.ndarray:
+        """The `t`, or several, at the share `u` of its length."""
+        lengths = np.clip(u, 0, 1) * self.length
+        return _each(course_measures.parameter_at, self.course, lengths)
+
+    def nearest(self, point: Point) -> tuple[float, float]:
+        """The `t` at which it is nearest to a point, and the distance there."""
+        t, distance = course_measures.nearest(self.course, complex(*point))
+        return float(t), float(distance)
 
     @property
     def length(self) -> float:
-        return math.dist(self.start, self.end)
+        return course_measures.length_of(self.course)
 
     @property
     def turning(self) -> float:
         """The angle its direction turns through, positive from +x towards +y."""
-        return 0.0
+        return course_measures.turning_of(self.course)
 
     def flatten(self, accuracy: float) -> np.ndarray:
         """Points on the curve, both ends included, whose polyline is within `accuracy` of it."""
-        if not accuracy > 0:
-            raise ValueError(f"accuracy must be above zero (got {accuracy!r})")
-        points = self.at(self._flat_parameters(accuracy))
-        points[0], points[-1] = self.start, self.end
-        return points
+        course = self.course
+        count = course_pieces.flat_count(course, _above_zero(accuracy))
+        return self.at([course_pieces.even_parameter(course, k / count) for k in range(count + 1)])
 
-    def _flat_parameters(self, accuracy: float) -> np.ndarray:
-        return np.array([0.0, 1.0])
+    def to_beziers(self, accuracy: float) -> np.ndarray:
+        """Cubic Bézier curves within `accuracy` of it: four points each, in shape (n, 4, 2)."""
+        course = self.course
+        count = course_pieces.cubic_count(course, _above_zero(accuracy))
+        pieces = [course_pieces.piece(course, k, count) for k in range(count)]
+        return _pairs([(one.start, *course_pieces.cubic_of(one), one.end) for one in pieces])
+
+    def time_at(self, u: ArrayLike) -> np.ndarray:
+        """The time, or times, at the share `u` of its length; NaN if it has none."""
+        return _track_at(u, self.time, self.times)
+
+    def pressure_at(self, u: ArrayLike) -> np.ndarray:
+        """The same for pressure."""
+        return _track_at(u, self.pressure, self.pressures)
+
+    def width_at(self, u: ArrayLike) -> np.ndarray:
+        """The same for width, where the source states one for each sample."""
+        return _track_at(u, None, self.widths)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of its `segment` event, as JSON would hold them."""
@@ -112,7 +156,32 @@ class Segment(_Keywords, frozen=True, tag_field="kind"):
     def from_dict(fields: Mapping[str, Any]) -> "Segment":
         """The segment that a `segment` event, or `to_dict`, describes."""
         complete = {"time": None, "pressure": None, **fields}
-        return msgspec.convert(complete, Dot | Line | Arc | Conic)
+        segment = msgspec.convert(complete, Dot | Line | Arc | Conic)
+        if fault := segment._fault():
+            raise ValueError(f"not a segment: {fault}")
+        return segment
+
+    def _fault(self) -> str | None:
+        """What would make it impossible to draw or to measure."""
+        for name in self.__struct_fields__:
+            if not _is_finite(getattr(self, name)):
+                return f"{name} is not finite"
+        if self.index < 0:
+            return "index is negative"
+        if (self.first, self.last) != (None, None) and (
+            self.first is None or self.last is None or not 0 <= self.first <= self.last
+        ):
+            return "first and last must be samples in order, or both null"
+        for track in (self.times, self.pressures, self.widths):
+            shares = [0, *(u for u, _ in track), 1]
+            if shares != sorted(shares):
+                return "knots must be in order of u, from 0 to 1"
+        return self._shape_fault() or (
+            None if size_of(self.course) < math.inf else "it is too large"
+        )
+
+    def _shape_fault(self) -> str | None:
+        return None
 
 
 class Dot(Segment, frozen=True, tag="dot"):
@@ -137,23 +206,17 @@ class Arc(Segment, frozen=True, tag="arc"):
     radius: float
     sweep: float
 
-    def at(self, t: ArrayLike) -> np.ndarray:
-        start_angle = math.atan2(self.start[1] - self.center[1], self.start[0] - self.center[0])
-        angle = start_angle + np.asarray(t, float) * self.sweep
-        return self.center + self.radius * np.stack([np.cos(angle), np.sin(angle)], axis=-1)
-
     @property
-    def length(self) -> float:
-        return self.radius * abs(self.sweep)
+    def course(self) -> Course:
+        start, end = complex(*self.start), complex(*self.end)
+        return arc_course(start, end, complex(*self.center), self.sweep)
 
-    @property
-    def turning(self) -> float:
-        return self.sweep
-
-    def _flat_parameters(self, accuracy: float) -> np.ndarray:
-        # A chord across the angle a lies at most r·a²/8 from its arc.
-        step = min(math.sqrt(8 * accuracy / self.radius), math.pi / 2)
-        return np.linspace(0, 1, math.ceil(abs(self.sweep) / step) + 1)
+    def _shape_fault(self) -> str | None:
+        if not self.radius > 0 or self.center == self.start:
+            return "an arc's radius must be above zero"
+        if not 0 < abs(self.sweep) <= MOST_SWEEP:
+            return f"an arc's sweep must not be zero, or over {MOST_SWEEP:g} either way"
+        return None
 
     def _geometry(self) -> dict[str, Any]:
         return {"center": [*self.center], "radius": self.radius, "sweep": self.sweep}
@@ -179,58 +242,43 @@ class Conic(Segment, frozen=True, tag="conic"):
             return "parabola"
         return "ellipse" if self.weight < 1 else "hyperbola"
 
-    def _frame(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """M, h and S − M."""
-        half_chord = np.subtract(self.end, self.start) / 2
-        middle = self.start + half_chord
-        return middle, half_chord, self.shoulder - middle
-
-    def at(self, t: ArrayLike) -> np.ndarray:
-        t = np.asarray(t, float)[..., None]
-        middle, half_chord, rise = self._frame()
-        a, b, c = (1 - t) ** 2, 2 * t * (1 - t), t**2
-        offset = (c - a) * half_chord + b * (1 + self.weight) * rise
-        return middle + offset / (a + b * self.weight + c)
-
-    def _even_parameters(self, halvings: int) -> np.ndarray:
-        """The parameters got by splitting at the shoulder, and so on in each half.
-
-        Equal steps of t crowd at the ends of a long ellipse; these turn evenly instead.
-        """
-        share = np.linspace(0, 1, 2**halvings + 1)
-        if abs(self.weight - 1) < 1e-9:
-            return share
-        angle = np.arccos(complex(self.weight))
-        ahead, behind = np.sin(share * angle), np.sin((1 - share) * angle)
-        return (ahead / (ahead + behind)).real
-
     @property
-    def length(self) -> float:
-        """Accurate to about a millionth."""
-        points = self.at(self._even_parameters(9))
-        fine, coarse = (np.hypot(*np.diff(p, axis=0).T).sum() for p in (points, points[::2]))
-        return float(fine + (fine - coarse) / 3)  # chords fall short by the square of their size
+    def course(self) -> Course:
+        start, end = complex(*self.start), complex(*self.end)
+        return Course(start, complex(*self.shoulder), end, self.weight, 0.0, 0j)
 
-    @property
-    def turning(self) -> float:
-        # The tangents at the ends are (1+w)(S − M) + wh and −(1+w)(S − M) + wh, and the
-        # tangent at the shoulder, between them, is h.
-        _, half_chord, rise = self._frame()
-        (hx, hy), (rx, ry) = half_chord, (1 + self.weight) * rise
-        across, along = rx * hy - ry * hx, rx * hx + ry * hy
-        ahead = self.weight * (hx * hx + hy * hy)
-        return math.atan2(across, ahead + along) + math.atan2(across, ahead - along)
-
-    def _flat_parameters(self, accuracy: float) -> np.ndarray:
-        halvings = 1
-        while True:
-            t = self._even_parameters(halvings + 1)
-            points = self.at(t)
-            # A piece is furthest from its chord's matching point at its own shoulder.
-            gaps = points[1::2] - (points[:-2:2] + points[2::2]) / 2
-            if np.hypot(*gaps.T).max() <= accuracy or halvings == 20:
-                return t[::2]
-            halvings += 1
+    def _shape_fault(self) -> str | None:
+        if not -1 < self.weight <= MOST_WEIGHT:
+            return f"a conic's weight must be above -1, and at most {MOST_WEIGHT:g}"
+        return None
 
     def _geometry(self) -> dict[str, Any]:
         return {"shoulder": [*self.shoulder], "weight": self.weight, "conic_type": self.conic_type}
+
+
+def _pairs(points: Any) -> np.ndarray:
+    return np.stack([np.real(points), np.imag(points)], axis=-1)
+
+
+def _each(function: Callable[[Course, float], Any], course: Course, at: ArrayLike) -> np.ndarray:
+    values = np.asarray(at, float)
+    results = [function(course, value) for value in values.ravel().tolist()]
+    return np.reshape(results, values.shape)[()]
+
+
+def _above_zero(accuracy: float) -> float:
+    if not accuracy > 0:
+        raise ValueError(f"accuracy must be above zero (got {accuracy!r})")
+    return min(accuracy, 1e300)
+
+
+def _track_at(u: Any, ends: Ends | None, between: Knots) -> np.ndarray:
+    first, last = ends or (None, None)
+    knots = [knot for knot in ((0, first), *between, (1, last)) if knot[1] is not None]
+    return np.interp(u, *np.array(knots or [(0, math.nan)]).T)
+
+
+def _is_finite(field: object) -> bool:
+    if type(field) is tuple:
+        return all(map(_is_finite, field))
+    return type(field) is not float or math.isfinite(field)

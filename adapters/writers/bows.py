@@ -7,7 +7,8 @@ import cmath
 import math
 from typing import NamedTuple
 
-from stream_seg.segment_kinds import PARABOLA_BAND, Arc, Conic, Segment
+from stream_seg.models.course_pieces import PARABOLA_BAND
+from stream_seg.segment_kinds import Arc, Conic, Segment
 
 OUTPUT_SHARE = 0.001
 """The share of the tolerance that the engine leaves for conversion and rounding."""
