@@ -14,7 +14,7 @@ from stream_seg.models.course import (
 )
 
 # Three Gauss points measure a stride of this many radians to a millionth.
-STRIDE = 0.5
+STRIDE = 0.4
 GAUSS = math.sqrt(0.15)
 # Strides shrink towards the tip of a conic that is folded flat, and this steps over it.
 LEAST_STRIDE = 1e-9

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import msgspec
 import numpy as np
@@ -25,6 +25,8 @@ Ends = tuple[float | None, float | None]
 """A quantity at a segment's first and last sample; None where that sample lacks it."""
 Knots = tuple[tuple[float, float], ...]
 """Pairs (u, value), where u is a share of the segment's length. Values are linear between."""
+ConicType = Literal["ellipse", "parabola", "hyperbola"]
+CONIC_TYPES: tuple[ConicType, ...] = get_args(ConicType)
 
 # Far past any that ink gives. Beyond them, drawing would take without end or divide by zero.
 MOST_SWEEP, MOST_WEIGHT = 1e6, 1e15
@@ -237,10 +239,8 @@ class Conic(Segment, frozen=True, tag="conic"):
     weight: float
 
     @property
-    def conic_type(self) -> Literal["ellipse", "parabola", "hyperbola"]:
-        if abs(self.weight - 1) <= PARABOLA_BAND:
-            return "parabola"
-        return "ellipse" if self.weight < 1 else "hyperbola"
+    def conic_type(self) -> ConicType:
+        return CONIC_TYPES[conic_types(self.weight)]
 
     @property
     def course(self) -> Course:
@@ -254,6 +254,11 @@ class Conic(Segment, frozen=True, tag="conic"):
 
     def _geometry(self) -> dict[str, Any]:
         return {"shoulder": [*self.shoulder], "weight": self.weight, "conic_type": self.conic_type}
+
+
+def conic_types(weight: Any) -> Any:
+    """The place in CONIC_TYPES for a weight, or for each of an array."""
+    return 1 + (weight - 1 > PARABOLA_BAND) - (1 - weight > PARABOLA_BAND)
 
 
 def _pairs(points: Any) -> np.ndarray:

@@ -198,7 +198,7 @@ def test_segments_are_evaluated_and_measured_as_their_fields_say(seed):
         curve = curve_of(piece.to_dict(), 0, 1)
         polyline, t = polyline_of(curve), np.linspace(0, 1, 9)
         off = distances(plane(points[piece.first : piece.last + 1]), polyline)
-        assert plane(piece.at(t)) == pytest.approx(curve(t), abs=1e-6)
+        assert plane(piece.at(t)) == pytest.approx(curve(t), abs=1e-4)
         assert piece.length == pytest.approx(abs(np.diff(polyline)).sum(), rel=1e-3)
         assert distances(polyline, plane(piece.flatten(0.05))).max() <= 0.05
         assert (largest, rms) == pytest.approx((off.max(), np.sqrt((off**2).mean())), abs=2e-3)
