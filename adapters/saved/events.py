@@ -1,0 +1,198 @@
+"""Saved events, from a run over files or from a live feed, put back together as drawings."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+import msgspec
+import numpy as np
+
+from stream_seg.adapters.readers.source import Source
+from stream_seg.chains import Chains
+from stream_seg.events import (
+    DrawingEvent,
+    Ending,
+    SegmentEvent,
+    ShapeEvent,
+    StrokeEvent,
+    TypedEvent,
+    from_dict,
+)
+from stream_seg.ink import Drawing
+from stream_seg.ink_batch import InkBatch
+from stream_seg.results import SegmentedBatch
+from stream_seg.segment_kinds import Arc, Conic, Segment
+from stream_seg.settings import Settings
+from stream_seg.shapes import Shape
+
+MOST_HELD = 50_000
+"""Events. Past this, the drawings that have no open stroke are taken to be complete."""
+MOST_SWEEP = 4096 * math.tau
+MISFIT = 0.01
+"""Of the tolerance: how far an arc's own numbers may disagree."""
+
+_decode = msgspec.json.Decoder(dict).decode
+
+
+@dataclass
+class _Stroke:
+    number: int
+    first_index: int = 0
+    segments: list[Segment] = field(default_factory=list)
+    shape: Shape | None = None
+    ended: Ending | None = None
+    samples: int | None = None
+
+
+@dataclass
+class _Drawing:
+    heading: DrawingEvent
+    strokes: list[_Stroke] = field(default_factory=list)
+
+
+class _Desk:
+    """The drawings under way. A live feed mixes its pens, and repeats a heading for each stroke."""
+
+    def __init__(self) -> None:
+        self.drawings: list[_Drawing] = []
+        self.latest: dict[str, _Drawing] = {}
+        self.headed: set[str] = set()
+        """The names whose last event was a heading."""
+
+    def take(self, event: TypedEvent) -> None:
+        name, drawing = event.drawing, self.latest.get(event.drawing)
+        if isinstance(event, DrawingEvent):
+            Settings(**(event.settings or {}) | {"tolerance": event.tolerance})
+            if drawing is None or drawing.heading != event or not drawing.strokes:
+                self._begin(event)
+            self.headed.add(name)
+            return
+        assert isinstance(event, SegmentEvent | ShapeEvent | StrokeEvent)
+        if drawing is None:
+            raise ValueError(f"no `drawing` event comes before this one of {name!r}")
+        if name in self.headed and drawing.strokes and event.stroke == 0:
+            drawing = self._begin(drawing.heading)
+        self.headed.discard(name)
+        strokes = drawing.strokes
+        if not strokes or event.stroke != strokes[-1].number:
+            strokes.append(_Stroke(event.stroke))
+        if isinstance(event, SegmentEvent):
+            _add(strokes, event.segment, drawing.heading.tolerance)
+        elif isinstance(event, ShapeEvent):
+            strokes[-1].shape = event.shape
+        else:
+            stroke = strokes[-1]
+            stroke.ended, stroke.samples = event.ended, event.samples
+            if event.segments != stroke.first_index + len(stroke.segments):
+                raise ValueError(f"stroke {event.stroke} lacks some of its segments")
+
+    def _begin(self, heading: DrawingEvent) -> _Drawing:
+        self.latest[heading.drawing] = drawing = _Drawing(heading)
+        self.drawings.append(drawing)
+        return drawing
+
+    def release(self, busy: str) -> list[_Drawing]:
+        """The drawings that can be let go, but for that of the last event."""
+        done, kept = [], []
+        for drawing in self.drawings:
+            name, strokes = drawing.heading.drawing, drawing.strokes
+            is_open = name in (busy, *self.headed) or (strokes and strokes[-1].ended is None)
+            (kept if is_open and self.latest[name] is drawing else done).append(drawing)
+        self.drawings, self.latest = kept, {drawing.heading.drawing: drawing for drawing in kept}
+        return done
+
+
+def _add(strokes: list[_Stroke], segment: Segment, tolerance: float) -> None:
+    stroke = strokes[-1]
+    place = segment.index - stroke.first_index
+    if 0 <= place < len(stroke.segments) and stroke.segments[place].end == segment.end:
+        return  # a broker delivered it again
+    _check(segment, tolerance)
+    follows = place == len(stroke.segments) and (
+        not place or stroke.segments[-1].end == segment.start
+    )
+    if not follows:
+        # The ink on each side of a hole is kept, as two strokes.
+        if stroke.segments:
+            stroke.ended = "gap"
+            strokes.append(stroke := _Stroke(stroke.number))
+        stroke.first_index = segment.index
+    if stroke.first_index:
+        smooth = segment.smooth and follows
+        segment = msgspec.structs.replace(segment, index=len(stroke.segments), smooth=smooth)
+    stroke.segments.append(segment)
+    if not follows:
+        raise ValueError(f"stroke {stroke.number} lacks the segment before this one")
+
+
+def _check(segment: Segment, tolerance: float) -> None:
+    if isinstance(segment, Arc):
+        misfit = max(map(math.dist, segment.at([0, 1]).tolist(), (segment.start, segment.end)))
+        if not (
+            segment.radius > 0
+            and 0 < abs(segment.sweep) < MOST_SWEEP
+            and misfit <= MISFIT * tolerance
+        ):
+            raise ValueError("this arc's centre, radius and sweep do not join its ends")
+    elif isinstance(segment, Conic) and not (segment.weight > -1 and segment.start != segment.end):
+        raise ValueError("a conic needs a weight above -1, and two ends")
+    for knots in (segment.times, segment.pressures, segment.widths):
+        if knots and any(a > b for a, b in pairwise([0, *(knot[0] for knot in knots), 1])):
+            raise ValueError("knots must be in order, from 0 to 1")
+
+
+def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
+    for first, block in source.blocks(2**20):
+        yield from enumerate(block.split(b"\n"), first)
+
+
+def event_batches(source: Source) -> Iterator[SegmentedBatch]:
+    desk, held = _Desk(), 0
+    for number, line in _lines(source):
+        if not (line := line.removeprefix(b"\xef\xbb\xbf").strip()):
+            continue
+        try:
+            if (event := from_dict(_decode(line))) is None:
+                continue
+            desk.take(event)
+        except (ValueError, RecursionError) as error:
+            fault = str(error)
+        else:
+            if (held := held + 1) >= MOST_HELD:
+                held = 0
+                yield from _batches(desk.release(event.drawing))
+            continue
+        source.damaged(number, fault)
+    yield from _batches(desk.drawings)
+
+
+def _batches(drawings: list[_Drawing]) -> Iterator[SegmentedBatch]:
+    def common(drawing: _Drawing) -> DrawingEvent:
+        return msgspec.structs.replace(drawing.heading, drawing="", label=None, tolerance=0.0)
+
+    for shared, group in groupby(drawings, common):
+        alike = list(group)
+        strokes = [stroke for drawing in alike for stroke in drawing.strokes]
+        styles = [stroke.segments[0].style if stroke.segments else None for stroke in strokes]
+        paper = {name: getattr(shared, name) for name in ("unit", "y_up", "page", "background")}
+        ink = InkBatch(
+            Drawing("", [], shared.source, **paper),
+            [drawing.heading.drawing for drawing in alike],
+            [drawing.heading.label for drawing in alike],
+            np.cumsum([0, *(len(drawing.strokes) for drawing in alike)]),
+            np.zeros(len(strokes) + 1, np.int64),
+            np.empty((0, 2)),
+            styles=styles if any(styles) else None,
+        )
+        endings = [stroke.ended or "gap" for stroke in strokes]
+        yield SegmentedBatch(
+            ink,
+            np.array([drawing.heading.tolerance for drawing in alike], float),
+            Chains.of([stroke.segments for stroke in strokes]),
+            shared.settings,
+            shared.release,
+            sampled=False,
+            stored_shapes={at: stroke.shape for at, stroke in enumerate(strokes) if stroke.shape},
+            endings={at: ending for at, ending in enumerate(endings) if ending != "pen_up"},
+        )

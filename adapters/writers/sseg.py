@@ -1,0 +1,22 @@
+"""Packed ink. Workers round it to whole numbers, and one coder then runs over the whole file."""
+
+from collections.abc import Iterable
+from typing import IO
+
+from stream_seg.adapters.writers import WriteOptions, as_bytes
+from stream_seg.packing.batches import leaves_of
+from stream_seg.packing.frames import Leaf, write_frames
+from stream_seg.results import SegmentedBatch, SegmentedDrawing
+
+
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterable[Leaf]:
+    return leaves_of(batch)
+
+
+def write(rendered: Iterable[Leaf], file: IO[bytes], options: WriteOptions) -> None:
+    write_frames(rendered, file)
+
+
+def pack(drawings: Iterable[SegmentedDrawing] | SegmentedDrawing) -> bytes:
+    """The bytes of a .sseg file that holds these drawings."""
+    return as_bytes([drawings] if isinstance(drawings, SegmentedDrawing) else drawings, "sseg")

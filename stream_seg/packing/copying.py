@@ -1,0 +1,142 @@
+"""Put a chain on a grid as it is, segment for segment."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
+from stream_seg.models.jit import routine
+from stream_seg.models.plane import cross, dot, norm, scaled
+from stream_seg.packing.outlines import Outline, headings, outline_of
+from stream_seg.packing.pieces import (
+    ARC,
+    BULGE,
+    CONIC,
+    LARGEST_RING,
+    LINE,
+    MOST_TURNS,
+    ROUND,
+    TANGENT,
+    Piece,
+    put_piece,
+    ring_of,
+)
+from stream_seg.packing.strokes import LARGEST
+
+# A smooth joint may bend by 0.001. One that is smooth by construction must leave some of that
+# for the next, which may not be.
+MOST_BEND, MOST_DRIFT = 0.00099, 0.0003
+WIDEST_ARC = 1.5 * math.pi
+"""Past this an arc's bulge is too sensitive to its ends, and its centre is stored."""
+
+
+@routine
+def point_of(field: np.ndarray) -> complex:
+    return complex(field[0], field[1])
+
+
+@routine
+def outline_in(row: Any, unit: float) -> Outline:
+    start = point_of(row.start)
+    end, control = point_of(row.end) - start, point_of(row.control) - start
+    end = complex(end.real / unit, end.imag / unit)
+    control = complex(control.real / unit, control.imag / unit)
+    if row.kind == ARC_ROW:
+        return Outline(ARC, end, control, row.sweep)
+    return (
+        Outline(CONIC, end, control, row.weight)
+        if row.kind == CONIC_ROW
+        else Outline(LINE, end, 0j, 0.0)
+    )
+
+
+@routine
+def _quarter(outline: Outline, which: int) -> complex:
+    """The point one, two or three quarters of the way along."""
+    kind, end, control, amount = outline
+    if kind == LINE:
+        return scaled(end, which / 4)
+    if kind == ARC:
+        angle = amount * which / 4
+        return control * complex(2 * math.sin(angle / 2) ** 2, -math.sin(angle))
+    if which == 2:
+        return control
+    tip, weight = end if which == 3 else 0j, math.sqrt((1 + amount) / 2)
+    apex = control + scaled(tip - scaled(end, 0.5), 1 / (1 + amount))
+    return scaled(scaled(tip + control, 0.5) + scaled(apex, weight), 1 / (1 + weight))
+
+
+@routine
+def _distance(copy: Outline, wanted: Outline, offset: complex) -> float:
+    """About the furthest that they are apart, when `wanted` starts at `offset`."""
+    if copy.kind != wanted.kind:
+        return math.inf
+    apart = max(norm(offset), norm(copy.end - wanted.end - offset))
+    for which in range(1, 4 if copy.kind != LINE else 0):
+        apart = max(apart, norm(_quarter(copy, which) - _quarter(wanted, which) - offset))
+    if copy.kind == ARC and abs(wanted.amount) > WIDEST_ARC:
+        apart = max(apart, 2 * norm(copy.control - wanted.control - offset))
+    return apart if abs(copy.amount - wanted.amount) < 1 or copy.kind != ARC else math.inf
+
+
+@routine
+def _nearest(value: float) -> int:
+    return int(np.rint(value)) if abs(value) < LARGEST_RING else 0
+
+
+@routine
+def _rounded(wanted: Outline, offset: complex, dx: int, dy: int, smooth: int) -> Piece:
+    chord, ring, control = complex(dx, dy), ring_of(dx, dy), wanted.control + offset
+    if wanted.kind == CONIC and ring:
+        a, b = _nearest(2 * control.real - dx), _nearest(2 * control.imag - dy)
+        c = _nearest(math.sqrt(1 + wanted.amount) * max(ring, ring_of(a, b)))
+        return Piece(CONIC, dx, dy, a, b, c, smooth)
+    if wanted.kind == ARC and abs(wanted.amount) > WIDEST_ARC:
+        a, b, rest = _nearest(control.real), _nearest(control.imag), 0.0
+        if ring:
+            a, b = _nearest(cross(chord, control) / dot(chord, chord) * ring), 0
+            rest = 2 * math.atan2(ring, 2.0 * a)
+        turns = _nearest((wanted.amount - rest) / (2 * math.pi))
+        return Piece(ROUND, dx, dy, a, b, min(max(turns, -MOST_TURNS), MOST_TURNS), smooth)
+    if wanted.kind == ARC and ring:
+        bulge = max(_nearest(math.tan(abs(wanted.amount) / 4) * ring / BULGE), 1)
+        return Piece(ARC, dx, dy, bulge if wanted.amount > 0 else -bulge, 0, 0, smooth)
+    return Piece(LINE, dx, dy, 0, 0, 0, smooth)
+
+
+@routine
+def _within(a: complex, b: complex, angle: float) -> bool:
+    return dot(a, b) > 0 and abs(cross(a, b)) <= angle
+
+
+@routine
+def copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarray) -> bool:
+    """Fill in a piece for each row. False if the grid is too coarse for them.
+
+    `accuracy` is in steps of the grid. The chain starts at the grid point nearest its own start.
+    """
+    heading = arrived = 1 + 0j
+    for k in range(len(rows)):
+        row = rows[k]
+        x, y = row.start[0] / grid, row.start[1] / grid
+        offset, wanted = complex(x - np.rint(x), y - np.rint(y)), outline_in(row, grid)
+        across = np.rint(row.end[0] / grid) - np.rint(x)
+        down = np.rint(row.end[1] / grid) - np.rint(y)
+        if not (ring_of(across, down) < LARGEST_RING and ring_of(x, y) < LARGEST - LARGEST_RING):
+            return False
+        dx, dy, directions = int(across), int(down), headings(wanted)
+        smooth = k > 0 and row.smooth and _within(arrived, directions[0], MOST_BEND)
+        piece = Piece(TANGENT, dx, dy, 0, 0, 0, 0)
+        copy = outline_of(piece, heading)
+        follows = smooth and ring_of(dx, dy) > 0 and _distance(copy, wanted, offset) <= accuracy
+        if not (follows and _within(headings(copy)[1], directions[1], MOST_DRIFT)):
+            piece = _rounded(wanted, offset, dx, dy, int(smooth))
+            copy = outline_of(piece, heading)
+            if not _distance(copy, wanted, offset) < accuracy:
+                return False
+            if smooth and not _within(heading, headings(copy)[0], MOST_BEND):
+                return False
+        put_piece(pieces[k], piece)
+        heading, arrived = headings(copy)[1], directions[1]
+    return True

@@ -1,0 +1,104 @@
+"""The few plain values in a frame's head, in fewer bytes than JSON or MessagePack would take."""
+
+import io
+import math
+import os
+import re
+import struct
+from decimal import Decimal
+from typing import Any
+
+WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
+WORDS = (None, False, True, "mm", "pen", "highlighter", "butt", "square", "natural", "free")
+WORDS += ("fast", "balanced", "best", "line", "arc", "conic", "time", "pressure", "width")
+MOST_DIGITS, DEEPEST_LIST = 12, 3
+
+_COLOR = re.compile("#[0-9a-f]{6}")
+_DOUBLE = struct.Struct("<d")
+
+
+def varint(value: int) -> bytes:
+    spelt = bytearray()
+    while value > 127:
+        spelt.append(value & 127 | 128)
+        value >>= 7
+    return bytes([*spelt, value])
+
+
+def read_exactly(stream: io.BufferedIOBase, size: int) -> bytes:
+    if len(data := stream.read(size)) < size:
+        raise EOFError
+    return data
+
+
+def read_varint(stream: io.BufferedIOBase) -> int:
+    value = 0
+    for shift in range(0, 49, 7):
+        byte = read_exactly(stream, 1)[0]
+        value |= (byte & 127) << shift
+        if byte < 128:
+            return value
+    raise ValueError("a number is too long")
+
+
+def _tag(kind: int, count: int = 0) -> bytes:
+    return varint(count << 3 | kind)
+
+
+def _zigzag(value: int) -> int:
+    return 2 * value if value >= 0 else -2 * value - 1
+
+
+def _unzigzag(value: int) -> int:
+    return -(value + 1 >> 1) if value & 1 else value >> 1
+
+
+def spell(value: Any, before: Any = None) -> bytes:
+    """Text is shorter for starting as the text `before` does."""
+    if isinstance(value, tuple):
+        return _tag(LIST, len(value)) + b"".join(map(spell, value))
+    if not isinstance(value, str | bool | None):
+        return _spell_number(float(value))
+    if value in WORDS:
+        return _tag(WORD, WORDS.index(value))
+    assert isinstance(value, str)
+    if _COLOR.fullmatch(value):
+        return _tag(COLOR) + bytes.fromhex(value[1:])
+    text = value.encode()
+    shared = len(os.path.commonprefix([text, before.encode()])) if isinstance(before, str) else 0
+    if shared > 1:
+        return _tag(TAIL, len(text) - shared) + varint(shared) + text[shared:]
+    return _tag(TEXT, len(text)) + text
+
+
+def _spell_number(value: float) -> bytes:
+    if not math.isfinite(value):
+        raise ValueError(f"{value} cannot be packed")
+    negative, digits, exponent = Decimal(repr(value)).as_tuple()
+    whole = int("".join(map(str, digits)))
+    while whole and whole % 10 == 0:
+        whole, exponent = whole // 10, int(exponent) + 1
+    if whole >= 10**MOST_DIGITS:
+        return _tag(DOUBLE) + _DOUBLE.pack(value)
+    return _tag(DECIMAL, _zigzag(int(exponent))) + varint(_zigzag(-whole if negative else whole))
+
+
+def read_value(stream: io.BufferedIOBase, before: Any = None, depth: int = 0) -> Any:
+    count, kind = divmod(read_varint(stream), 8)
+    if kind == WORD and count < len(WORDS):
+        return WORDS[count]
+    if kind == TEXT:
+        return read_exactly(stream, count).decode()
+    if kind == TAIL and isinstance(before, str):
+        return (before.encode()[: read_varint(stream)] + read_exactly(stream, count)).decode()
+    if kind == LIST and depth < DEEPEST_LIST:
+        return tuple(read_value(stream, None, depth + 1) for _ in range(count))
+    if kind == COLOR:
+        return "#" + read_exactly(stream, 3).hex()
+    if kind == DECIMAL:
+        value = float(f"{_unzigzag(read_varint(stream))}e{_unzigzag(count)}")
+    else:
+        value = _DOUBLE.unpack(read_exactly(stream, 8))[0] if kind == DOUBLE else math.nan
+    if not math.isfinite(value):
+        raise ValueError("a value is of no known kind")
+    return value
