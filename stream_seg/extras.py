@@ -9,11 +9,10 @@ class MissingExtra(ImportError):
 
 
 @contextmanager
-def needs(extra: str) -> Iterator[None]:
-    """Wrap the imports that `extra` provides."""
+def needs(extra: str = "", *, package: str = "") -> Iterator[None]:
+    """Wrap the imports that an extra provides, or a package that is in none."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f'{error.name} is not installed; run: pip install "stream-seg[{extra}]"'
-        ) from error
+        wanted = package or f'"stream-seg[{extra}]"'
+        raise MissingExtra(f"{error.name} is not installed; run: pip install {wanted}") from error

@@ -1,4 +1,8 @@
-"""Recorded ink: strokes of samples, grouped in drawings."""
+"""Recorded ink: strokes of samples, grouped in drawings.
+
+Nearly everything imports this module. So that it imports none of them, the shortcuts on `Drawing`
+call the package's public names, as a user would.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -75,6 +79,27 @@ class Drawing:
     ) -> "stream_seg.SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
         return stream_seg.SegmentedDrawing.fit(self, tolerance, **settings)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each sample."""
+        return stream_seg.to_frame(self)
+
+    def plot(self, ax: Any = None, **look: Any) -> Any:
+        """Draw the samples on Matplotlib axes, and return those. Keywords are `LineCollection`'s."""
+        return stream_seg.plot(self, ax, **look)
+
+    def __repr__(self) -> str:
+        label = "" if self.label is None else f" ({self.label!r:.40})"
+        samples = sum(len(stroke.points) for stroke in self.strokes)
+        unit = f", in {self.unit}" if self.unit else ""
+        return f"<Drawing {self.id!r}{label}: {len(self.strokes)} strokes, {samples} samples{unit}>"
+
+    def _repr_svg_(self) -> str | None:
+        """How Jupyter shows it: within half a pixel of the samples, and far smaller than they."""
+        try:
+            return self.segment("0.04%", effort="fast")._repr_svg_()
+        except ValueError:  # it cannot be drawn, and Jupyter shows the text
+            return None
 
 
 def legible(name: str) -> str:

@@ -4,9 +4,10 @@ InkBatch → Passage (with tolerances) → SegmentedBatch → SegmentedDrawing �
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,17 @@ from stream_seg.chains import Chains
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink import Drawing, Stroke
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink_batch import InkBatch, alike
 from stream_seg.measure import segment_errors
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import Settings
 from stream_seg.shapes import Shape, find_shapes
 from stream_seg.tolerance import Tolerance
 from stream_seg.whole_strokes import segment_batch
+
+# Enough that NumPy's cost for each call is lost, and little enough to stay in the processor's cache.
+BATCH_SAMPLES = 100_000
+SAMPLES_A_DRAWING = 100  # a drawing, however small, is as much work as this many samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +148,23 @@ class SegmentedBatch(_Drawings):
     """Of strokes that did not end by a pen-up."""
     packed: Sequence[Any] | None = None
     """For each unpacked drawing, what lets it be packed again without rounding again."""
+
+    @classmethod
+    def join(cls, batches: Sequence["SegmentedBatch"]) -> "SegmentedBatch":
+        """Whole drawings that are alike, and were made alike."""
+        if len(batches) == 1:
+            return batches[0]
+        starts = accumulate((len(batch.chains) for batch in batches), initial=0)
+        placed = [*zip(starts, batches, strict=False)]
+        return replace(
+            batches[0],
+            ink=InkBatch.of(*(drawing for batch in batches for drawing in batch.ink.drawings())),
+            tolerances=np.concatenate([batch.tolerances for batch in batches]),
+            chains=Chains.join(batch.chains for batch in batches),
+            stored_shapes={at + s: v for at, b in placed for s, v in b.stored_shapes.items()},
+            endings={at + s: v for at, b in placed for s, v in b.endings.items()},
+            packed=batches[0].packed and [one for batch in batches for one in batch.packed or ()],
+        )
 
     def __iter__(self) -> Iterator["SegmentedDrawing"]:
         return (SegmentedDrawing.of(self.between(at, at + 1)) for at in range(len(self.ids)))
@@ -293,6 +315,14 @@ class SegmentedDrawing:
         """Write it in the format that the path's extension names; see `stream_seg.save`."""
         stream_seg.save([self], path, format=format, **options)
 
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each segment, and the columns of the CSV output."""
+        return stream_seg.to_frame(self)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw it on Matplotlib axes, and return those; see `stream_seg.plot`."""
+        return stream_seg.plot(self, ax, **options)
+
     def __repr__(self) -> str:
         return (
             f"<SegmentedDrawing {self.batch.ids[0]!r}: {len(self.chains)} strokes, "
@@ -304,3 +334,24 @@ class SegmentedDrawing:
         from stream_seg.adapters.writers import as_bytes
 
         return as_bytes([self], "svg").decode()
+
+
+def in_batches(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]:
+    """The same drawings in order, with small ones that are alike put together."""
+    held: list[SegmentedBatch] = []
+    weight = 0
+    for drawing in drawings:
+        batch = drawing.batch
+        if held and (weight >= BATCH_SAMPLES or not _go_together(held[0], batch)):
+            yield SegmentedBatch.join(held)
+            held, weight = [], 0
+        held.append(batch)
+        weight += SAMPLES_A_DRAWING + max(len(batch.points), len(batch.chains.rows))
+    if held:
+        yield SegmentedBatch.join(held)
+
+
+def _go_together(first: SegmentedBatch, second: SegmentedBatch) -> bool:
+    made = [(b.settings, b.release, b.sampled, b.packed is None) for b in (first, second)]
+    whole = first.first_stroke == second.first_stroke == 0
+    return whole and made[0] == made[1] and alike(first.shared, second.shared)

@@ -127,21 +127,31 @@ def save(
     replaces one that the drawings were read from.
     """
     chosen = WriteOptions(**options)
-    writer = writer_for(choose_format(path, format, chosen))
+    format = choose_format(path, format, chosen)
 
-    def rendered() -> Iterator[Any]:
+    def checked() -> Iterator["SegmentedDrawing"]:
+        source = None
         for drawing in drawings:
-            refuse_to_replace(path, [drawing.batch.shared.source])
-            yield from writer.render(drawing.batch, chosen)
+            if source != (source := drawing.batch.shared.source):
+                refuse_to_replace(path, [source])
+            yield drawing
 
     with whole_file(path) as file:
-        writer.write(rendered(), file, chosen)
+        _write(checked(), file, format, chosen)
 
 
 def as_bytes(drawings: Iterable["SegmentedDrawing"], format: str, **options: Any) -> bytes:
     """What `save` would write."""
     chosen, file = WriteOptions(**options), io.BytesIO()
-    writer = writer_for(choose_format(None, format, chosen))
-    rendered = (item for drawing in drawings for item in writer.render(drawing.batch, chosen))
-    writer.write(rendered, file, chosen)
+    _write(drawings, file, choose_format(None, format, chosen), chosen)
     return file.getvalue()
+
+
+def _write(
+    drawings: Iterable["SegmentedDrawing"], file: IO[bytes], format: str, options: WriteOptions
+) -> None:
+    from stream_seg.results import in_batches  # here, so that `--help` does not wait for Numba
+
+    writer = writer_for(format)
+    rendered = (item for batch in in_batches(drawings) for item in writer.render(batch, options))
+    writer.write(rendered, file, options)

@@ -10,13 +10,13 @@ from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.extras import MissingExtra
 from stream_seg.ink_batch import InkBatch
+from stream_seg.results import BATCH_SAMPLES, SAMPLES_A_DRAWING
 
 FAULTS = (ValueError, OSError, MissingExtra)
 """What costs a drawing or a file, and not the run."""
 MOST_FAULTS_SHOWN = 20  # for each file; the rest are counted
-# Each is some tens of milliseconds' work, which hides the cost of handing it to a worker.
-LEAST_TASK_BYTES, PORTION_SAMPLES = 2**18, 100_000
-SAMPLES_A_DRAWING = 100  # a drawing, however small, is as much work as this many samples
+# Some tens of milliseconds' work, which hides the cost of handing it to a worker.
+LEAST_TASK_BYTES = 2**18
 BYTES_TO_OPEN = 4000  # opening and recognising a file takes as long as this much ink
 BYTES_A_SAMPLE = 25  # a guess that only moves the progress bar
 
@@ -87,11 +87,11 @@ def _read_here(job: Job, file: int, part: Any) -> Iterator[Portion]:
 
     try:
         for read in part.batches(note):
-            portion.summary.take_notes(read)
+            portion.summary.take_notes(read.shared)
             for batch in job.prepare(read):
                 portion.batches.append(batch)
                 samples += len(batch.points) + SAMPLES_A_DRAWING * len(batch.ids)
-                if samples >= PORTION_SAMPLES:
+                if samples >= BATCH_SAMPLES:
                     portion.size = min(bytes_left, samples * BYTES_A_SAMPLE)
                     bytes_left -= portion.size
                     yield portion
@@ -144,7 +144,7 @@ def _read(job: Job, folder: str, portion: Portion) -> Iterator[Any]:
                 ids = [id.replace(found, path, 1) for id in batch.ids]
                 source = batch.shared.source.replace(found, path, 1)
                 batch = replace(batch, ids=ids, shared=replace(batch.shared, source=source))
-            portion.summary.take_notes(batch)
+            portion.summary.take_notes(batch.shared)
             yield from job.prepare(batch)
     except ValueError as fault:
         raise renamed(fault) from None

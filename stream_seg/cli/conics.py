@@ -5,6 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from stream_seg.cli import report
 from stream_seg.cli.options import add_input_options, positive_number, read_options
 
 if TYPE_CHECKING:
@@ -37,14 +38,26 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from stream_seg.adapters.readers import iter_drawings
+    from stream_seg.cli.summary import Summary
+    from stream_seg.ink import legible
     from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 
-    drawings = iter_drawings(args.file, **vars(read_options(args)))
-    samples = numbers = 0
+    if args.y_up is not None:
+        print("the direction of y changes nothing: equations use the ink's own", file=sys.stderr)
+
+    def note(fault: Exception) -> None:
+        nonlocal status
+        report(fault)
+        status = 1
+
+    drawings = iter_drawings(args.file, on_damage=note, **vars(read_options(args)))
+    samples = numbers = status = 0
+    summary = Summary()
     # On a terminal the tables themselves show the progress.
     quiet = sys.stdout.isatty() or not sys.stderr.isatty()
     for drawing in tqdm(drawings, unit=" drawings", delay=1, leave=False, disable=quiet):
-        name = json.dumps(drawing.id, ensure_ascii=False)
+        name = json.dumps(legible(drawing.id), ensure_ascii=False)
+        summary.take_notes(drawing)
         for index, stroke in enumerate(drawing.strokes):
             if count := len(stroke.points):
                 sections = find_sections(stroke.points, args.angle, args.model)
@@ -52,8 +65,10 @@ def run(args: argparse.Namespace) -> int:
                 print(f"Drawing {name}, stroke {index}", _table(sections), sep="\n")
                 print(_rate(stored, count), end="\n\n")
                 samples, numbers = samples + count, numbers + stored
-    print(f"In all: {_rate(numbers, samples) if samples else 'no samples'}", file=sys.stderr)
-    return 0
+    if samples or not status:
+        total = f"In all: {_rate(numbers, samples) if samples else 'no samples'}"
+        print(*summary.remarks(), total, sep="\n", file=sys.stderr)
+    return status
 
 
 def _table(sections: "list[Section]") -> str:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
-from stream_seg.cli.batches import PORTION_SAMPLES
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.ink_batch import InkBatch
-from stream_seg.results import Passage, SegmentedBatch
+from stream_seg.results import BATCH_SAMPLES, Passage, SegmentedBatch
 
 PACKED = "sseg"
 
@@ -49,8 +48,8 @@ class SegmentJob(WriterJob):
     """Those that the user chose."""
 
     def prepare(self, batch: InkBatch) -> Iterable[Passage]:
-        longest = PORTION_SAMPLES if FORMATS[self.format].in_passages else math.inf
-        return Passage.whole(batch, self.tolerance).cut(PORTION_SAMPLES, longest)
+        longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
+        return Passage.whole(batch, self.tolerance).cut(BATCH_SAMPLES, longest)
 
     def work(self, batch: Passage) -> tuple[list[Any], Summary]:
         return super().work(self._segment(batch))

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from stream_seg.chains import KINDS
+from stream_seg.ink import Drawing
 from stream_seg.ink_batch import InkBatch
 from stream_seg.results import SegmentedBatch
 
@@ -50,11 +51,9 @@ class Summary:
             summary.worst = Miss(shares[row], distances[row], batch.shared.unit or "units")
         return summary
 
-    def take_notes(self, batch: Any) -> None:
-        """Of what the reader of a batch left out or assumed."""
-        shared = batch.shared
-        for noun, count in shared.left_out.items():
-            self.left_out[noun] += count * len(batch.ids)
+    def take_notes(self, shared: Drawing) -> None:
+        """Of what a reader left out or assumed."""
+        self.left_out.update(shared.left_out)
         for note in shared.notes:
             self.notes.setdefault(note, {})[shared.source] = None
 

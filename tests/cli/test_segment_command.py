@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import resource
 import subprocess
 import termios
 import time
@@ -210,3 +211,92 @@ def test_the_first_of_the_columns_can_be_skipped(run, tmp_path):
     assert "--columns" in run("segment", "from-r.txt")[2][0]
     _, out, _ = run("segment", "from-r.txt", "--columns", "-,x,y")
     assert events(out, "segment")[0]["end"] == pytest.approx([30, 40])
+
+
+def drawn(path):
+    return [event["drawing"] for event in events(path.read_text(), "drawing")]
+
+
+def test_a_bad_record_costs_only_itself_also_in_a_file(run, tmp_path):
+    far = CORNER.replace('"L"', '"far"').replace("400", "4e30")
+    lines = [CORNER, CORNER[:50] + "\n", CORNER.replace('"L"', '"M"'), far, CORNER]
+    (tmp_path / "ink.ndjson").write_text("".join(lines))
+    status, _, errors = run("segment", "ink.ndjson", "--tolerance", 1, "-o", "out.jsonl")
+    assert (status, drawn(tmp_path / "out.jsonl")) == (1, ["L", "M", "L"])
+    assert "ink.ndjson, line 2" in errors[0] and "ink.ndjson: drawing far, stroke 0" in errors[1]
+    assert errors[2].startswith("3 drawings, ")
+
+
+def test_many_faults_in_one_file_are_counted(run, tmp_path):
+    (tmp_path / "ink.ndjson").write_text(CORNER + '{"drawing": [\n' * 50 + CORNER)
+    status, out, errors = run("segment", "ink.ndjson")
+    assert (status, len(events(out, "drawing")), len(errors)) == (1, 2, 22)
+    assert errors[20] == "stream-seg: ink.ndjson: 30 more faults"
+
+
+def test_in_a_folder_a_damaged_recording_fails_and_a_readme_does_not(run, tmp_path):
+    (tmp_path / "README.txt").write_text("Drawn in 2021 by 12 people.\n")
+    assert run("segment", ".")[0] == 0
+    (tmp_path / "cut.inkml").write_text("<ink><trace>1 2, 3")
+    status, out, errors = run("segment", ".")
+    assert (status, len(events(out, "drawing"))) == (1, 1)
+    assert any("cut.inkml" in line for line in errors) and "1 of 2 files failed" in errors[-1]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("format", ["jsonl", "csv", "svg", "png", "dxf"])
+def test_a_full_disk_is_named(run, format):
+    status, _, errors = run("segment", "corner.ndjson", "-o", "/dev/full", "--format", format)
+    assert (status, errors) == (1, ["stream-seg: /dev/full: No space left on device"])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_so_is_a_full_standard_output(run):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([*SEGMENT, "corner.ndjson"], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1
+    assert done.stderr.endswith(b"stream-seg: standard output: No space left on device\n")
+
+
+def test_a_file_that_cannot_grow_is_named_and_the_old_one_stays(run, tmp_path):
+    ndjson(tmp_path / "ink.ndjson", 5000)
+    assert run("segment", "ink.ndjson", "-o", "out.csv")[0] == 0
+    before, limits = (tmp_path / "out.csv").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        status, _, errors = run("segment", "ink.ndjson", "-o", "out.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, errors) == (1, ["stream-seg: out.csv: File too large"])
+    assert (tmp_path / "out.csv").read_bytes() == before and len(os.listdir(tmp_path)) == 3
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "svg"])
+def test_names_that_differ_in_undecodable_bytes_stay_apart(run, tmp_path, format):
+    names = [os.fsdecode(name) for name in (b"m\xf6ller.csv", b"m\xfcller.csv")]
+    for name in names:
+        (tmp_path / name).write_text("x,y\n0,0\n5,5\n")
+    status, out, _ = run("segment", *names, "--format", format)
+    assert (status, len({*re.findall(r"m[^\s\",]+ller", out)})) == (0, 2)
+
+
+def test_the_summary_says_what_was_left_out_or_not_used(run, tmp_path):
+    ink = '<stroke tool="pen" color="#000000ff" width="1">0 0 9 9</stroke>'
+    text = '<text font="Sans" size="9" x="0" y="0" color="#000000ff">typed</text>'
+    page = f'<page width="99" height="99"><layer>{ink}{text}</layer></page>'
+    for name in "a.xopp", "b.xopp":
+        (tmp_path / name).write_text(f'<?xml version="1.0"?><xournal>{page * 2}</xournal>')
+    status, _, (note, left_out, _) = run("segment", "a.xopp", "b.xopp", "--resolution", 3)
+    assert status == 0 and note.startswith("a.xopp and 1 other file: --resolution was not used")
+    assert re.fullmatch(r"left out: 4 .*text.*", left_out)
+
+
+@pytest.mark.parametrize(("option", "y_up"), [("--y-up", True), ("--y-down", False)])
+def test_the_direction_of_y_can_be_given(run, option, y_up):
+    assert events(run("segment", "corner.ndjson", option)[1], "drawing")[0]["y_up"] is y_up
+
+
+@pytest.mark.parametrize("words", ["--plain", "--feed 100 -o a.svg", "--size 9 -o a.dxf"])
+def test_an_option_of_another_format_is_refused(run, words):
+    status, _, (line,) = run("segment", "corner.ndjson", *words.split())
+    assert status == 1 and f"{words.split()[0]} needs a p" in line

@@ -1,0 +1,77 @@
+"""Ink and segments as pandas data frames. pandas is imported only by those who ask for one."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from stream_seg.chains import KINDS
+from stream_seg.extras import needs
+from stream_seg.ink import Drawing
+from stream_seg.ink_batch import InkBatch
+from stream_seg.results import SegmentedBatch, SegmentedDrawing, in_batches
+from stream_seg.segment_table import COLUMNS, Coded, columns
+
+with needs(package="pandas"):
+    import pandas as pd
+
+
+def to_frame(
+    results: np.ndarray | Drawing | SegmentedDrawing | Iterable[Drawing | SegmentedDrawing],
+) -> pd.DataFrame:
+    """A data frame with a row for each segment, or for each sample of ink not yet segmented.
+
+    Segmented drawings give the columns of the CSV output, and the array of `segment_many` its own.
+    """
+    if isinstance(results, np.ndarray):
+        return _of_rows(results)
+    given: list[Any] = [results] if isinstance(results, Drawing | SegmentedDrawing) else [*results]
+    if not given:
+        return pd.DataFrame(columns=COLUMNS)
+    if all(isinstance(one, SegmentedDrawing) for one in given):
+        frames = [*map(_of_segments, in_batches(given))]
+    elif all(isinstance(one, Drawing) for one in given):
+        frames = [_of_samples(InkBatch.of(*given))]
+    else:
+        raise ValueError("give drawings, segmented drawings, or the array of segment_many")
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+
+def _of_rows(rows: np.ndarray) -> pd.DataFrame:
+    if "kind" not in (names := rows.dtype.names or ()):
+        raise ValueError("this array is not one of segment_many")
+    table = {}
+    for name in names or ():
+        if rows[name].ndim == 1:
+            table[name] = rows[name]
+        elif name in ("time", "pressure"):
+            table[f"start_{name}"], table[f"end_{name}"] = rows[name].T
+        else:
+            table[f"{name}_x"], table[f"{name}_y"] = rows[name].T
+    return pd.DataFrame(table | {"kind": np.array([one.kind for one in KINDS])[rows["kind"]]})
+
+
+def _of_segments(batch: SegmentedBatch) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: pd.Series(column.values).array[column.codes]
+            if isinstance(column, Coded)
+            else column
+            for name, column in columns(batch).items()
+        }
+    )
+
+
+def _of_samples(ink: InkBatch) -> pd.DataFrame:
+    stroke = np.repeat(np.arange(len(ink.bounds) - 1), np.diff(ink.bounds))
+    drawing = ink.firsts.searchsorted(stroke, "right") - 1
+    table = {
+        "drawing": pd.Series(ink.ids).array[drawing],
+        "stroke": stroke - ink.firsts[drawing],
+        "x": ink.points[:, 0],
+        "y": ink.points[:, 1],
+        "time": ink.time,
+        "pressure": ink.pressure,
+        "width": ink.width,
+    }
+    return pd.DataFrame({name: values for name, values in table.items() if values is not None})
