@@ -18,7 +18,7 @@ from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink import Drawing, Stroke
 from stream_seg.ink_batch import InkBatch, alike
-from stream_seg.measure import segment_errors
+from stream_seg.measure import chain_errors, worst_error
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import Settings
 from stream_seg.shapes import Shape, find_shapes
@@ -198,9 +198,17 @@ class SegmentedBatch(_Drawings):
         """For each row, the largest and the RMS distance of its samples; NaN without samples."""
         if not self.sampled:
             return np.full((len(self.chains.rows), 2), np.nan)
-        runs = zip(self.ink.bounds, self.ink.bounds[1:], self.chains.segments(), strict=False)
-        found = (segment_errors(self.points[first:end], chain) for first, end, chain in runs)
-        return np.concatenate([np.empty((0, 2)), *found])
+        return chain_errors(self.points, self.ink.bounds, self.chains)
+
+    def worst_error(self) -> tuple[float, float]:
+        """The largest share of its tolerance that a sample is from its segment, and how far."""
+        if not (self.sampled and len(self.chains.rows)):
+            return 0.0, 0.0
+        tolerances = self.tolerances[self.owners]
+        if "errors" not in vars(self):  # else a writer has measured every sample already
+            return worst_error(self.points, self.ink.bounds, self.chains, tolerances)
+        shares = self.errors[:, 0] / tolerances[self.chains.rows["stroke"]]
+        return shares.max(), self.errors[shares.argmax(), 0]
 
     def heading(self, drawing: int) -> DrawingEvent:
         ink = self.shared

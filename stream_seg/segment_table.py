@@ -1,20 +1,18 @@
 """A table for handwriting research: a row a segment, with its geometry and kinematics."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.chains import KINDS
 from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
 from stream_seg.ink import legible
-from stream_seg.segment_kinds import PARABOLA_BAND
+from stream_seg.measure import lengths_and_turnings
+from stream_seg.results import SegmentedBatch
+from stream_seg.segment_kinds import CONIC_TYPES, conic_types
 from stream_seg.settings import Settings
 
-if TYPE_CHECKING:
-    from stream_seg.results import SegmentedBatch
-
-CONIC_TYPES = ("ellipse", "parabola", "hyperbola")
 SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
 COLUMNS = [
     *("drawing", "label", "source", "unit", "tolerance", "y_up"),
@@ -23,10 +21,6 @@ COLUMNS = [
     *("conic_type", "length", "curvature", "max_error", "rms_error"),
     *("start_time", "duration", "mean_speed", "mean_pressure", "smooth", "release", *SETTINGS),
 ]
-
-
-def conic_types(weights: np.ndarray) -> np.ndarray:
-    return np.where(abs(weights - 1) <= PARABOLA_BAND, 1, np.where(weights < 1, 0, 2))
 
 
 class Coded(NamedTuple):
@@ -40,7 +34,7 @@ Column = np.ndarray | Coded | str | float | bool | None
 """Numbers with NaN for what is unknown, coded values, or one value for every row."""
 
 
-def columns(batch: "SegmentedBatch") -> dict[str, Column]:
+def columns(batch: SegmentedBatch) -> dict[str, Column]:
     rows, heading = batch.chains.rows, batch.heading(0)
     stroke, kind = rows["stroke"].copy(), rows["kind"].copy()
     drawing, conic = batch.owners[stroke], kind == CONIC_ROW
@@ -70,9 +64,8 @@ def _as_given(setting: Any) -> Any:
     return ",".join(setting) or "none" if isinstance(setting, tuple | list) else setting
 
 
-def _measures(batch: "SegmentedBatch") -> dict[str, Column]:
-    pieces = [piece for chain in batch.chains.segments() for piece in chain]
-    length, turning = np.array([(p.length, p.turning) for p in pieces]).reshape(-1, 2).T
+def _measures(batch: SegmentedBatch) -> dict[str, Column]:
+    length, turning = lengths_and_turnings(batch.chains.rows).T
     began, ended = batch.chains.rows["time"].T
     duration = ended - began
     return {
@@ -92,7 +85,7 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
         return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
 
 
-def _mean_pressures(batch: "SegmentedBatch") -> np.ndarray:
+def _mean_pressures(batch: SegmentedBatch) -> np.ndarray:
     """For each segment, over those of its samples that have one."""
     rows, pressure = batch.chains.rows, batch.ink.pressure
     if pressure is None or not len(rows):

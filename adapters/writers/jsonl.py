@@ -14,7 +14,7 @@ from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.events import ShapeEvent, StrokeEvent
 from stream_seg.ink import Style, legible
 from stream_seg.results import SegmentedBatch
-from stream_seg.segment_table import CONIC_TYPES, conic_types
+from stream_seg.segment_kinds import CONIC_TYPES, conic_types
 
 _numbers = Texts.of_numbers
 

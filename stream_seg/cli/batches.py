@@ -87,7 +87,7 @@ def _read_here(job: Job, file: int, part: Any) -> Iterator[Portion]:
 
     try:
         for read in part.batches(note):
-            portion.summary.take_notes(read.shared)
+            portion.summary.take_notes(read.shared, len(read.ids))
             for batch in job.prepare(read):
                 portion.batches.append(batch)
                 samples += len(batch.points) + SAMPLES_A_DRAWING * len(batch.ids)
@@ -144,7 +144,7 @@ def _read(job: Job, folder: str, portion: Portion) -> Iterator[Any]:
                 ids = [id.replace(found, path, 1) for id in batch.ids]
                 source = batch.shared.source.replace(found, path, 1)
                 batch = replace(batch, ids=ids, shared=replace(batch.shared, source=source))
-            portion.summary.take_notes(batch.shared)
+            portion.summary.take_notes(batch.shared, len(batch.ids))
             yield from job.prepare(batch)
     except ValueError as fault:
         raise renamed(fault) from None

@@ -44,16 +44,12 @@ class Summary:
         summary.counts.update({kind.kind: n for kind, n in zip(KINDS, kinds, strict=True)})
         first_points = np.count_nonzero(np.diff(chains.bounds))
         summary.counts["number"] = int(chains.numbers.sum() + 2 * first_points)
-        if batch.sampled and len(chains.rows):
-            distances = batch.errors[:, 0]
-            shares = distances / batch.tolerances[batch.owners[chains.rows["stroke"]]]
-            row = shares.argmax()
-            summary.worst = Miss(shares[row], distances[row], batch.shared.unit or "units")
+        summary.worst = Miss(*batch.worst_error(), batch.shared.unit or "units")
         return summary
 
-    def take_notes(self, shared: Drawing) -> None:
-        """Of what a reader left out or assumed."""
-        self.left_out.update(shared.left_out)
+    def take_notes(self, shared: Drawing, drawings: int = 1) -> None:
+        """Of what a reader left out or assumed in each of these drawings."""
+        self.left_out.update({noun: count * drawings for noun, count in shared.left_out.items()})
         for note in shared.notes:
             self.notes.setdefault(note, {})[shared.source] = None
 

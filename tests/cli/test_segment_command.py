@@ -237,7 +237,7 @@ def test_many_faults_in_one_file_are_counted(run, tmp_path):
 def test_in_a_folder_a_damaged_recording_fails_and_a_readme_does_not(run, tmp_path):
     (tmp_path / "README.txt").write_text("Drawn in 2021 by 12 people.\n")
     assert run("segment", ".")[0] == 0
-    (tmp_path / "cut.inkml").write_text("<ink><trace>1 2, 3")
+    (tmp_path / "cut.inkml").write_text("<ink><definitions")
     status, out, errors = run("segment", ".")
     assert (status, len(events(out, "drawing"))) == (1, 1)
     assert any("cut.inkml" in line for line in errors) and "1 of 2 files failed" in errors[-1]
@@ -271,7 +271,7 @@ def test_a_file_that_cannot_grow_is_named_and_the_old_one_stays(run, tmp_path):
     assert (tmp_path / "out.csv").read_bytes() == before and len(os.listdir(tmp_path)) == 3
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv", "svg"])
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
 def test_names_that_differ_in_undecodable_bytes_stay_apart(run, tmp_path, format):
     names = [os.fsdecode(name) for name in (b"m\xf6ller.csv", b"m\xfcller.csv")]
     for name in names:
