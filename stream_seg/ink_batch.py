@@ -1,6 +1,6 @@
 """Many drawings as a few arrays, which is how ink passes quickly from a reader to the engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from stream_seg.ink import Drawing, Stroke, Style
 
+_BATCH_STROKES = 1000
 _SHARED = {field.name for field in fields(Drawing)} - {"id", "label", "strokes"}
 
 
@@ -33,7 +34,7 @@ class InkBatch:
 
     @classmethod
     def of(cls, *drawings: Drawing) -> "InkBatch":
-        """From one drawing, or several that are `alike`."""
+        """From one drawing, or several that differ only in id, label and strokes."""
         strokes = [stroke for drawing in drawings for stroke in drawing.strokes]
         sizes = [len(stroke.points) for stroke in strokes]
         styles = [stroke.style for stroke in strokes]
@@ -89,8 +90,29 @@ class InkBatch:
         return [values[run] if count else None for run, count in zip(runs, given, strict=True)]
 
 
-def alike(first: Drawing, second: Drawing) -> bool:
-    """Whether two drawings can be in one batch."""
+def batched(found: Iterable[Drawing | InkBatch]) -> Iterator[InkBatch]:
+    """Small drawings go together, since every batch costs the same few hundred NumPy calls."""
+    held: list[Drawing] = []
+    strokes = 0
+    try:
+        for ink in found:
+            if held and (
+                isinstance(ink, InkBatch) or strokes > _BATCH_STROKES or not _alike(held[0], ink)
+            ):
+                yield InkBatch.of(*held)
+                held, strokes = [], 0
+            if isinstance(ink, InkBatch):
+                yield ink
+            else:
+                held.append(ink)
+                strokes += len(ink.strokes) + 1
+    except (ValueError, OSError):
+        yield from [InkBatch.of(*held)] if held else []
+        raise
+    yield from [InkBatch.of(*held)] if held else []
+
+
+def _alike(first: Drawing, second: Drawing) -> bool:
     return all(getattr(first, n) == getattr(second, n) for n in _SHARED)
 
 

@@ -14,14 +14,13 @@ from stream_seg.adapters.readers.folders import find_recordings
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
 from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch, alike
+from stream_seg.ink_batch import InkBatch, batched
 
 __all__ = ["Part", "ReadOptions", "find_recordings", "iter_drawings", "read", "split"]
 
 STANDARD_INPUT = "-"
 # About a tenth of a second's work: enough to hide the cost of handing it to a worker.
 PART_BYTES = 2**20
-_BATCH_STROKES = 1000
 
 
 def read(
@@ -83,9 +82,9 @@ class Part:
 
     def batches(self, on_damage: OnDamage = refuse) -> Iterator[InkBatch]:
         """The same ink as arrays."""
-        return cast(Iterator[InkBatch], self._ink(on_damage, batched=True))
+        return cast(Iterator[InkBatch], self._ink(on_damage, as_arrays=True))
 
-    def _ink(self, on_damage: OnDamage, batched: bool = False) -> Iterator[Drawing | InkBatch]:
+    def _ink(self, on_damage: OnDamage, as_arrays: bool = False) -> Iterator[Drawing | InkBatch]:
         piped = self.path == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else open(self.path, "rb") as stream:
             source = Source(self.path, stream, b"", self.options, self.first_line, on_damage)
@@ -101,9 +100,9 @@ class Part:
                 format = "quickdraw"
             found, plain = formats.read(format, source), self.options == DEFAULTS
             if plain:
-                yield from _in_batches(found) if batched else found
+                yield from batched(found) if as_arrays else found
                 return
-            for batch in _in_batches(found):
+            for batch in batched(found):
                 yield self.options.applied(batch, format in formats.WITH_COLUMNS)
 
 
@@ -116,28 +115,6 @@ def split(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Iter
         regular = name != STANDARD_INPUT and os.path.isfile(name)
         whole = Part(name, os.path.getsize(name) if regular else 0, options)
         yield from _cut(whole) if whole.size > PART_BYTES else [whole]
-
-
-def _in_batches(found: Iterator[Drawing | InkBatch]) -> Iterator[InkBatch]:
-    """Small drawings go together, since every batch costs the same few hundred NumPy calls."""
-    held: list[Drawing] = []
-    strokes = 0
-    try:
-        for ink in found:
-            if held and (
-                isinstance(ink, InkBatch) or strokes > _BATCH_STROKES or not alike(held[0], ink)
-            ):
-                yield InkBatch.of(*held)
-                held, strokes = [], 0
-            if isinstance(ink, InkBatch):
-                yield ink
-            else:
-                held.append(ink)
-                strokes += len(ink.strokes) + 1
-    except (ValueError, OSError):
-        yield from [InkBatch.of(*held)] if held else []
-        raise
-    yield from [InkBatch.of(*held)] if held else []
 
 
 def _names(path: str | os.PathLike[str]) -> list[str]:

@@ -18,11 +18,13 @@ def positive_number(text: str) -> float:
     return number
 
 
-def add_engine_options(parser: argparse.ArgumentParser) -> None:
+def add_engine_options(parser: argparse.ArgumentParser, *, study: bool = False) -> None:
+    """A `study` only counts segments, and at one tolerance for all its drawings."""
     group = parser.add_argument_group("engine")
     group.add_argument(
         "--tolerance",
-        help="largest error: 0.5 (the ink's units), 0.1mm, or 0.5%% of the drawing's diagonal "
+        help="largest error: 0.5 (the ink's units), 0.1mm, or 0.5%% of "
+        f"{'a typical' if study else 'the'} drawing's diagonal "
         "(default: 0.1mm where the resolution is known, else 1%% of a typical stroke)",
     )
     group.add_argument("--models", help="kinds of segment to use (default: line,arc,conic)")
@@ -39,6 +41,9 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
         choices=["natural", "free"],
         help="bend only where the ink does, or wherever that is smallest (default: natural)",
     )
+    if study:
+        parser.set_defaults(keep=None)
+        return
     group.add_argument(
         "--keep",
         metavar="TRACKS",

@@ -1,0 +1,91 @@
+"""What `stream-seg measure` does with its files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+
+from stream_seg.adapters.writers import csv
+from stream_seg.cli.batches import FAULTS, PORTION_SAMPLES
+from stream_seg.cli.job import Job
+from stream_seg.cli.summary import Summary
+from stream_seg.ink_batch import InkBatch
+from stream_seg.kinematics.table import COLUMNS, Per, columns
+from stream_seg.kinematics.tolerances import shared_tolerances
+from stream_seg.results import Passage
+from stream_seg.segment_table import Coded, Column
+from stream_seg.synthetic.demo_page import sketch
+from stream_seg.tolerance import Tolerance
+
+# A larger run takes its tolerance from the start of this many files, spread evenly through it.
+SURVEYED_FILES, SURVEYED_BATCHES = 100, 4
+_DIGITS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureJob(Job):
+    per: Per
+    tolerance: str | None
+    settings: dict[str, Any]
+    tolerances: dict[str | None, float] = field(default_factory=dict)
+    """By unit."""
+
+    def survey(self, paths: list[str]) -> None:
+        """Settle the run's tolerances. A pipe cannot be read twice, so it is left to `prepare`."""
+        files = sorted(filter(os.path.isfile, paths))
+        chosen = files[:: len(files) // SURVEYED_FILES + 1]
+        ink = (batch for path in chosen for batch in self._start_of(path))
+        self.tolerances.update(shared_tolerances(Tolerance.parse(self.tolerance), ink))
+
+    def _start_of(self, path: str) -> Iterator[InkBatch]:
+        with suppress(*FAULTS):  # the run itself reports them
+            found = (batch for part in self.parts(path) for batch in part.batches(lambda _: None))
+            yield from islice(found, SURVEYED_BATCHES)
+
+    def prepare(self, batch: InkBatch) -> Iterable[Passage]:
+        unit, source = batch.shared.unit, batch.shared.source
+        if unit not in self.tolerances and not os.path.isfile(source):
+            found = shared_tolerances(Tolerance.parse(self.tolerance), [batch])
+            self.tolerances.update(found | self.tolerances)
+        if unit not in self.tolerances:
+            raise ValueError(
+                f"{source}: the run's tolerance is in other units than this ink; "
+                "give --resolution (units per mm), or --tolerance as a plain number"
+            )
+        passage = Passage(batch, np.full(len(batch.ids), self.tolerances[unit]))
+        return passage.cut(PORTION_SAMPLES, np.inf)
+
+    def warm_up(self) -> None:
+        columns(InkBatch.of(sketch()), self.per, 1, self.settings)
+
+    def work(self, batch: Passage) -> tuple[list[Any], Summary]:
+        tolerance, summary = float(batch.tolerances[0]), Summary.of_ink(batch.ink)
+        summary.counts[f"tolerance {tolerance:g} {batch.shared.unit or 'units'}"] = 1
+        if not summary.counts[self.per]:
+            return [], summary
+        table = columns(batch.ink, self.per, tolerance, self.settings)
+        return [csv.lines(map(_shown, table, table.values()))], summary
+
+    def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:
+        file.write(csv.header(COLUMNS[self.per]))
+        file.writelines(rendered)
+
+    def describe(self, summary: Summary) -> str:
+        used = sorted(name for name in summary.counts if name.startswith("tolerance"))
+        return f"{summary}: segments counted at {' and '.join(used)}" if used else str(summary)
+
+
+def _shown(name: str, column: Column) -> Column:
+    """Counts with no decimal point, and measures with no more digits than they are good for."""
+    if not isinstance(column, np.ndarray) or column.dtype != float or name == "start_time":
+        return column
+    if name in ("speed_peaks", "pauses"):
+        counts, codes = np.unique(np.nan_to_num(column, nan=-1).astype(int), return_inverse=True)
+        return Coded([None if count < 0 else count for count in counts.tolist()], codes)
+    with np.errstate(all="ignore"):
+        scale = 10 ** np.clip(_DIGITS - np.ceil(np.log10(abs(column))), 0, 22)
+        return np.round(column * scale) / scale
