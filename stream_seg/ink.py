@@ -85,7 +85,7 @@ class Drawing:
         return stream_seg.to_frame(self)
 
     def plot(self, ax: Any = None, **look: Any) -> Any:
-        """Draw the samples on Matplotlib axes, and return those. Keywords are `LineCollection`'s."""
+        """Draw the samples on Matplotlib axes, and return those; see `stream_seg.plot`."""
         return stream_seg.plot(self, ax, **look)
 
     def __repr__(self) -> str:

@@ -25,9 +25,10 @@ from stream_seg.shapes import Shape, find_shapes
 from stream_seg.tolerance import Tolerance
 from stream_seg.whole_strokes import segment_batch
 
-# Enough that NumPy's cost for each call is lost, and little enough to stay in the processor's cache.
+# Enough that NumPy's cost for each call is lost, and little enough to stay in cache.
 BATCH_SAMPLES = 100_000
 SAMPLES_A_DRAWING = 100  # a drawing, however small, is as much work as this many samples
+_BY_STROKE = ("stored_shapes", "stored_samples", "endings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +144,8 @@ class SegmentedBatch(_Drawings):
     sampled: bool = True
     """False for unpacked ink, whose strokes in `ink` have a style and no samples."""
     stored_shapes: Mapping[int, Shape] = field(default_factory=dict)
-    """Those of ink without samples."""
+    stored_samples: Mapping[int, int] = field(default_factory=dict)
+    """The shapes of ink without samples, and how many it had, where these are known."""
     endings: Mapping[int, Ending] = field(default_factory=dict)
     """Of strokes that did not end by a pen-up."""
     packed: Sequence[Any] | None = None
@@ -156,13 +158,16 @@ class SegmentedBatch(_Drawings):
             return batches[0]
         starts = accumulate((len(batch.chains) for batch in batches), initial=0)
         placed = [*zip(starts, batches, strict=False)]
+        by_stroke: dict[str, Any] = {
+            name: {at + s: value for at, b in placed for s, value in getattr(b, name).items()}
+            for name in _BY_STROKE
+        }
         return replace(
             batches[0],
             ink=InkBatch.of(*(drawing for batch in batches for drawing in batch.ink.drawings())),
             tolerances=np.concatenate([batch.tolerances for batch in batches]),
             chains=Chains.join(batch.chains for batch in batches),
-            stored_shapes={at + s: v for at, b in placed for s, v in b.stored_shapes.items()},
-            endings={at + s: v for at, b in placed for s, v in b.endings.items()},
+            **by_stroke,
             packed=batches[0].packed and [one for batch in batches for one in batch.packed or ()],
         )
 
@@ -179,13 +184,13 @@ class SegmentedBatch(_Drawings):
             strokes = range(low, high) if values else ()
             return {stroke - low: values[stroke] for stroke in strokes if stroke in values}
 
+        by_stroke: dict[str, Any] = {name: within(getattr(self, name)) for name in _BY_STROKE}
         return replace(
             self,
             ink=self.ink.between(first, end),
             tolerances=self.tolerances[first:end],
             chains=self.chains.between(low, high),
-            stored_shapes=within(self.stored_shapes),
-            endings=within(self.endings),
+            **by_stroke,
             packed=self.packed and self.packed[first:end],
         )
 
@@ -234,7 +239,7 @@ class SegmentedBatch(_Drawings):
             for stroke in range(*ink.firsts[drawing : drawing + 2]):
                 yield from narrator.segments(chains[stroke])
                 yield from narrator.end_stroke(
-                    samples[stroke] if self.sampled else None,
+                    samples[stroke] if self.sampled else self.stored_samples.get(stroke),
                     self.endings.get(stroke, "pen_up"),
                     self.shapes.get(stroke),
                 )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_seg.chains import KINDS
-from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink import legible
 from stream_seg.measure import lengths_and_turnings
 from stream_seg.results import SegmentedBatch
@@ -50,7 +50,9 @@ def columns(batch: SegmentedBatch) -> dict[str, Column]:
     table |= {name: getattr(heading, name) for name in ("source", "unit", "y_up", "release")}
     table |= {name: _as_given((batch.settings or {}).get(name)) for name in SETTINGS}
     table |= {name: rows[name] for name in ("index", "radius", "sweep", "weight")}
-    table |= {name: rows[name] if batch.sampled else None for name in ("first", "last")}
+    numbered = rows["first"] != NO_SAMPLE
+    for name in ("first", "last"):
+        table[name] = rows[name] if numbered.all() else np.where(numbered, rows[name], np.nan)
     for at, axis in enumerate("xy"):
         table |= {f"{name}_{axis}": rows[name][:, at] for name in ("start", "end")}
         table[f"center_{axis}"] = np.where(kind == ARC_ROW, rows["control"][:, at], np.nan)

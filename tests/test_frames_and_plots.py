@@ -39,8 +39,9 @@ def test_the_array_of_many_strokes_becomes_a_frame():
 def test_a_frame_of_samples_is_read_back_as_the_same_ink():
     drawings = [*synthetic.pages(700, 400)]
     back = stream_seg.read(stream_seg.to_frame(drawings))
-    assert [one.id for one in back] == [one.id for one in drawings]
-    pd.testing.assert_frame_equal(back[1].to_frame(), drawings[1].to_frame())
+    for ours, theirs in zip(drawings, back, strict=True):
+        assert theirs.id.endswith(ours.id)
+        pd.testing.assert_frame_equal(*(one.to_frame().iloc[:, 1:] for one in (ours, theirs)))
 
 
 def painted(drawing, **options):

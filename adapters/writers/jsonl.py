@@ -64,6 +64,8 @@ def _closings(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
     own = {**places, "segments": _numbers(np.diff(batch.chains.bounds))}
     if batch.sampled:
         own["samples"] = _numbers(np.diff(batch.ink.bounds))
+    elif batch.stored_samples:
+        own["samples"] = _json(map(batch.stored_samples.get, range(len(batch.chains))))
     if batch.endings:
         own["ended"] = _json(batch.endings.get(at, "pen_up") for at in range(len(batch.chains)))
     return _lines(StrokeEvent("", 0, None, 0, "pen_up").to_dict() | own)
@@ -89,7 +91,7 @@ def _segments(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
     fields |= {name: column.take(stroke) for name, column in places.items()}
     fields |= {"index": _numbers(rows["index"]), "kind": _json(k.kind for k in KINDS).take(kind)}
     for name in ("first", "last"):
-        fields[name] = None if count and rows[name][0] == NO_SAMPLE else _numbers(rows[name])
+        fields[name] = _numbers(rows[name]).unless(rows[name] == NO_SAMPLE, b"null")
     fields |= {name: _numbers(rows[name]) for name in ("start", "end")}
     fields |= {"center": only("control", arcs)}
     fields |= {name: only(name, arcs) for name in ("radius", "sweep")}

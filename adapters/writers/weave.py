@@ -50,6 +50,15 @@ class Texts(NamedTuple):
         starts[rows], ends[rows] = self.starts, self.ends
         return Texts(self.data, starts, ends)
 
+    def unless(self, where: np.ndarray, other: bytes) -> "Texts":
+        """These cells, with another text where that is true."""
+        if not where.any():
+            return self
+        data, size = bytes(self.data) + other, len(self.data)
+        return Texts(
+            data, np.where(where, size, self.starts), np.where(where, len(data), self.ends)
+        )
+
     def runs(self, bounds: np.ndarray) -> "Texts":
         """A cell for each run of these, with the commas between numbers."""
         filled = np.flatnonzero(bounds[1:] > bounds[:-1])

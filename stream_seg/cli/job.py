@@ -41,7 +41,7 @@ class Job(ABC):
 
     @abstractmethod
     def work(self, batch: Any) -> tuple[list[Any], Summary]:
-        """What `write` needs of these drawings, and their counts. This runs in a worker.
+        """What `write` needs of these drawings, and their counts, strokes among them.
 
         After a `ValueError` it is tried on fewer drawings, so that only the bad one is lost.
         """

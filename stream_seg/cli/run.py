@@ -23,7 +23,7 @@ TERMINATED = 143
 
 
 class _NothingDone(Exception):
-    """Every file failed and gave no drawing, so there is no output to finish."""
+    """Every file failed and gave no stroke, so there is no output to finish."""
 
 
 @contextmanager
@@ -86,18 +86,16 @@ class Run:
 
     def _rendered(self, pool: workers.Workers, progress: Progress) -> Iterator[Any]:
         to_do = tasks(self.job, self.paths, self.ended)
-        any_output = False
         for portions in pool.map(partial(work, self.job, os.getcwd()), to_do):
             for portion in portions:
                 if portion.file not in self.ended:  # else it was under way when its file failed
                     yield from portion.rendered
-                    any_output |= bool(portion.rendered or portion.summary.counts["drawing"])
                     self.summary.add(portion.summary)
                     if portion.faults:
                         with progress.set_aside():
                             self._report(portion)
                 progress.advance(portion.size, self.summary.counts["sample"])
-        if len(self.faults) == len(self.paths) and not any_output:
+        if len(self.faults) == len(self.paths) and not self.summary.counts["stroke"]:
             raise _NothingDone
 
     def _report(self, portion: Portion) -> None:

@@ -239,8 +239,9 @@ def test_in_a_folder_a_damaged_recording_fails_and_a_readme_does_not(run, tmp_pa
     assert run("segment", ".")[0] == 0
     (tmp_path / "cut.inkml").write_text("<ink><definitions")
     status, out, errors = run("segment", ".")
-    assert (status, len(events(out, "drawing"))) == (1, 1)
+    assert (status, len(events(out, "stroke"))) == (1, 1)
     assert any("cut.inkml" in line for line in errors) and "1 of 2 files failed" in errors[-1]
+    assert run("segment", "cut.inkml", "-o", "out.csv")[0] == 1 and not os.path.exists("out.csv")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")

@@ -86,6 +86,8 @@ def test_ink_without_samples_has_nulls_and_keeps_its_shapes_and_endings():
     stored = {"stored_shapes": full.shapes, "endings": {1: "gap"}, "sampled": False}
     batch = replace(full, ink=ink, chains=Chains.of(chains), **stored)
     assert written(batch) == told(batch)
+    counted = replace(batch, stored_samples={2: 7})
+    assert written(counted) == told(counted) != told(batch)
     events = [*map(json.loads, written(batch))]
     assert {e[name] for e in events for name in ("first", "last", "samples") if name in e} == {None}
     assert [e["stroke"] for e in events if e.get("ended") == "gap"] == [1]
