@@ -5,7 +5,7 @@ call the package's public names, as a user would.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import msgspec
@@ -80,6 +80,10 @@ class Drawing:
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
         return stream_seg.SegmentedDrawing.fit(self, tolerance, **settings)
 
+    def is_alike(self, other: "Drawing") -> bool:
+        """Whether the two differ only in name, label and strokes, and so can share a batch."""
+        return all(getattr(self, name) == getattr(other, name) for name in _SHARED)
+
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each sample."""
         return stream_seg.to_frame(self)
@@ -100,6 +104,9 @@ class Drawing:
             return self.segment("0.04%", effort="fast")._repr_svg_()
         except ValueError:  # it cannot be drawn, and Jupyter shows the text
             return None
+
+
+_SHARED = {field.name for field in fields(Drawing)} - {"id", "label", "strokes"}
 
 
 def legible(name: str) -> str:

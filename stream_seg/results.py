@@ -17,7 +17,7 @@ from stream_seg.chains import Chains
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink import Drawing, Stroke
-from stream_seg.ink_batch import InkBatch, alike
+from stream_seg.ink_batch import InkBatch
 from stream_seg.measure import chain_errors, worst_error
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import Settings
@@ -367,4 +367,4 @@ def in_batches(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]
 def _go_together(first: SegmentedBatch, second: SegmentedBatch) -> bool:
     made = [(b.settings, b.release, b.sampled, b.packed is None) for b in (first, second)]
     whole = first.first_stroke == second.first_stroke == 0
-    return whole and made[0] == made[1] and alike(first.shared, second.shared)
+    return whole and made[0] == made[1] and first.shared.is_alike(second.shared)
