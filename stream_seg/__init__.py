@@ -7,11 +7,17 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stream_seg.adapters.frames import to_frame as to_frame
+    from stream_seg.adapters.plots import plot as plot
     from stream_seg.adapters.readers import read as read
+    from stream_seg.adapters.saved import load as load
+    from stream_seg.adapters.saved import unpack as unpack
     from stream_seg.adapters.writers import save as save
+    from stream_seg.adapters.writers.sseg import pack as pack
     from stream_seg.ink import Drawing as Drawing
     from stream_seg.ink import Stroke as Stroke
     from stream_seg.ink import Style as Style
+    from stream_seg.kinematics import measures as measures
     from stream_seg.models.circle_fit import fit_circle as fit_circle
     from stream_seg.models.conic_sections.fit import fit_conic as fit_conic
     from stream_seg.models.image_circles.search import find_circles as find_circles
@@ -63,12 +69,19 @@ _HOMES = {
     "find_shape": "shapes",
     "fit_circle": "models.circle_fit",
     "fit_conic": "models.conic_sections.fit",
+    "load": "adapters.saved",
+    "measures": "kinematics",
+    "pack": "adapters.writers.sseg",
+    "plot": "adapters.plots",
     "read": "adapters.readers",
     "save": "adapters.writers",
     "segment": "whole_strokes",
     "segment_many": "whole_strokes",
+    "to_frame": "adapters.frames",
+    "unpack": "adapters.saved",
 }
-__all__ = list(_HOMES)
+# These two need pandas and Matplotlib, which `import *` must not.
+__all__ = [name for name in _HOMES if name not in ("to_frame", "plot")]
 
 
 def __getattr__(name: str) -> Any:
@@ -79,4 +92,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)
