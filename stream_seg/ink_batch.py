@@ -1,7 +1,7 @@
 """Many drawings as a few arrays, which is how ink passes quickly from a reader to the engine."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from stream_seg.ink import Drawing, Stroke, Style
 
 _BATCH_STROKES = 1000
-_SHARED = {field.name for field in fields(Drawing)} - {"id", "label", "strokes"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -97,7 +96,7 @@ def batched(found: Iterable[Drawing | InkBatch]) -> Iterator[InkBatch]:
     try:
         for ink in found:
             if held and (
-                isinstance(ink, InkBatch) or strokes > _BATCH_STROKES or not _alike(held[0], ink)
+                isinstance(ink, InkBatch) or strokes > _BATCH_STROKES or not held[0].is_alike(ink)
             ):
                 yield InkBatch.of(*held)
                 held, strokes = [], 0
@@ -110,10 +109,6 @@ def batched(found: Iterable[Drawing | InkBatch]) -> Iterator[InkBatch]:
         yield from [InkBatch.of(*held)] if held else []
         raise
     yield from [InkBatch.of(*held)] if held else []
-
-
-def _alike(first: Drawing, second: Drawing) -> bool:
-    return all(getattr(first, n) == getattr(second, n) for n in _SHARED)
 
 
 def _joined(values: list[np.ndarray | None], sizes: list[int]) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from stream_seg.adapters.readers import rows
 from stream_seg.adapters.readers.cells import Cells, largest_number
 from stream_seg.adapters.readers.columns import as_given, choose, y_runs_up
 from stream_seg.adapters.readers.options import ReadOptions
+from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
 from stream_seg.ink_batch import InkBatch
 
@@ -45,7 +46,7 @@ def read(frame: Any, options: ReadOptions, on_damage: OnDamage) -> Iterator[InkB
             raise ValueError("its columns differ in length")
     except ValueError as error:
         raise source.error(None, error) from None
-    block = rows.Rows(cells, np.zeros(count, int), items=np.arange(1, count + 1))
+    block = Rows(cells, np.zeros(count, int), items=np.arange(1, count + 1))
     return rows.batches(source, [block], source.drawing([], y_up=y_runs_up(names)))
 
 

@@ -14,6 +14,7 @@ from stream_seg.adapters.readers.columns import y_runs_up
 from stream_seg.adapters.readers.json_nested import Finder
 from stream_seg.adapters.readers.json_table import Table, cells_of
 from stream_seg.adapters.readers.options import UNUSED_COLUMNS
+from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink_batch import InkBatch
 from stream_seg.live.samples import Sample
@@ -40,7 +41,7 @@ class Feed:
             shared = replace(batch.shared, notes=notes, y_up=y_runs_up(self._names))
             yield replace(batch, shared=shared)
 
-    def _rows(self, lines: Sequence[int], values: list[Any]) -> rows.Rows:
+    def _rows(self, lines: Sequence[int], values: list[Any]) -> Rows:
         finder = Finder(self._source)
         if (table := finder.samples(values)) is None:
             for at, value in enumerate(values):
@@ -57,14 +58,14 @@ class Feed:
         self._names += [name for name in table if name not in self._names]
         if "down" in self._names:
             table.setdefault("down", [None] * len(places))
-        found = rows.Rows(cells_of(self._source, table), places, items)
+        found = Rows(cells_of(self._source, table), places, items)
         if "boot" in table:
             table.setdefault("seq", [None] * len(places))
         if "seq" not in table or not len(places) or self._follows_on(table):
             return found
         kept, starts = self._in_sequence(table, places)
         cells: dict[Any, Cells] = {column: v.taken(kept) for column, v in found.cells.items()}
-        return rows.Rows(cells, places[kept], None if items is None else items[kept], None, starts)
+        return Rows(cells, places[kept], None if items is None else items[kept], None, starts)
 
     def _follows_on(self, table: Table) -> bool:
         """Whether `seq` just counts on. The sequencer then hears of it only if it must later."""
@@ -106,7 +107,7 @@ def _samples(table: Table) -> list[Sample]:
 
     def column(name: str, default: Any, kind: Any = float) -> Iterable[Any]:
         for value in table.get(name) or repeat(None, len(table["seq"])):
-            usable = type(value) in (int, float, bool) and abs(value) <= 2**62
+            usable = isinstance(value, int | float) and abs(value) <= 2**62
             yield kind(value) if usable else default
 
     fields = (("x", 0), ("y", 0), ("t", None), ("pressure", None), ("down", True, bool))

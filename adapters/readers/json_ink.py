@@ -14,6 +14,7 @@ from stream_seg.adapters.readers.json_feed import Feed
 from stream_seg.adapters.readers.json_nested import Finder, Sheet, Trace
 from stream_seg.adapters.readers.json_table import Table, cells_of, has_position
 from stream_seg.adapters.readers.json_tuples import name_values
+from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
 from stream_seg.ink import Drawing, Stroke
 from stream_seg.ink_batch import InkBatch
@@ -127,6 +128,6 @@ def _batches(
     starts = np.zeros(count + 1, bool)
     starts[np.cumsum(sizes, dtype=int)] = True
     numbers = np.arange(count) - np.repeat(items, sizes) + 1
-    block = rows.Rows(cells_of(source, table), np.repeat(lines, sizes), numbers, None, starts[:-1])
+    block = Rows(cells_of(source, table), np.repeat(lines, sizes), numbers, None, starts[:-1])
     like = replace(like, y_up=y_runs_up([*table]))
     return rows.batches(source, [block], like, whole_strokes=listed)

@@ -58,7 +58,7 @@ class Sheet:
 Found = Trace | Sheet | list[Sheet] | None
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e308
 
 
@@ -101,11 +101,11 @@ class Finder:
             return self._object(value, depth)
         if type(value) is not list or not value:
             return None
-        if _is_number(value[0]):
+        if is_number(value[0]):
             if under in _POINTS and len(value) % 2 == 0:
                 return Trace(self._line, {"x": value[::2], "y": value[1::2]})
             return Trace(self._line, {}, [value]) if depth == 0 else None
-        if type(value[0]) is list and value[0] and _is_number(value[0][0]):
+        if type(value[0]) is list and value[0] and is_number(value[0][0]):
             return Trace(self._line, {}, value, under)
         if type(value[0]) is dict and not any(map(_is_holder, value[0].items())):
             samples = [sample if type(sample) is dict else {} for sample in value]
@@ -185,22 +185,24 @@ class Finder:
 
     def _describe(self, found: Found, holder: dict[str, Any]) -> None:
         """Give the ink what the object that holds it says."""
-        plain = {name: item for name, item in holder.items() if isinstance(item, _SCALARS)}
+        plain: dict[str, Any] = {
+            name: item for name, item in holder.items() if isinstance(item, _SCALARS)
+        }
         for name in ("style", "brush", "pen"):
             if type(holder.get(name)) is dict:
                 plain |= {n: item for n, item in holder[name].items() if isinstance(item, _SCALARS)}
         if not isinstance(found, Trace) or "height" in plain:
-            size = plain.pop("width", None), plain.pop("height", None)
-            if isinstance(found, Sheet) and all(_is_number(side) and side > 0 for side in size):
+            size = plain.pop("width", 0), plain.pop("height", 0)
+            if isinstance(found, Sheet) and all(is_number(side) and side > 0 for side in size):
                 found.page = float(size[0]), float(size[1])
         style = {role: item for name, item in plain.items() if (role := role_of(name)) in _STYLE}
         if isinstance(found, Trace):
-            if _is_number(plain.get("size")):
+            if is_number(plain.get("size")):
                 style.setdefault("width", plain["size"])
             if isinstance(plain.get("stroke"), str):  # as in SVG and Konva
                 style.setdefault("color", plain["stroke"])
-            size = found.size or len(found.lists)
-            found.table = {n: v for n, v in _lists(holder).items() if len(v) == size} | found.table
+            count = found.size or len(found.lists)
+            found.table = {n: v for n, v in _lists(holder).items() if len(v) == count} | found.table
             json_apps.add_signature_pad_widths(found.table, plain)
             found.erases |= plain.get("isEraser") is True or any(
                 word in ("eraser", "erase", "destination-out") for word in plain.values()
@@ -217,8 +219,8 @@ class Finder:
             trace.fields = style | trace.fields
             if trace.erases:
                 trace.fields.pop("tool", None)
-        x, y = plain.get("x"), plain.get("y")
-        if _is_number(x) and _is_number(y) and traces and (x or y):
+        x, y = plain.get("x", ""), plain.get("y", "")
+        if is_number(x) and is_number(y) and traces and (x or y):
             if _begins_at_origin(traces[0]):
                 for trace in traces:
                     left, top = trace.origin or (0, 0)

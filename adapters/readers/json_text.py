@@ -51,7 +51,8 @@ def values(source: Source, type: Any, size: int) -> Iterator[Values]:
             broken = 0
             yield lines, found
             continue
-        places, found = [], []
+        places: list[int] = []
+        found = []
         for number, line in enumerate(block.splitlines(), first):
             try:
                 _, more = _carefully(source, decoder, line, number)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream_seg.adapters.readers.columns import as_given, role_of
-from stream_seg.adapters.readers.json_nested import Trace
+from stream_seg.adapters.readers.json_nested import Trace, is_number
 from stream_seg.adapters.readers.options import UNUSED_COLUMNS
 from stream_seg.adapters.readers.source import Source
 
@@ -30,10 +30,10 @@ def name_values(source: Source, traces: list[Trace], notes: list[str]) -> None:
         beside = {n: v for n, v in trace.table.items() if values and len(v) == len(values[0])}
         trace.table, trace.lists = beside | dict(zip(names, values, strict=False)), []
     for trace in traces:
-        for name, values in trace.table.items() if trace.origin else ():
-            if role_of(name) in ("x", "y") and trace.origin:
+        for name, axis in trace.table.items():
+            if trace.origin and role_of(name) in ("x", "y"):
                 offset = trace.origin[role_of(name) == "y"]
-                values[:] = [v + offset if type(v) in (int, float) else v for v in values]
+                axis[:] = [v + offset if is_number(v) else v for v in axis]
 
 
 def _by_axis(traces: list[Trace], notes: list[str]) -> bool:

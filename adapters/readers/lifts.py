@@ -1,6 +1,7 @@
 """Where the pen is down: from a column for its state, from its pressure, or from its jumps."""
 
 import functools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ def filled(values: np.ndarray, given: np.ndarray) -> np.ndarray:
     return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
 
 
-def states(cells: Cells) -> np.ndarray:
+def read_states(cells: Cells) -> np.ndarray:
     """Each cell's state, with numbers left for one of the codes above to interpret."""
     numbers = cells.numbers
     coded = (numbers >= 0) & (numbers <= _LARGEST_CODE) & (numbers == np.floor(numbers))
@@ -86,7 +87,60 @@ def _state(text: str) -> int:
     return _WORDS.get(word.replace("_", ""), UNKNOWN)
 
 
-def vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
+def ink_and_starts(
+    rows: Mapping[str, np.ndarray], drawings: Drawings, whole_strokes: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are ink, and which begin a stroke though the row before is ink."""
+    starts = rows["opens"] | rows.get("stroke", False) | rows.get("starts", False)
+    if "first" in rows:
+        starts |= (rows["first"] > OFF) & (rows["first"] < MOVE)
+    if "last" in rows:
+        starts[1:] |= rows["last"][:-1] == ON
+    numbered = whole_strokes or bool({"stroke", "first", "last"} & rows.keys())
+    states, stated = _stated(rows, drawings)
+    ink = np.ones(len(starts), bool)
+    if "pressure" in rows and not whole_strokes and not stated.all():
+        ink = _by_pressure(rows["pressure"], starts if numbered else None, drawings)
+    if stated.any():
+        down, opens = _by_state(states, drawings)
+        ink, starts = np.where(stated, down, ink), starts | (opens & stated)
+    ink &= (rows["x"] == rows["x"]) | (rows["y"] == rows["y"])
+    if not (numbered or stated.all()):
+        lands = np.r_[False, ink[1:] & ~ink[:-1]]
+        lands[drawings.firsts] = ink[drawings.firsts]
+        has_lifts = np.repeat(np.add.reduceat(lands, drawings.firsts) > 1, drawings.sizes)
+        suspects = _suspects(rows, drawings) & ~stated & ~has_lifts
+        starts[_jumps(rows["x"], rows["y"], suspects, drawings)] = True
+    return ink, starts
+
+
+def _stated(rows: Mapping[str, np.ndarray], drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
+    """The pen's state in each row, and the rows in whose drawing a column gives it."""
+    count = len(rows["line"])
+    if "down" in rows:
+        return rows["down"], drawings.any(rows["down"] != AS_BEFORE)
+    if "up" in rows:
+        given = rows["up"] != AS_BEFORE
+        flipped = np.where(rows["up"] == ON, OFF, ON)
+        return np.where(given, flipped, AS_BEFORE), drawings.any(given)
+    states, stated = np.zeros(count, np.int8), np.zeros(count, bool)
+    for name in [name for name in rows if name.startswith("state")]:
+        found, sound = _vouched_for(rows[name], drawings)
+        states, stated = np.where(stated, states, found), stated | sound
+    return states, stated
+
+
+def _suspects(rows: Mapping[str, np.ndarray], drawings: Drawings) -> np.ndarray:
+    """The rows before which something happened that may have been a lift."""
+    suspects = rows.get("blank", np.zeros(len(rows["line"]), bool))
+    if "time" in rows:
+        suspects = suspects | _interruptions(rows["time"], drawings)
+    if "color" in rows:
+        suspects = suspects | (np.diff(rows["color"], prepend=0) != 0)
+    return suspects
+
+
+def _vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
     """A column that may hold the pen's state or something else: its states, and where it does."""
     found = FLAG[column]
     lands = drawings.any((found == ON) | (found == DOWN)) & drawings.any(found == OFF)
@@ -101,13 +155,13 @@ def vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.
     return found, sound
 
 
-def by_state(found: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
+def _by_state(found: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are ink, and which begin a stroke though no row lifted the pen."""
     opens = (found == OPENS) | np.r_[False, (found[1:] == DOWN) & (found[:-1] == MOVE)]
     return drawings.filled(found, (found != AS_BEFORE) & (found != MOVE)) != OFF, opens
 
 
-def by_pressure(pressure: np.ndarray, starts: np.ndarray | None, drawings: Drawings) -> np.ndarray:
+def _by_pressure(pressure: np.ndarray, starts: np.ndarray | None, drawings: Drawings) -> np.ndarray:
     """Which rows are ink. `starts` are those of numbered strokes."""
     lifted = pressure == 0
     if starts is not None:
@@ -117,7 +171,7 @@ def by_pressure(pressure: np.ndarray, starts: np.ndarray | None, drawings: Drawi
     return ~(lifted & drawings.any(pressure > 0))
 
 
-def interruptions(time: np.ndarray, drawings: Drawings) -> np.ndarray:
+def _interruptions(time: np.ndarray, drawings: Drawings) -> np.ndarray:
     """The rows that follow a pause, or at which the clock has run back."""
     intervals = np.diff(filled(time, time == time), prepend=np.nan)
     intervals[drawings.firsts] = 0
@@ -131,7 +185,7 @@ def interruptions(time: np.ndarray, drawings: Drawings) -> np.ndarray:
     return found | (intervals < 0)
 
 
-def jumps(x: np.ndarray, y: np.ndarray, suspects: np.ndarray, drawings: Drawings) -> np.ndarray:
+def _jumps(x: np.ndarray, y: np.ndarray, suspects: np.ndarray, drawings: Drawings) -> np.ndarray:
     """The places of those `suspects` that the pen reached by a step far beyond its neighbours."""
     places = np.flatnonzero(suspects)
     if not len(places):
@@ -140,7 +194,7 @@ def jumps(x: np.ndarray, y: np.ndarray, suspects: np.ndarray, drawings: Drawings
     steps[drawings.firsts] = 0
     ordinary = np.flatnonzero((steps > 0) & ~suspects)
     drawing = np.searchsorted(drawings.firsts, places, "right") - 1
-    limits = np.searchsorted(ordinary, np.r_[drawings.firsts, len(x)])
+    limits: np.ndarray = ordinary.searchsorted(np.append(drawings.firsts, len(x)))
     middle, lengths = np.searchsorted(ordinary, places), np.r_[steps[ordinary], 0]
     usual = np.zeros(len(places))
     for side in np.arange(-NEIGHBOURS, 0), np.arange(NEIGHBOURS):

@@ -1,6 +1,7 @@
 """Compiled loops that find the numbers and words in text, so that no Python runs for a sample."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def _scaled(digits: int, power: int) -> float:
 
 
 @inlined
-def _digits(text: np.ndarray, at: int, value: int) -> tuple[int, int, int]:
+def _digits(text: np.ndarray, at: Any, value: Any) -> tuple[int, int, int]:
     """The value with these digits added, how many of them it cannot hold, and their end."""
     dropped = 0
     while True:
@@ -51,7 +52,7 @@ def _digits(text: np.ndarray, at: int, value: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _number(text: np.ndarray, at: int, other_mark: int) -> tuple[float, int, int]:
+def _number(text: np.ndarray, at: Any, other_mark: Any) -> tuple[float, int, int]:
     """The number that begins here or else NaN, where it ends, and its form."""
     sign = -1.0 if text[at] == _MINUS else 1.0
     at += text[at] == _MINUS or text[at] == _PLUS
@@ -68,7 +69,7 @@ def _number(text: np.ndarray, at: int, other_mark: int) -> tuple[float, int, int
         return math.nan, at, form
     if byte == _E or byte == _SMALL_E:  # noqa: SIM109
         end = first = at + 1 + (text[at + 1] == _MINUS or text[at + 1] == _PLUS)
-        exponent = 0
+        exponent: Any = 0
         while _ZERO <= text[end] <= _NINE:
             exponent = min(exponent * 10 + (np.int64(text[end]) - _ZERO), 500)
             end += 1
@@ -203,7 +204,7 @@ def split_lists(
     while at < len(text):
         byte = text[np.uint64(at)]
         if depth == 3 and (_ZERO <= byte <= _NINE or byte == _MINUS or byte == _QUOTE):  # noqa: SIM109
-            quoted = np.int64(byte == _QUOTE)
+            quoted: Any = np.int64(byte == _QUOTE)
             numbers[np.uint64(count)], end, _ = _number(text, at + quoted, np.int64(_POINT))
             if not quoted or text[end] == _QUOTE:
                 count, at = count + 1, end + quoted

@@ -15,6 +15,7 @@ import numpy as np
 from stream_seg.adapters.readers import rows, table
 from stream_seg.adapters.readers.cells import Cells
 from stream_seg.adapters.readers.columns import Column, as_given, choose
+from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.table_layout import Layout
 from stream_seg.ink_batch import InkBatch
@@ -51,7 +52,7 @@ def read(source: Source) -> Iterator[InkBatch]:
         if not x_first:
             changes |= {"x": {"role": "y", "name": "y"}, "y": {"role": "x", "name": "x"}}
 
-    def as_meant(block: rows.Rows) -> rows.Rows:
+    def as_meant(block: Rows) -> Rows:
         cells: dict[Column, Cells] = {}
         for column, found in block.cells.items():
             if column.role == "down" and marks_starts:

@@ -11,6 +11,7 @@ from stream_seg.adapters.readers import rows, scanning
 from stream_seg.adapters.readers.cells import MEASURED, Cells, largest_number
 from stream_seg.adapters.readers.columns import Column
 from stream_seg.adapters.readers.lifts import JUMP_STEPS, NEIGHBOURS
+from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import NULS, Source, decoded
 from stream_seg.adapters.readers.table_layout import MAX_PREAMBLE, Layout, find_layout
 from stream_seg.ink_batch import InkBatch
@@ -47,7 +48,7 @@ def opening(source: Source) -> tuple[list[str], Iterator[bytes]]:
     return decoded(b"\n".join(lines)).split("\n"), chain([first], rest)
 
 
-def blocks(source: Source, layout: Layout, text: Iterator[bytes]) -> Iterator[rows.Rows]:
+def blocks(source: Source, layout: Layout, text: Iterator[bytes]) -> Iterator[Rows]:
     parser = _Parser(source, layout)
     pending = b""
     while pending.count(b"\n", 0, MAX_LINE) <= layout.skip and (block := next(text, None)):
@@ -86,7 +87,7 @@ class _Parser:
         self._recent = np.empty((2, 0))  # positions
         self._after_blank = False
 
-    def parse(self, text: bytes, final: bool) -> tuple[rows.Rows, bytes]:
+    def parse(self, text: bytes, final: bool) -> tuple[Rows, bytes]:
         """The whole rows in some text, and what is left of it."""
         unended = final and not text.endswith(b"\n")
         text += b"\n" * unended
@@ -120,7 +121,7 @@ class _Parser:
             column: _cells(text, numbers[slot], codes[slot], words[slot, : word_counts[slot] + 1])
             for slot, column in enumerate(self._layout.columns)
         }
-        found = rows.Rows(
+        found = Rows(
             {column: values.taken(kept) for column, values in cells.items()},
             line[kept] + np.int64(self.line),
             after_blank=after_blank[kept],
@@ -134,8 +135,9 @@ class _Parser:
         hint = "quote a value that holds the separator, or name all with --columns"
         for row in np.flatnonzero(filled > width).tolist():
             losses[row] = f"has {filled[row]} values for {width} columns; {hint}"
-        for row in [] if self._layout.ragged else np.flatnonzero((filled > 0) & (filled < width)):
-            losses[int(row)] = f"has {filled[row]} values for {width} columns"
+        is_short = (filled > 0) & (filled < width) & (not self._layout.ragged)
+        for row in np.flatnonzero(is_short).tolist():
+            losses[row] = f"has {filled[row]} values for {width} columns"
         if b"\0" in text:
             ruined = np.logical_or.reduceat(np.frombuffer(text, np.uint8) == 0, offsets)
             losses |= dict.fromkeys(np.flatnonzero(ruined).tolist(), NULS)

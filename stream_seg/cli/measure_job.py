@@ -10,13 +10,13 @@ from typing import IO, Any
 import numpy as np
 
 from stream_seg.adapters.writers import csv
-from stream_seg.cli.batches import FAULTS, PORTION_SAMPLES
+from stream_seg.cli.batches import FAULTS
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.ink_batch import InkBatch
 from stream_seg.kinematics.table import COLUMNS, Per, columns
 from stream_seg.kinematics.tolerances import shared_tolerances
-from stream_seg.results import Passage
+from stream_seg.results import BATCH_SAMPLES, Passage
 from stream_seg.segment_table import Coded, Column
 from stream_seg.synthetic.demo_page import sketch
 from stream_seg.tolerance import Tolerance
@@ -57,7 +57,7 @@ class MeasureJob(Job):
                 "give --resolution (units per mm), or --tolerance as a plain number"
             )
         passage = Passage(batch, np.full(len(batch.ids), self.tolerances[unit]))
-        return passage.cut(PORTION_SAMPLES, np.inf)
+        return passage.cut(BATCH_SAMPLES, np.inf)
 
     def warm_up(self) -> None:
         columns(InkBatch.of(sketch()), self.per, 1, self.settings)

@@ -61,7 +61,7 @@ def measures(
                 column = np.array(column.values, object)[column.codes]
             values = np.array(column, object if name in _NAMES else None)
             parts[name].append(np.broadcast_to(values, rows))
-    return {name: np.concatenate(found or [[]]) for name, found in parts.items()}
+    return {name: np.concatenate(found or [np.empty(0)]) for name, found in parts.items()}
 
 
 def columns(
