@@ -1,13 +1,16 @@
-"""How drawings look on a page, and where each goes when there are several."""
+"""The colours of a picture, the box that holds each drawing, and where each goes on a sheet."""
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stream_seg.results import SegmentedDrawing, SegmentedStroke
+from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
+from stream_seg.engine.rows import DOT_ROW
+from stream_seg.results import SegmentedBatch, SegmentedDrawing
 from stream_seg.tolerance import Tolerance
 
 Item = TypeVar("Item")
@@ -16,13 +19,11 @@ Item = TypeVar("Item")
 MOST_DRAWINGS = 10_000
 LONE_DOT_PAGE = 300  # tolerances: a dot has no size of its own to choose a pen by
 SHEET_ASPECT = 1.5  # width over height
+_NO_BOX = (np.inf, np.inf, -np.inf, -np.inf)
 
-INK = "#1b1f24"
-SAMPLES = "#b4bac2"
+INK, SAMPLES, BORDER = "#1b1f24", "#b4bac2", "#e6e9ed"
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {"line": "#0072b2", "arc": "#d55e00", "conic": "#009e73", "dot": "#cc79a7"}
-# Widths, in pens. A sample is wider than the line over it, and a dot wider than a joint.
-DOT, SAMPLE, JOINT, JOINT_HOLE, OVERLAY_DOT = 2.0, 2.2, 2.8, 1.5, 4.0
 
 
 class Frame(NamedTuple):
@@ -36,23 +37,47 @@ class Frame(NamedTuple):
     """A line width that suits the drawing."""
 
 
-def frame_of(segmented: SegmentedDrawing, overlay: bool = False) -> Frame:
-    drawing, tolerance = segmented.drawing, segmented.tolerance
-    points = samples_of(segmented)
-    x, y = points.T if len(points) else np.zeros((2, 1))
-    left, low = float(x.min()), float(y.min())
-    width, height = float(x.max()) - left, float(y.max()) - low
-    diagonal = math.hypot(width, height)
-    reach = tolerance  # how far a segment can be from the ink
-    if not any(piece.numbers for stroke in segmented.strokes for piece in stroke.segments):
-        if drawing.unit or diagonal < tolerance / 10:
-            diagonal = max(diagonal, LONE_DOT_PAGE * tolerance)
-        reach = min(tolerance, diagonal)
+def frames(
+    batch: SegmentedBatch, widest: np.ndarray | None = None, fine: bool = False
+) -> list[Frame]:
+    """One for each drawing. With `fine`, the pen is thin enough to show samples apart.
+
+    Given the width of each drawing's `widest` stroke, a frame holds that, and the page if any.
+    """
+    chains, tolerance, owners = batch.chains, batch.tolerances, batch.owners
+    boxes = np.tile(_NO_BOX, (len(chains), 1))
+    stroke_boxes(boxes, chains.rows)
+    drawn = np.diff(chains.bounds) > 0
+    low, high = np.zeros((2, len(batch.ids), 2))
+    inked, firsts = np.unique(owners[drawn], return_index=True)
+    low[inked] = np.minimum.reduceat(boxes[drawn, :2], firsts)
+    high[inked] = np.maximum.reduceat(boxes[drawn, 2:], firsts)
+    diagonal = np.hypot(*(high - low).T)
+
+    curves = owners[chains.rows["stroke"][chains.rows["kind"] != DOT_ROW]]
+    only_dots = np.bincount(curves, minlength=len(low)) == 0
+    sizeless = only_dots & ((diagonal < tolerance / 10) | bool(batch.shared.unit))
+    diagonal = np.where(sizeless, np.maximum(diagonal, LONE_DOT_PAGE * tolerance), diagonal)
+    reach = np.where(only_dots, np.minimum(tolerance, diagonal), tolerance)  # to the samples
+    edge = (0 * reach if widest is None else widest / 2)[:, None]
+    margin = (reach + 0.03 * diagonal)[:, None] + edge
+    if widest is not None and (page := batch.shared.page):  # it grows only where ink runs off it
+        low, high = np.where(low < 0, low - margin, 0), np.where(high > page, high + margin, page)
+        diagonal = np.hypot(*(high - low).T)
+    else:
+        low, high = low - margin, high + margin
+
     # Three default tolerances is a ballpoint's 0.3 mm, or fine enough for a typical stroke.
-    pen = 3 * Tolerance(None).for_drawing(drawing)
-    pen = min(max(pen, diagonal / 2000), diagonal / (400 if overlay else 150))
-    margin = reach + 0.03 * diagonal
-    return Frame(left - margin, low - margin, width + 2 * margin, height + 2 * margin, pen)
+    bounds = 2 * np.append(0, drawn.cumsum())
+    corners = replace(batch.ink, points=boxes[drawn].reshape(-1, 2), bounds=bounds)
+    pen = 3 * Tolerance(None).for_batch(corners)
+    pen = np.minimum(pen, diagonal / (400 if fine else 150))
+    pen = np.maximum(pen, np.hypot(*(high - low).T) / 2000)
+    return [*map(Frame._make, np.column_stack([low, high - low, pen]).tolist())]
+
+
+def frame_of(drawing: SegmentedDrawing) -> Frame:
+    return frames(drawing.batch)[0]
 
 
 def gather(rendered: Iterable[Item]) -> list[Item]:
@@ -83,20 +108,3 @@ def arrange(sizes: Sequence[tuple[float, float]]) -> Layout:
         x += width
         right, bottom = max(right, x), max(bottom, y + height)
     return Layout(corners, right, bottom)
-
-
-def is_dot(stroke: SegmentedStroke) -> bool:
-    return {piece.kind for piece in stroke.segments} == {"dot"}
-
-
-def samples_of(drawing: SegmentedDrawing) -> np.ndarray:
-    return np.concatenate([np.empty((0, 2)), *(stroke.ink.points for stroke in drawing.strokes)])
-
-
-def joints_of(drawing: SegmentedDrawing) -> np.ndarray:
-    """The ends of all segments but dots, as an (n, 2) array."""
-    joints = []
-    for stroke in drawing.strokes:
-        if curves := [piece for piece in stroke.segments if piece.kind != "dot"]:
-            joints += [curves[0].start, *(piece.end for piece in curves)]
-    return np.array(joints).reshape(-1, 2)

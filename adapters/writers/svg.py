@@ -1,22 +1,23 @@
 """SVG in the drawing's units: a group a drawing and a path a stroke."""
 
+import functools
 import html
 import re
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
-import numpy as np
-
-from stream_seg.adapters.writers import sheet
-from stream_seg.adapters.writers.svg_path import decimals_for, number, path_data
-from stream_seg.results import SegmentedDrawing
+from stream_seg.adapters.writers import WriteOptions, sheet
+from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
+from stream_seg.adapters.writers.pictures.scene import Paint, Part, Picture, centre_line, pictures
+from stream_seg.adapters.writers.pictures.svg_text import svg_text
+from stream_seg.adapters.writers.sheet import BORDER, INK
+from stream_seg.ink import Style
+from stream_seg.results import SegmentedBatch
+from stream_seg.segment_kinds import Segment
 
 __all__ = ["path_data", "render", "write"]
 
-# Browsers draw in single precision. Ink that is further from the origin than this many
-# tolerances, and than its own size, is measured from a nearby point instead.
-FAR_IN_TOLERANCES = 1e5
 PEN_PIXELS = 2.5  # sets the size on screen of ink that has no unit
 MOST_PIXELS = 8000
 DWARFED = 10  # times smaller than the largest drawing
@@ -26,12 +27,14 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 class Group(NamedTuple):
     attributes: str
-    body: str
+    title: str
+    paths: bytes
     frame: sheet.Frame
     """In the coordinates of its paths."""
     decimals: int
     y_up: bool
     unit: str | None
+    paper: str | None
 
     @property
     def top(self) -> float:
@@ -39,55 +42,62 @@ class Group(NamedTuple):
         return -self.frame.y - self.frame.height if self.y_up else self.frame.y
 
 
-def render(drawing: SegmentedDrawing, overlay: bool) -> Group:
-    ink, frame = drawing.drawing, sheet.frame_of(drawing, overlay)
-    decimals, origin = decimals_for(drawing.tolerance), 0j
-    attributes = f' data-drawing="{_text(ink.id)}" stroke-width="{frame.pen:.3g}"'
-    far = max(FAR_IN_TOLERANCES * drawing.tolerance, frame.width, frame.height)
-    if max(abs(frame.x), abs(frame.y)) > far:
-        origin = complex(round(frame.x, decimals), round(frame.y, decimals))
+def path_data(segments: Sequence[Segment], tolerance: float, origin: complex = 0j) -> str:
+    """The `d` of one stroke's path, with coordinates measured from `origin`, x + iy."""
+    paths, steps, decimals = centre_line(segments, tolerance, origin)
+    return text_of(svg_text, paths, steps, Phrases.of("", "", ""), decimals, 1.0).decode()
+
+
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Group]:
+    return map(_group, pictures(batch, options, svg=True))
+
+
+def _group(picture: Picture) -> Group:
+    frame, origin, decimals = picture.frame, picture.origin, picture.decimals
+    attributes = f' data-drawing="{_text(picture.id)}" stroke-width="{frame.pen:.3g}"'
+    if origin:
         frame = frame._replace(x=frame.x - origin.real, y=frame.y - origin.imag)
         attributes += f' data-origin="{origin.real!r} {origin.imag!r}"'
-    paths = (_overlay if overlay else _strokes)(drawing, frame.pen, origin)
-    body = f"<title>{_text(ink.label or ink.id)}</title>\n{''.join(paths)}"
-    return Group(attributes, body, frame, decimals, ink.y_up, ink.unit)
+    paths = text_of(
+        svg_text, picture.paths, picture.steps, _phrases(picture.paints), decimals, frame.pen
+    )
+    title = _text(picture.title)
+    return Group(
+        attributes, title, paths, frame, decimals, picture.y_up, picture.unit, picture.paper
+    )
 
 
 def _text(text: str) -> str:
     return html.escape(_NOT_XML.sub("\ufffd", text))
 
 
-def _path(data: str, colour: str | None = None, width: float | None = None) -> str:
-    style = f' stroke="{colour}"' if colour else ""
-    style += f' stroke-width="{width:.3g}"' if width else ""
-    return f'<path d="{data}"{style}/>\n' if data else ""
+@functools.lru_cache(64)
+def _phrases(paints: tuple[Paint, ...]) -> Phrases:
+    return Phrases.of('<path d="', '" stroke-width="', *(f'"{_painted(*p)}/>\n' for p in paints))
 
 
-def _strokes(drawing: SegmentedDrawing, pen: float, origin: complex) -> Iterator[str]:
-    for stroke in drawing.strokes:
-        data = path_data(stroke.segments, drawing.tolerance, origin)
-        yield _path(data, width=sheet.DOT * pen if sheet.is_dot(stroke) else None)
+def _painted(style: Style, part: Part) -> str:
+    attributes: dict[str, object] = {"stroke": "none", "fill": style.color or INK}
+    if part == "outline":
+        attributes["fill-opacity"] = style.opacity
+    elif part == "inside":
+        attributes["fill-opacity"] = style.fill
+    else:
+        attributes["stroke"], attributes["stroke-linecap"] = style.color, style.cap
+        attributes["stroke-dasharray"] = " ".join(f"{dash:g}" for dash in style.dash or ()) or None
+        if not style.fill:
+            del attributes["fill"]
+        if style.fill == style.opacity:  # one even tone, with no darker rim
+            attributes["opacity"] = style.opacity
+        else:
+            attributes["stroke-opacity"], attributes["fill-opacity"] = style.opacity, style.fill
+    if style.tool == "highlighter":
+        attributes["style"] = "mix-blend-mode:multiply"
+    given = ((name, _text(str(value))) for name, value in attributes.items() if value is not None)
+    return "".join(f' {name}="{value}"' for name, value in given)
 
 
-def _overlay(drawing: SegmentedDrawing, pen: float, origin: complex) -> Iterator[str]:
-    decimals = decimals_for(drawing.tolerance)
-
-    def spots(points: np.ndarray) -> str:
-        moved = (points - [origin.real, origin.imag]).tolist()
-        return "".join(f"M{number(x, decimals)} {number(y, decimals)}h0" for x, y in moved)
-
-    for stroke in drawing.strokes:
-        yield _path(spots(stroke.ink.points), sheet.SAMPLES, sheet.SAMPLE * pen)
-    segments = [piece for stroke in drawing.strokes for piece in stroke.segments]
-    for kind, colour in sheet.COLOURS.items():
-        data = (path_data([one], drawing.tolerance, origin) for one in segments if one.kind == kind)
-        yield _path("".join(data), colour, sheet.OVERLAY_DOT * pen if kind == "dot" else None)
-    joints = spots(sheet.joints_of(drawing))
-    yield _path(joints, sheet.INK, sheet.JOINT * pen)
-    yield _path(joints, "#fff", sheet.JOINT_HOLE * pen)
-
-
-def write(rendered: Iterable[Group], file: IO[bytes]) -> None:
+def write(rendered: Iterable[Group], file: IO[bytes], options: WriteOptions) -> None:
     groups = sheet.gather(rendered)
     zooms = _zooms(groups)
     layout = sheet.arrange(
@@ -102,7 +112,7 @@ def write(rendered: Iterable[Group], file: IO[bytes]) -> None:
     view = [number(side, decimals) for side in (left, top, layout.width or 1, layout.height or 1)]
     file.write(
         f'<svg xmlns="http://www.w3.org/2000/svg" {_size(groups, zooms, view[2], view[3])} '
-        f'viewBox="{" ".join(view)}" style="background:#fff" fill="none" stroke="{sheet.INK}" '
+        f'viewBox="{" ".join(view)}" style="background:#fff" fill="none" stroke="{INK}" '
         'stroke-linecap="round" stroke-linejoin="round">\n'.encode()
     )
     for group, zoom, (x, y) in zip(groups, zooms, layout.corners, strict=True):
@@ -111,8 +121,19 @@ def write(rendered: Iterable[Group], file: IO[bytes]) -> None:
         if group.y_up or zoom > 1:
             moves.append(f"scale({zoom} {-zoom if group.y_up else zoom})")
         transform = f' transform="{" ".join(moves)}"' if moves else ""
-        file.write(f"<g{group.attributes}{transform}>{group.body}</g>\n".encode())
+        opening = f"<g{group.attributes}{transform}><title>{group.title}</title>\n"
+        paper = _paper(group, bordered=len(groups) > 1)
+        file.writelines([(opening + paper).encode(), group.paths, b"</g>\n"])
     file.write(b"</svg>\n")
+
+
+def _paper(group: Group, bordered: bool) -> str:
+    """A lone white page has none, since a plotter would draw it."""
+    if group.paper is None or (group.paper == "#ffffff" and not bordered):
+        return ""
+    sides = zip(("x", "y", "width", "height"), group.frame, strict=False)
+    box = " ".join(f'{name}="{number(side, group.decimals)}"' for name, side in sides)
+    return f'<rect {box} fill="{group.paper}" stroke="{BORDER if bordered else "none"}"/>\n'
 
 
 def _zooms(groups: list[Group]) -> list[int]:

@@ -60,3 +60,22 @@ def test_the_overlay_shows_samples_joints_and_the_colours_in_use(tmp_path):
     assert [patches(sheet.COLOURS[kind]) for kind in ("line", "arc", "conic")] == [1, 1, 0]
     assert patches(sheet.INK) == 4
     assert patches(sheet.SAMPLES) > 10
+
+
+def page(number):
+    """Two rings, as small as a letter's, in opposite corners."""
+    rings = arc(9 + 9j, 0.6, 7.0), arc(190 + 280j, 0.6, 7.0)
+    return drawing_of(*rings, id=str(number), unit="mm", page=(210, 297))
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_every_page_of_a_notebook_is_legible(tmp_path, plain):
+    ink = dark(picture(tmp_path, *map(page, range(3)), plain=plain))
+    holes = ndimage.binary_fill_holes(ink) & ~ink
+    sizes = np.bincount(ndimage.label(holes)[0].ravel())[1:]
+    assert len(sizes) == 6 and sizes.min() > 20
+
+
+def test_pages_too_many_to_read_are_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"200 pages .* write a PDF"):
+        picture(tmp_path, *map(page, range(200)))

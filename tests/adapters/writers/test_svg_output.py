@@ -138,7 +138,7 @@ def test_the_overlay_colours_each_kind_and_shows_every_sample(tmp_path):
             gap(follow_path(by_colour[sheet.COLOURS[segment.kind]]), segment.flatten(1e-5)) < 1e-3
         )
     samples = sum(path.get("d").count("M") for path in paths if path.get("stroke") == sheet.SAMPLES)
-    assert samples == len(sheet.samples_of(segmented))
+    assert samples == len(segmented.batch.points)
     assert by_colour[sheet.INK].count("M") == 6
 
 
@@ -152,7 +152,7 @@ def test_labels_and_names_stay_text(tmp_path):
         "path",
     ]
     assert root[0].get("data-drawing") == name
-    assert root[0][0].text == "</title><b>é \ufffd\ufffd ]]>"
+    assert root[0][0].text == "</title><b>é \ufffd\\udc80 ]]>"
 
 
 def test_a_drawing_shows_itself_in_jupyter(tmp_path):

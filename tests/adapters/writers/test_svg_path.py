@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from drawn import AWKWARD, commands, follow_path, gap, length, line, random_segment
 
-from stream_seg.adapters.writers.svg_path import number, path_data
+from stream_seg.adapters.writers.svg import path_data
 
 # A thousandth of the tolerance is promised; the rest is for this test's own flattening.
 PROMISED = 0.00103
@@ -39,7 +39,7 @@ def test_random_segments_stay_within_a_thousandth_of_the_tolerance(tolerance):
         ("full turn", "Maaa"),
         ("straight arc", "Ml"),
         ("half an ellipse", "Maa"),
-        ("almost a whole ellipse", "Maaaa"),
+        ("almost a whole ellipse", "Maaa"),
         ("parabola", "Mq"),
     ],
 )
@@ -60,10 +60,6 @@ def test_paths_have_no_needless_characters():
         "M10 .5l-.25 0l-9.75-.5"
     )
     assert path_data([], 0.1) == ""
-    assert [number(value, 2) for value in (-0.001, 100, 0.5, -10.104)] == [
-        "0",
-        "100",
-        ".5",
-        "-10.1",
-    ]
-    assert [number(value, 0) for value in (0, 100, -0.4)] == ["0", "100", "0"]
+    assert path_data([line(100 - 1e-5j, 0.5 - 10.104j)], 10) == "M100 0l-99.5-10.1"
+    (_, start), (_, step) = commands(path_data([line(1234j, 5e25 + 0j)], 1e5))
+    assert (start, step) == ([0, 1200], pytest.approx([5e25, -1200]))
