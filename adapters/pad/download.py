@@ -1,13 +1,12 @@
 """The SVG of what a page shows. It sends its samples, which always give the same segments."""
 
-import io
 import math
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
-from stream_seg.adapters.writers import sheet, svg
+from stream_seg.adapters.writers import as_bytes, sheet
 from stream_seg.ink import Drawing, Stroke
 from stream_seg.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.segment_kinds import Arc, Conic, Line, Point, Segment
@@ -33,9 +32,7 @@ class ShownDrawing(msgspec.Struct):
 
 def svg_of(request: bytes, settings: dict[str, Any]) -> bytes:
     shown = sheet.gather(msgspec.json.decode(request, type=list[ShownDrawing]))
-    file = io.BytesIO()
-    svg.write((svg.render(_segmented(one, settings), overlay=False) for one in shown), file)
-    return file.getvalue()
+    return as_bytes((_segmented(one, settings) for one in shown), "svg")
 
 
 def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:

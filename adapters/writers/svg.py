@@ -68,7 +68,7 @@ def _group(picture: Picture) -> Group:
 
 
 def _text(text: str) -> str:
-    return html.escape(_NOT_XML.sub("\ufffd", text))
+    return html.escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text))
 
 
 @functools.lru_cache(64)

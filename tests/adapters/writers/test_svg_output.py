@@ -152,7 +152,7 @@ def test_labels_and_names_stay_text(tmp_path):
         "path",
     ]
     assert root[0].get("data-drawing") == name
-    assert root[0][0].text == "</title><b>é \ufffd\\udc80 ]]>"
+    assert root[0][0].text == "</title><b>é \\x00\\udc80 ]]>"
 
 
 def test_a_drawing_shows_itself_in_jupyter(tmp_path):
