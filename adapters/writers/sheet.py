@@ -15,6 +15,8 @@ from stream_seg.tolerance import Tolerance
 
 Item = TypeVar("Item")
 
+OUTPUT_SHARE = 0.001
+"""The share of the tolerance that the engine leaves for conversion and rounding."""
 # A sheet is laid out in memory, and past this each drawing is too small to see.
 MOST_DRAWINGS = 10_000
 LONE_DOT_PAGE = 300  # tolerances: a dot has no size of its own to choose a pen by
