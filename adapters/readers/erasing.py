@@ -12,6 +12,7 @@ from stream_seg.ink import Stroke
 # A long scribble is taken in runs of this many steps, so that the work stays local.
 _RUN = 16
 _SLIVER = 1e-6  # of a step
+_FURTHEST = 1e50  # only damage goes beyond, where the geometry would overflow
 
 
 class Eraser(NamedTuple):
@@ -84,7 +85,7 @@ def _gaps(
 
 def _path(points: np.ndarray) -> np.ndarray:
     """A lone point as a step of no length."""
-    return points.repeat(2, 0) if len(points) == 1 else points
+    return points.clip(-_FURTHEST, _FURTHEST).repeat(2 if len(points) == 1 else 1, 0)
 
 
 def _regions(eraser: Eraser) -> Iterator[Any]:
@@ -92,8 +93,9 @@ def _regions(eraser: Eraser) -> Iterator[Any]:
 
     path = _path(eraser.points)
     if eraser.width is not None:
+        radius = min(eraser.width / 2, _FURTHEST)
         for first in range(0, len(path) - 1, _RUN):
-            yield shapely.linestrings(path[first : first + _RUN + 1]).buffer(eraser.width / 2)
+            yield shapely.linestrings(path[first : first + _RUN + 1]).buffer(radius)
     elif len(path) > 2:
         # Every face of a lasso that crosses itself is inside it.
         loop = shapely.linestrings(np.vstack([path, path[:1]]))

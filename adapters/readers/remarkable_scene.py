@@ -41,6 +41,7 @@ _SMALL_POINT = np.dtype(
         ("pressure", "u1"),
     ]
 )
+_IMAGE_LIST, _IMAGE = 0x0E, 0x0F  # kinds of block
 _PLACE_INK = (rmscene.SceneTreeBlock, rmscene.TreeNodeBlock, rmscene.SceneGroupItemBlock)
 
 # The file does not store where typed text falls. These are its usual measures, in pixels.
@@ -105,8 +106,8 @@ def _blocks(data: bytes, left_out: Counter[str], damage: list[str]) -> Iterator[
             yield block
         elif rmscene.Block.lookup(kind) in (*_PLACE_INK, rmscene.RootTextBlock):
             damage.append(f"the block at byte {start}: {block.error!r}")
-        elif rmscene.Block.lookup(kind) is None:
-            left_out["unknown item"] += 1
+        elif rmscene.Block.lookup(kind) is None and kind != _IMAGE_LIST:
+            left_out["image" if kind == _IMAGE else "unknown item"] += 1
 
 
 def _line_block(reader: Any) -> Any:

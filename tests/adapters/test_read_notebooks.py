@@ -65,6 +65,12 @@ def test_erasers_take_dots_and_resting_pens_and_may_be_dots_themselves():
     assert erased([*dots, Eraser(np.zeros((1, 2)), 4), Eraser(np.ones((2, 2)), None)]) == dots[2:]
 
 
+def test_absurd_numbers_do_not_break_erasing():
+    rubber = Eraser(np.array([[1e199, -1e200], [1e199, 1e200]]), 1e190)
+    pieces = erased([Stroke(np.array([[0, 0], [1e200, 0]])), rubber])
+    assert all(np.isfinite(piece.points).all() for piece in pieces)
+
+
 def test_xournal_gives_brushes_widths_and_the_page():
     body = stroke("0 0 9 0 9 9", color="#FF8000ff", width="2 1 3")
     body += stroke("0 0 9 0", "highlighter", "yellow", "8", capStyle="butt")
@@ -165,11 +171,11 @@ def test_a_bad_remarkable_stroke_or_a_cut_costs_only_itself(page):
 
 def test_what_rmscene_does_not_know_costs_no_ink_and_leaks_no_warning(caplog):
     lines = [line(L, colour=40), line(L, tool=77), line(L, HIGHLIGHTER, 9, rgba=(1, 2, 3, 255))]
-    new_block = bytes([2, 0, 0, 0, 0, 1, 1, 99, 7, 7])
+    new_blocks = b"".join(bytes([2, 0, 0, 0, 0, 1, 1, kind, 7, 7]) for kind in (14, 15, 99))
     with caplog.at_level(logging.WARNING):
-        (drawing,) = read(scene_page(lines, text="one\ntwo") + new_block)
+        (drawing,) = read(scene_page(lines, text="one\ntwo") + new_blocks)
     assert [one.style.color for one in drawing.strokes] == ["#000000", "#000000", "#010203"]
-    assert drawing.left_out == {"typed paragraph": 2, "unknown item": 1}
+    assert drawing.left_out == {"typed paragraph": 2, "image": 1, "unknown item": 1}
     assert "colour 40" in drawing.notes[0]
     assert not caplog.records
 
