@@ -14,10 +14,8 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-routine = register_jitable(_nrt=False, error_model="numpy", fastmath={"contract"})
-inlined = register_jitable(_nrt=False, error_model="numpy", fastmath={"contract"}, forceinline=True)
+from stream_seg.models.jit import inlined, routine
 
 
 class Course(NamedTuple):

@@ -4,35 +4,25 @@ import math
 
 from stream_seg.models.course import (
     Course,
-    inlined,
     is_straight,
     motion_at,
     rescaled,
     rise_of,
-    routine,
     size_of,
 )
+from stream_seg.models.jit import inlined, routine
+from stream_seg.models.plane import cross, dot, norm
 
-# Three Gauss points measure a stride of this many radians to a millionth.
-STRIDE = 0.4
-GAUSS = math.sqrt(0.15)
+# Four Gauss points, each a place and a weight, measure a stride of so many radians to a millionth.
+STRIDE = 0.5
+GAUSS = (
+    (0.0694318442029737, 0.1739274225687269),
+    (0.3300094782075719, 0.3260725774312731),
+    (0.6699905217924281, 0.3260725774312731),
+    (0.9305681557970263, 0.1739274225687269),
+)
 # Strides shrink towards the tip of a conic that is folded flat, and this steps over it.
 LEAST_STRIDE = 1e-9
-
-
-@inlined
-def dot(a: complex, b: complex) -> float:
-    return a.real * b.real + a.imag * b.imag
-
-
-@inlined
-def cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
-
-
-@inlined
-def norm(a: complex) -> float:
-    return math.sqrt(dot(a, a))
 
 
 @routine
@@ -56,11 +46,12 @@ def stride(
 
 
 @routine
-def _length_between(course: Course, t0: float, t1: float) -> float:
+def length_between(course: Course, t0: float, t1: float) -> float:
+    """Within one stride."""
     total = 0.0
-    for node, weight in ((0.5 - GAUSS, 5), (0.5, 8), (0.5 + GAUSS, 5)):
+    for node, weight in GAUSS:
         total += weight * norm(motion_at(course, t0 + node * (t1 - t0))[1])
-    return total * (t1 - t0) / 18
+    return total * (t1 - t0)
 
 
 @routine
@@ -73,7 +64,7 @@ def _walk(course: Course, most: float) -> tuple[float, float, float]:
     while t < 1:
         _, velocity, acceleration = motion_at(course, t)
         ahead = stride(course, t, velocity, acceleration, STRIDE)
-        further = length + _length_between(course, t, ahead)
+        further = length + length_between(course, t, ahead)
         if further > most:
             return length, t, ahead
         length, t = further, ahead
@@ -100,7 +91,7 @@ def parameter_at(course: Course, length: float) -> float:
     before, low, high = _walk(course, length / size)
     t = low
     for _ in range(4):
-        short = length / size - before - _length_between(course, low, t)
+        short = length / size - before - length_between(course, low, t)
         t = min(max(t + short / (norm(motion_at(course, t)[1]) + 1e-300), low), high)
     return t
 
@@ -124,7 +115,7 @@ def nearest(course: Course, point: complex) -> tuple[float, float]:
     size = max(size_of(course), abs(point - course.start)) or 1.0
     course, point = rescaled(course, course.start, size), (point - course.start) * (1 / size)
     if course.sweep:
-        spoke, distance = _beside_arc(course, point)
+        spoke, distance = beside_arc(course, point)
         t = 0.5 + math.atan2(spoke.imag, spoke.real) / course.sweep
         t, distance = (t, distance) if 0 <= t <= 1 else _nearer_end(course, point)
     elif is_straight(course):
@@ -138,7 +129,7 @@ def nearest(course: Course, point: complex) -> tuple[float, float]:
 def distance_from(course: Course, point: complex, enough: float) -> float:
     """`nearest`'s distance, or any below `enough`, in units of about the course's size."""
     if course.sweep:
-        spoke, distance = _beside_arc(course, point)
+        spoke, distance = beside_arc(course, point)
         half = abs(course.sweep) / 2
         beside = half >= math.pi or abs(spoke.imag) * course.weight <= spoke.real * math.sin(half)
         return distance if beside else _nearer_end(course, point)[1]
@@ -161,7 +152,7 @@ def _nearest_on_line(course: Course, point: complex) -> tuple[float, float]:
 
 
 @inlined
-def _beside_arc(course: Course, point: complex) -> tuple[complex, float]:
+def beside_arc(course: Course, point: complex) -> tuple[complex, float]:
     """The point's spoke over the middle's, and its distance from the whole circle."""
     slowness = 1 / norm(course.velocity)
     seen = (point - course.middle) * (course.velocity.conjugate() * slowness)
@@ -171,7 +162,7 @@ def _beside_arc(course: Course, point: complex) -> tuple[complex, float]:
 
 
 @routine
-def _descend(
+def descend(
     course: Course, point: complex, t: float, low: float, high: float
 ) -> tuple[float, float]:
     """A least distance between `low` and `high`, by Newton's method or else by halving."""
@@ -198,7 +189,7 @@ def _nearest_on_conic(course: Course, point: complex, enough: float) -> tuple[fl
     distance = norm(motion_at(course, t)[0] - point)
     if distance < enough:
         return t, distance
-    t, distance = _descend(course, point, t, -1.0, 2.0)
+    t, distance = descend(course, point, t, -1.0, 2.0)
     # The whole conic's tightest radius. A smaller disc meets it in one stretch at most, so that
     # a least distance below this is the least of all.
     spread = (1 - w) * dot(half_chord, half_chord) + (1 + w) * dot(rise, rise)
@@ -218,7 +209,7 @@ def _search(course: Course, point: complex) -> tuple[float, float]:
         at, velocity, acceleration = motion_at(course, t)
         rising = dot(at - point, velocity) > 0
         if falling and rising:
-            found, distance = _descend(course, point, (before + t) / 2, before, t)
+            found, distance = descend(course, point, (before + t) / 2, before, t)
             best_t, least = (found, distance) if distance < least else (best_t, least)
         if t == 1:
             return best_t, least

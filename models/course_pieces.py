@@ -4,7 +4,8 @@ import cmath
 import math
 from typing import NamedTuple
 
-from stream_seg.models.course import Course, part, rise_of, routine, size_of
+from stream_seg.models.course import Course, part, rise_of, size_of
+from stream_seg.models.jit import routine
 
 PARABOLA_BAND = 0.01
 """A conic whose weight is this close to 1 is called a parabola."""

@@ -8,17 +8,18 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from stream_seg.engine.rows import (
     ARC_ROW,
     CONIC_ROW,
     KNOT,
+    LINE_ROW,
     NO_SAMPLE,
     SEGMENT,
 )
 from stream_seg.ink import Style
-from stream_seg.segment_kinds import Arc, Conic, Dot, Ends, Line, Segment
+from stream_seg.segment_kinds import Arc, Conic, Dot, Line, Segment
 
 KINDS = (Dot, Line, Arc, Conic)
 """By a row's `kind`."""
@@ -74,7 +75,7 @@ class Chains:
 
     def segments(self, styles: Iterable[Style | None] | None = None) -> list[list[Segment]]:
         """Each stroke's segments. `styles` has one for each stroke."""
-        pieces = as_segments(self.rows.tobytes(), self.knots.tobytes())
+        pieces = as_segments(self.rows.view(np.uint8).data, len(self.rows), self.knots)
         if len(pieces) and self.rows["first"].min() == NO_SAMPLE:
             pieces = [
                 replace(piece, first=None, last=None) if piece.first == NO_SAMPLE else piece
@@ -82,8 +83,8 @@ class Chains:
             ]
         strokes = [pieces[first:end] for first, end in pairwise(self.bounds.tolist())]
         for chain, style in zip(strokes, styles or (), strict=False):
-            if chain and style is not None:
-                chain[0] = replace(chain[0], style=style)
+            if style is not None:
+                styled(chain, style)
         return strokes
 
     @property
@@ -118,28 +119,49 @@ def _row(stroke: int, piece: Segment) -> tuple[Any, ...]:
 _geometries = struct.Struct("q8x3q9d32x?7x").iter_unpack
 _readings = struct.Struct("112x4d8x").iter_unpack
 _knots = struct.Struct("2q2d").iter_unpack
+_ROW_SIZE = SEGMENT.itemsize
+_KNOT_FIELDS = ("times", "pressures", "widths")
 
 
-def _ends(first: float, last: float) -> Ends | None:
-    if first == first:
-        return first, last if last == last else None
-    return (None, last) if last == last else None
-
-
-def as_segments(rows: bytes, knots: bytes) -> list[Segment]:
-    """The segments that these bytes of SEGMENT and KNOT records describe."""
-    readings = [(_ends(t0, t1), _ends(p0, p1)) for t0, t1, p0, p1 in _readings(rows)]
-    segments: list[Segment] = []
-    for row, (time, pressure) in zip(_geometries(rows), readings, strict=True):
-        kind, index, first, last, x0, y0, x1, y1, x, y, radius, sweep, weight, smooth = row
-        common = index, first, last, (x0, y0), (x1, y1), time, pressure
-        shape = (
-            ((x, y), radius, sweep) if kind == ARC_ROW else ((x, y), weight) * (kind == CONIC_ROW)
+def as_segments(rows: memoryview, count: int, knots: np.ndarray | None) -> list[Segment]:
+    """The first segments in these bytes of SEGMENT rows. Without `knots`, they have no tracks."""
+    rows = rows[: count * _ROW_SIZE]
+    segments: list[Segment] = [
+        Arc(
+            index, first, last, (x0, y0), (x1, y1), None, None, (x, y), radius, sweep, smooth=smooth
         )
-        segments.append(KINDS[kind](*common, *shape, smooth=smooth))
-    for row, track, u, value in _knots(knots):
-        name = ("times", "pressures", "widths")[track]
-        segments[row] = replace(
-            segments[row], **{name: (*getattr(segments[row], name), (u, value))}
+        if kind == ARC_ROW
+        else Line(index, first, last, (x0, y0), (x1, y1), None, None, smooth=smooth)
+        if kind == LINE_ROW
+        else Conic(index, first, last, (x0, y0), (x1, y1), None, None, (x, y), w, smooth=smooth)
+        if kind == CONIC_ROW
+        else Dot(index, first, last, (x0, y0), (x1, y1), None, None)
+        for kind, index, first, last, x0, y0, x1, y1, x, y, radius, sweep, w, smooth in _geometries(
+            rows
         )
+    ]
+    if knots is not None:
+        _add_tracks(segments, rows, knots)
     return segments
+
+
+def _add_tracks(segments: list[Segment], rows: memoryview, knots: np.ndarray) -> None:
+    """To segments that nobody has seen yet. A value that differs from itself is NaN."""
+    for piece, (t0, t1, p0, p1) in zip(segments, _readings(rows)):  # noqa: B905 (it costs 0.1 µs)
+        if t0 == t0 or t1 == t1:
+            force_setattr(piece, "time", (t0 if t0 == t0 else None, t1 if t1 == t1 else None))
+        if p0 == p0 or p1 == p1:
+            force_setattr(piece, "pressure", (p0 if p0 == p0 else None, p1 if p1 == p1 else None))
+    if len(knots):
+        tracks: dict[tuple[int, int], list[tuple[float, float]]] = {}
+        for knot in _knots(knots.tobytes()):
+            tracks.setdefault(knot[:2], []).append(knot[2:])
+        for (row, track), pairs in tracks.items():
+            force_setattr(segments[row], _KNOT_FIELDS[track], tuple(pairs))
+
+
+def styled(chain: list[Segment], style: Style) -> None:
+    """Put a stroke's style on its first segment."""
+    if not isinstance(style, Style):
+        raise ValueError(f"style must be a Style, not {style!r:.60}")
+    chain[:1] = [replace(piece, style=style) for piece in chain[:1]]

@@ -1,35 +1,49 @@
 """Segment a stroke while it is being drawn."""
 
-import math
 import struct
+from math import nan
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.engine.arguments import NOTHING, as_readings
+from stream_seg.chains import as_segments, styled
+from stream_seg.engine.arguments import NOTHING
 from stream_seg.engine.workspace import Workspace
-from stream_seg.models.points import as_points
+from stream_seg.ink import Style
+from stream_seg.models.points import as_points, as_values
 from stream_seg.segment_kinds import Segment
-from stream_seg.settings import Settings
+from stream_seg.settings import TRACKS, Settings
+from stream_seg.tracks.fitter import ABSENT, ONE_STROKE, Fitter, as_readings, compiled_fit
+from stream_seg.tracks.pending import USUAL_ROOM, Pending
 
 # Small, because a server holds a segmenter for every pen.
 FIRST_CAPACITY = 128
-_pack_sample = struct.Struct("4d").pack_into
+_PLAIN_TIMES = frozenset([type(None), float, int, np.float64, np.float32, np.int64])
+_pack_point, _pack_sample = struct.Struct("2d").pack_into, struct.Struct("5d").pack_into
 
 
 class Segmenter:
     """One pen's engine. It does no I/O, has no clock, and belongs to one thread at a time.
 
     The keywords are those of `Settings`. A bad sample raises `ValueError` and changes nothing.
+    After Ctrl-C, `samples` says how many were taken, and the next call gives their segments.
     """
 
     def __init__(self, tolerance: float, **settings: Any) -> None:
         self.settings = Settings(tolerance=tolerance, **settings)
+        self.style: Style | None = None
+        """For the open stroke's first segment. `pen_up` clears it."""
         self._tolerance = self.settings.tolerance
+        self._tolerances = np.array([self._tolerance])
         self._workspace = Workspace(self.settings, FIRST_CAPACITY)
-        self._sample = bytearray(32)
-        self._point, self._reading = np.frombuffer(self._sample).reshape(2, 1, 2)
+        self._pending, self._fitter = Pending(self._tolerance), Fitter(FIRST_CAPACITY)
+        self._highest_pressure = 0.0
+        self._has_readings = False
+        self._undelivered: list[Segment] = []
+        self._point_bytes = bytearray(16)
+        self._point = np.frombuffer(self._point_bytes).reshape(1, 2)
+        compiled_fit()  # now, and not in the middle of a stroke
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Segmenter cannot be copied or pickled; make another from its settings")
@@ -40,29 +54,110 @@ class Segmenter:
         return self._workspace.samples
 
     def push(
-        self, x: float, y: float, time: float | None = None, pressure: float | None = None
+        self,
+        x: float,
+        y: float,
+        time: Any = None,
+        pressure: float | None = None,
+        width: float | None = None,
     ) -> list[Segment]:
         """Take one sample. Returns the segments that just became final."""
-        time = math.nan if time is None else time
-        pressure = math.nan if pressure is None else pressure
+        pending = self._pending
+        if time is not None or pressure is not None or width is not None:
+            self._has_readings = True
+            if type(time) not in _PLAIN_TIMES:
+                (time,) = as_values([time], 1, "time")
         try:
-            _pack_sample(self._sample, 0, x, y, time, pressure)
+            _pack_point(self._point_bytes, 0, x, y)
+            _pack_sample(
+                pending.table, 40 * pending.count, x, y,
+                nan if time is None else time,
+                nan if pressure is None else pressure,
+                nan if width is None else width,
+            )  # fmt: skip
         except struct.error:
-            raise ValueError(f"sample {self.samples} must be made of numbers") from None
-        return self._workspace.feed(self._point, self._reading, self._tolerance, False, True)
+            if pending.count < len(pending.table):
+                raise ValueError(f"sample {self.samples} must be made of numbers") from None
+            pending.make_room(1)
+            return self.push(x, y, time, pressure, width)
+        try:
+            pending.count += 1
+            if self._workspace.feed(self._point, self._tolerance, False):
+                self._collect()
+        except BaseException:
+            self._catch_up()
+            raise
+        segments, self._undelivered = self._undelivered, []
+        return segments
 
     def extend(
-        self, points: ArrayLike, time: ArrayLike | None = None, pressure: ArrayLike | None = None
+        self,
+        points: ArrayLike,
+        time: ArrayLike | None = None,
+        pressure: ArrayLike | None = None,
+        width: ArrayLike | None = None,
     ) -> list[Segment]:
         """Take samples in shape (n, 2). Returns the segments that just became final."""
         points = as_points(points)
-        readings = as_readings(len(points), time, pressure)
-        return self._workspace.feed(points, readings, self._tolerance, False, True)
+        readings = as_readings(len(points), time, pressure, width, self.settings.keep)
+        self._has_readings |= bool(readings)
+        try:
+            self._pending.add(points, readings)
+            if self._workspace.feed(points, self._tolerance, False):
+                self._collect()
+            if len(points) > USUAL_ROOM:
+                self._pending.make_room(0)
+                self._workspace.shrink()
+        except BaseException:
+            self._catch_up()
+            raise
+        segments, self._undelivered = self._undelivered, []
+        return segments
 
     def preview(self) -> list[Segment]:
         """Provisional segments up to the newest sample: what `pen_up` would return now."""
-        return self._workspace.preview(self._tolerance)
+        return self._undelivered + self._segments(self._workspace.preview(self._tolerance))[0]
 
     def pen_up(self) -> list[Segment]:
         """End the stroke and return its remaining segments. The next sample starts a new one."""
-        return self._workspace.feed(NOTHING, NOTHING, self._tolerance, True, True)
+        try:
+            self._workspace.feed(NOTHING, self._tolerance, True)
+            self._catch_up()
+        except BaseException:
+            self._catch_up()
+            raise
+        self.style, self._has_readings = None, False
+        segments, self._undelivered = self._undelivered, []
+        return segments
+
+    def _segments(self, count: int) -> tuple[list[Segment], int, float]:
+        """For the engine's first rows; then where the next starts, and the highest pressure."""
+        pending, workspace, knots = self._pending, self._workspace, None
+        first, highest = pending.first, self._highest_pressure
+        if self._has_readings:
+            points, *tracks = pending.columns
+            if self.settings.keep != TRACKS:
+                kept = [name in self.settings.keep for name in TRACKS]
+                tracks = [tracks[k] if kept[k] else ABSENT for k in range(3)]
+            knots, first, highest = self._fitter.fit(
+                workspace.rows[:count], (points, *tracks), ONE_STROKE, self._tolerances,
+                pending.numbers, first, highest,
+            )  # fmt: skip
+        segments = as_segments(workspace.row_bytes, count, knots)
+        if segments and knots is None:
+            first, highest = pending.place_of(segments[-1].last), 0.0
+        if self.style is not None and segments and segments[0].index == 0:
+            styled(segments, self.style)
+        return segments, first, highest
+
+    def _collect(self) -> None:
+        segments, first, highest = self._segments(self._workspace.count)
+        # No call comes between these, so Ctrl-C cannot.
+        self._undelivered += segments
+        self._pending.first, self._highest_pressure, self._workspace.count = first, highest, 0
+
+    def _catch_up(self) -> None:
+        """Agree with the engine, which may have stopped early or ended the stroke."""
+        if self._workspace.count:
+            self._collect()
+        self._pending.keep(self._workspace.samples)

@@ -2,43 +2,50 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.chains import Chains
-from stream_seg.engine.arguments import NOTHING, BadStroke, as_readings
+from stream_seg.chains import Chains, as_segments, joined, styled
+from stream_seg.engine.arguments import BadStroke
 from stream_seg.engine.rows import KNOT
 from stream_seg.engine.workspace import Workspace
+from stream_seg.ink import Style
 from stream_seg.models.points import as_points, as_values
 from stream_seg.segment_kinds import Segment
-from stream_seg.settings import (
-    COARSEST,
-    DEFAULT_EFFORT,
-    DEFAULT_JOINTS,
-    DEFAULT_TRADEOFF,
-    FINEST,
-    MODELS,
-    TRACKS,
-    Effort,
-    Joints,
-    Settings,
-)
+from stream_seg.settings import COARSEST, FINEST, Settings
+from stream_seg.tracks.fitter import ONE_STROKE, Fitter, as_readings
 
 # Most strokes fit in this many probes, and so take one call into the engine.
 CAPACITY = 8192
 
 
-@functools.lru_cache(maxsize=16)
-def _idle_workspaces(*settings: Any) -> list[Workspace]:
+class _Kit(NamedTuple):
     """Checking settings and allocating take longer than a short stroke, so both are reused."""
+
+    workspace: Workspace
+    fitter: Fitter
+    keep: tuple[str, ...]
+    idle: list["_Kit"]
+    """Where it goes after a call that succeeds."""
+
+
+@functools.lru_cache(maxsize=16)
+def _idle_kits(**settings: Any) -> list[_Kit]:
     return []
 
 
-def _model_names(models: Any) -> Any:
-    """In a form that can key the cache; `Settings` judges what that is."""
-    return tuple(models) if isinstance(models, Iterable) and not isinstance(models, str) else models
+def _borrow(settings: dict[str, Any]) -> _Kit:
+    try:
+        return _idle_kits(**settings).pop()
+    except (IndexError, TypeError):  # none is idle, or a setting cannot be a key
+        checked = Settings(tolerance=1, **settings)
+    try:
+        idle = _idle_kits(**settings)
+    except TypeError:
+        return _borrow({name: getattr(checked, name) for name in settings})
+    return _Kit(Workspace(checked, CAPACITY), Fitter(CAPACITY), checked.keep, idle)
 
 
 def segment(
@@ -47,52 +54,89 @@ def segment(
     *,
     time: ArrayLike | None = None,
     pressure: ArrayLike | None = None,
-    models: Iterable[str] | str = MODELS,
-    tradeoff: float = DEFAULT_TRADEOFF,
-    effort: Effort = DEFAULT_EFFORT,
-    joints: Joints = DEFAULT_JOINTS,
-    keep: Iterable[str] | str = TRACKS,
+    width: ArrayLike | None = None,
+    style: Style | None = None,
+    **settings: Any,
 ) -> list[Segment]:
-    """The segments of one stroke, given in shape (n, 2). See `Settings` for the keywords."""
-    if not (isinstance(tolerance, float) and FINEST <= tolerance <= COARSEST):
+    """The segments of one stroke, given in shape (n, 2). The other keywords are of `Settings`."""
+    if not (isinstance(tolerance, float | int) and FINEST <= tolerance <= COARSEST):
         tolerance = Settings(tolerance=tolerance).tolerance
-    points = as_points(points)
-    readings = as_readings(len(points), time, pressure)
-    if models is not MODELS:
-        models = _model_names(models)
-    try:
-        idle = _idle_workspaces(models, tradeoff, effort, joints, _model_names(keep))
-        workspace = idle.pop()
-    except (IndexError, TypeError):  # none is idle, or `Settings` is about to refuse these
-        settings = Settings(
-            tolerance=tolerance,
-            models=models,
-            tradeoff=tradeoff,
-            effort=effort,
-            joints=joints,
-            keep=keep,
-        )
-        workspace = Workspace(settings, CAPACITY)
-    segments = workspace.feed(points, readings, tolerance, True, readings is not NOTHING)
-    idle.append(workspace)
+    points, kit, knots = as_points(points), _borrow(settings), None
+    workspace = kit.workspace
+    count = workspace.feed(points, tolerance, True)
+    if readings := as_readings(len(points), time, pressure, width, kit.keep):
+        rows, tolerances = workspace.rows[:count], np.array([tolerance], float)
+        knots = kit.fitter.fit(rows, (points, *readings), ONE_STROKE, tolerances)[0]
+    segments = as_segments(workspace.row_bytes, count, knots)
+    if style is not None:
+        styled(segments, style)
+    workspace.count = 0
+    if count > CAPACITY:
+        workspace.shrink()
+    kit.idle.append(kit)
     return segments
 
 
+@overload
 def segment_many(
-    strokes: Iterable[ArrayLike], tolerance: float | Sequence[float], **settings: Any
-) -> np.ndarray:
+    strokes: Iterable[ArrayLike],
+    tolerance: float | Sequence[float],
+    *,
+    return_knots: Literal[False] = False,
+    **settings: Any,
+) -> np.ndarray: ...
+@overload
+def segment_many(
+    strokes: Iterable[ArrayLike],
+    tolerance: float | Sequence[float],
+    *,
+    return_knots: Literal[True],
+    **settings: Any,
+) -> tuple[np.ndarray, np.ndarray]: ...
+def segment_many(
+    strokes: Iterable[ArrayLike],
+    tolerance: float | Sequence[float],
+    *,
+    return_knots: bool = False,
+    **settings: Any,
+) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
     """The segments of many strokes as one structured array, computed without holding the GIL.
 
-    `tolerance` is one number, or one for each stroke.
+    `tolerance` is one number, or one for each stroke. The keywords `time`, `pressure` and `width`
+    take an array, or None, for each stroke; the rest are of `Settings`.
     """
-    arrays = [NOTHING]
+    arrays = _point_arrays(list(strokes))
+    bounds = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
+    for name in ("time", "pressure", "width"):
+        if settings.get(name) is not None:
+            settings[name] = _end_to_end(list(settings[name]), arrays, name)
+    points = np.concatenate([np.empty((0, 2)), *arrays])
+    chains = segment_batch(points, bounds, tolerance, **settings)
+    return (chains.rows, chains.knots) if return_knots else chains.rows
+
+
+def _point_arrays(strokes: list[Any]) -> list[np.ndarray]:
+    plain = np.dtype(float)
     for number, points in enumerate(strokes):
+        if not (type(points) is np.ndarray and points.dtype is plain and points.shape[1:] == (2,)):
+            try:
+                strokes[number] = as_points(points)
+            except ValueError as error:
+                raise BadStroke(number, str(error)) from None
+    return strokes
+
+
+def _end_to_end(tracks: list[Any], strokes: list[np.ndarray], name: str) -> np.ndarray:
+    if len(tracks) != len(strokes):
+        raise ValueError(f"give {name} for each of the {len(strokes)} strokes, not {len(tracks)}")
+    for number, (values, size) in enumerate(zip(tracks, map(len, strokes), strict=True)):
         try:
-            arrays.append(as_points(points))
+            tracks[number] = (
+                np.full(size, np.nan) if values is None else as_values(values, size, name)
+            )
         except ValueError as error:
             raise BadStroke(number, str(error)) from None
-    bounds = np.cumsum([len(points) for points in arrays])
-    return segment_batch(np.concatenate(arrays), bounds, tolerance, **settings).rows
+    return np.concatenate([np.empty(0), *tracks])
 
 
 def segment_batch(
@@ -106,16 +150,18 @@ def segment_batch(
     **settings: Any,
 ) -> Chains:
     """Segment strokes that lie end to end: stroke s runs from `bounds[s]` up to `bounds[s + 1]`."""
-    points, count = as_points(points), len(bounds) - 1
-    if np.shape(tolerance) not in ((), (count,)):
+    points, count, given = as_points(points), len(bounds) - 1, np.asarray(tolerance, float)
+    if given.shape not in ((), (count,)):
         raise ValueError(f"give one tolerance, or {count}: one for each stroke")
-    given = np.asarray(tolerance, float)
     for extreme in (given.min(initial=1), given.max(initial=1)):
-        checked = Settings(tolerance=float(extreme), **settings)
-    batch = np.column_stack([bounds[:-1], bounds[1:], np.full(count, given)])
-    rows = Workspace(checked, CAPACITY).feed_strokes(points, batch)
-    ends = bounds[rows["stroke"], None] + np.column_stack([rows["first"], rows["last"]])
-    for name, values in (("time", time), ("pressure", pressure)):
-        if values is not None and name in checked.keep:
-            rows[name] = as_values(values, len(points), name)[ends]
-    return Chains(rows, np.empty(0, KNOT), np.searchsorted(rows["stroke"], np.arange(count + 1)))
+        if not FINEST <= extreme <= COARSEST:
+            Settings(tolerance=float(extreme))
+    kit, batch, knots = _borrow(settings), np.empty((count, 3)), np.empty(0, KNOT)
+    readings = as_readings(len(points), time, pressure, width, kit.keep)
+    batch[:, 0], batch[:, 1], batch[:, 2] = bounds[:-1], bounds[1:], given
+    rows = kit.workspace.feed_strokes(points, batch)
+    if readings:
+        offsets, tolerances = np.ascontiguousarray(bounds, np.int64), batch[:, 2].copy()
+        knots = joined([kit.fitter.fit(rows, (points, *readings), offsets, tolerances)[0]])
+    kit.idle.append(kit)
+    return Chains(rows, knots, rows["stroke"].searchsorted(np.arange(count + 1)))

@@ -1,22 +1,23 @@
-"""What callers pass, as the arrays that compiled code reads; or an error that says why not."""
+"""Calling compiled code quickly, and saying why it refuses a sample."""
 
+from collections.abc import Callable
+from typing import Any
+
+import numba
 import numpy as np
-from numpy.typing import ArrayLike
-
-from stream_seg.engine.feed import FARTHEST
-from stream_seg.models.points import as_values
 
 NOTHING = np.empty((0, 2))
 
 
-def as_readings(count: int, time: ArrayLike | None, pressure: ArrayLike | None) -> np.ndarray:
-    """Time and pressure as two columns, with NaN for what is absent; NOTHING for neither."""
-    if time is None and pressure is None:
-        return NOTHING
-    readings = np.empty((count, 2))
-    for column, name, values in ((0, "time", time), (1, "pressure", pressure)):
-        readings[:, column] = np.nan if values is None else as_values(values, count, name)
-    return readings
+def entry_point(kernel: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel for arguments like these, or of these Numba types, which it does not check.
+
+    Numba's dispatch on the types of arguments takes longer than a sample does.
+    """
+    if not hasattr(kernel, "compile"):  # as under NUMBA_DISABLE_JIT
+        return kernel
+    types = [one if isinstance(one, numba.types.Type) else numba.typeof(one) for one in examples]
+    return kernel.compile(tuple(types))
 
 
 class BadStroke(ValueError):
@@ -28,10 +29,3 @@ class BadStroke(ValueError):
 
     def __str__(self) -> str:
         return f"stroke {self.stroke}: {self.cause}"
-
-
-def refusal(index: int, point: np.ndarray, tolerance: float) -> str:
-    sample = f"sample {index}, ({point[0]}, {point[1]}),"
-    if not np.isfinite(point).all():
-        return f"{sample} is not finite"
-    return f"{sample} is over {FARTHEST:g} tolerances from the origin; {tolerance:g} is too fine"

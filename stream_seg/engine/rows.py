@@ -6,6 +6,12 @@ DOT_ROW, LINE_ROW, ARC_ROW, CONIC_ROW = range(4)
 NO_SAMPLE = -1
 """`first` and `last` of ink that has been stored without its samples."""
 
+GRID = 2.0**18
+"""A sample repeats the one before if, measured from the stroke's first sample in so many steps to
+the tolerance, both round alike. A segment ends on the last of a run of repeats."""
+LONGEST_SPAN = 8192
+"""The most samples that a segment spans, but for repeats and a pen that rests at the start."""
+
 SEGMENT = np.dtype(
     [
         ("kind", int),  # one of those four

@@ -238,7 +238,7 @@ def test_the_distance_to_a_thin_or_sharp_conic_is_measured_rightly(seed):
 
 
 def test_an_interrupted_call_keeps_what_it_took(monkeypatch):
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     points, segmenter = (

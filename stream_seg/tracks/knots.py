@@ -1,0 +1,160 @@
+"""A polyline with few corners, or knots, through a row of boxes.
+
+From each knot, the slopes that pass every box so far form a wedge, which narrows box by box. When
+it would close, a few places for the next knot are tried, and the one that sees furthest is taken.
+"""
+
+import math
+
+import numpy as np
+
+from stream_seg.models.jit import inlined, merged
+
+BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
+"""The polyline must have a value from `under` to `over` somewhere from `low` to `high`."""
+
+# A step on the spot counts as this long, so that it has a slope.
+TINY = 1e-9
+TOO_COARSE = -1
+
+
+@merged
+def make_boxes(
+    stays: np.ndarray, values: np.ndarray, radius: int, bound: float, boxes: np.ndarray
+) -> tuple[int, float, float]:
+    """Boxes in order, two at most for a stay, for the stretches within `radius` tolerances.
+
+    Returns their count, and the first and last values that are not missing. No box goes past
+    the values that the samples have, so no pressure is negative.
+    """
+    count, opening, previous, least, most = 0, math.nan, math.nan, math.inf, -math.inf
+    for stay in stays:
+        lowest, highest, before = math.inf, -math.inf, previous
+        for i in range(stay["first"], stay["end"]):
+            if math.isfinite(values[i]):
+                previous = values[i]
+                lowest, highest = min(lowest, previous), max(highest, previous)
+                if math.isnan(opening):
+                    opening = before = previous
+        if lowest <= highest:
+            least, most = min(least, lowest), max(most, highest)
+            # A polyline that reaches both extremes of a stay passes all its other values.
+            rising = before - lowest <= highest - before
+            for k in range(1 + (lowest < highest)):
+                value = lowest if rising == (k == 0) else highest
+                low, high = stay["low"][radius - 1], stay["high"][radius - 1]
+                _insert(boxes, count, low, high, value - bound, value + bound)
+                count += 1
+    high = math.inf
+    for k in range(count - 1, -1, -1):
+        box = boxes[k]
+        box["high"] = high = min(high, box["high"])
+        box["under"], box["over"] = max(box["under"], least), min(box["over"], most)
+    return count, opening, previous
+
+
+@inlined
+def _insert(
+    boxes: np.ndarray, count: int, low: float, high: float, under: float, over: float
+) -> None:
+    """Add a box, before any that lie wholly beyond it."""
+    while count and boxes[count - 1]["low"] > high:
+        boxes[count] = boxes[count - 1]
+        count -= 1
+    box = boxes[count]
+    box["low"] = max(low, boxes[count - 1]["low"]) if count else low
+    box["high"], box["under"], box["over"] = high, under, over
+
+
+@inlined
+def _wedge(
+    boxes: np.ndarray, first: int, end: int, x: float, y: float, least_slope: float
+) -> tuple[int, float, float, float, bool]:
+    """How far one line from (x, y) can get among the boxes from `first` up to `end`.
+
+    Returns the box that stops it; the least and greatest slope; how far it must rise or fall to
+    have reached every box; and whether the box that stops it lies above.
+    """
+    low, high, rise, fall, above = least_slope, math.inf, 0.0, 0.0, False
+    while first < end:
+        box = boxes[first]
+        near, far = max(box["low"] - x, TINY), max(box["high"] - x, TINY)
+        under, over = box["under"] - y, box["over"] - y
+        least, most = under / (near if under < 0 else far), over / (near if over > 0 else far)
+        if least > high or most < low:
+            above = least > high
+            break
+        low, high = max(low, least), min(high, most)
+        rise, fall, first = max(rise, under), min(fall, over), first + 1
+    return first, low, high, rise + fall, above
+
+
+@inlined
+def _rounded(value: float, step: float, up: bool) -> float:
+    if step == 0:
+        return value
+    return step * (np.ceil(value / step - 1e-9) if up else np.floor(value / step + 1e-9))
+
+
+@merged
+def choose_knots(
+    boxes: np.ndarray, x: float, y: float, x_step: float, y_step: float, knots: np.ndarray
+) -> int:
+    """Fill `knots`, of shape (n, 2), with those between (x, y) and the last box; give their count.
+
+    The polyline ends in the last box, which is a point if its end is fixed. It does not fall
+    unless it has to. With steps above zero, knots lie on their multiples, or the result is
+    TOO_COARSE. There are fewer knots than boxes.
+    """
+    least_slope, floor = 0.0, y
+    for box in boxes:
+        least_slope, floor = least_slope if box["over"] >= floor else -math.inf, box["over"]
+    count, first, end = 0, 0, len(boxes)
+    stop, low, high, climb, above = _wedge(boxes, first, end, x, y, least_slope)
+    while stop < end:
+        best, best_x, best_y = (-1, 0.0, 0.0, 0.0, False), x, y
+        last, ahead = boxes[max(stop - 1, first)], boxes[stop]
+        for trial in range(TRIALS if stop > first else 0):
+            upper, early = above == (trial < 2), trial % 2 == 1
+            slope = high if upper else low
+            # Along this edge of the wedge: where it has reached every box, or leaves the last.
+            run = max(last["low"] - x, climb / slope if climb else 0.0)
+            if not early:
+                edge = last["over"] if slope > 0 else last["under"]
+                run = max(run, min(last["high"] - x, (edge - y) / slope if slope else math.inf))
+            at = _rounded(x + run, x_step, early) if run > TINY else x
+            run = max(at - x, TINY) if x_step else max(run, TINY)
+            over = min(y + high * run, max(last["over"], ahead["over"]))
+            under = max(y + low * run, min(last["under"], ahead["under"]))
+            over, under = (
+                over if climb >= 0 else min(over, y + climb),
+                under if climb <= 0 else max(under, y + climb),
+            )
+            value = _rounded(over if upper else under, y_step, not upper)
+            slack = 1e-9 * abs(value - y)
+            if (
+                under - slack <= value <= over + slack
+                and last["low"] - TINY <= at <= ahead["high"] + TINY
+            ):
+                seen = _wedge(boxes, stop, end, at, value, least_slope)
+                if seen[0] > max(best[0], stop):
+                    best, best_x, best_y = seen, at, value
+                if seen[0] == end:
+                    break
+        if best[0] < 0 and stop > first + 1:
+            stop, low, high, climb, _ = _wedge(boxes, first, stop - 1, x, y, least_slope)
+            continue
+        if best[0] < 0:
+            if x_step or y_step:
+                return TOO_COARSE
+            # Only rounding leads here. Go to the box itself.
+            best_x, best_y = max(x, last["low"]), min(max(y, last["under"]), last["over"])
+            stop = first + 1
+            best = _wedge(boxes, stop, end, best_x, best_y, least_slope)
+        knots[count, 0], knots[count, 1] = best_x, best_y
+        count, first, x, y = count + 1, stop, best_x, best_y
+        stop, low, high, climb, above = best
+    return count
+
+
+TRIALS = 2
