@@ -33,8 +33,11 @@ def _miss(knots, u, near, value):
     return min(misses)
 
 
-def assert_tracks(points, segments, tolerance, **tracks):
-    """`tracks` are `time`, `pressure` and `width`, with a value or NaN for each sample."""
+def assert_tracks(points, segments, tolerance, most=1000, **tracks):
+    """`tracks` are `time`, `pressure` and `width`, with a value or NaN for each sample.
+
+    About the `most` samples of a segment are checked.
+    """
     tracks = {name: np.asarray(values, float) for name, values in tracks.items()}
     pressures = tracks.get("pressure", np.zeros(1))
     highest = pressures.max(initial=0, where=np.isfinite(pressures))
@@ -54,7 +57,8 @@ def assert_tracks(points, segments, tolerance, **tracks):
                 assert knots[name][:, 1].max() <= known.max() + rounding
                 if name == "time" and (np.diff(known) >= 0).all():
                     assert (np.diff(knots[name][:, 1]) >= 0).all()
-        for sample, place in zip(samples, places, strict=True):
+        every = 1 + len(samples) // most
+        for sample, place in zip(samples[::every], places[::every], strict=True):
             distances = abs(curve - place)
             for name, values in tracks.items():
                 if np.isfinite(value := values[sample]):

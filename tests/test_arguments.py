@@ -94,7 +94,8 @@ def test_the_chain_comes_out_whole_however_often_it_is_interrupted(chunk):
         if (taken := segmenter.samples) == len(samples):
             return None
         if chunk == 1:
-            return segmenter.push(*samples[taken])
+            x, y, time, pressure = samples[taken]
+            return segmenter.push(x, y, time, pressure)  # with a *, Ctrl-C could drop the result
         run = slice(taken, taken + chunk)
         return segmenter.extend(ink.points[run], ink.time[run], ink.pressure[run])
 

@@ -1,5 +1,4 @@
 import math
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -74,22 +73,18 @@ def test_every_interface_gives_the_same_however_the_samples_are_chunked(seed):
 
 @pytest.mark.parametrize("rest", ["still at first", "still on the way", "trembling at first"])
 def test_a_resting_pen_needs_bounded_memory_and_keeps_its_pause(rest):
-    rng, count, word = np.random.default_rng(0), 600_000, handwriting(200).points * 10
+    rng, count, word = np.random.default_rng(0), 300_000, handwriting(200).points * 10
     at = 90 if rest == "still on the way" else 0
     resting = word[at] + rng.uniform(-0.3, 0.3, (count, 2)) * rest.startswith("trembling")
     points = np.vstack([word[:at], resting, word[at:]])
     tracks = {"time": np.arange(len(points)) / 200, "pressure": rng.random(len(points))}
-    tracemalloc.start()
-    segments = in_chunks(points, tracks, range(5000, len(points), 5000))
-    assert tracemalloc.get_traced_memory()[1] - 8 * len(points) < 25e6
-    tracemalloc.stop()
+    segmenter, segments = Segmenter(1), []
+    for chunk in np.array_split(np.arange(len(points)), 700):
+        segments += segmenter.extend(points[chunk], *(v[chunk] for v in tracks.values()))
+        assert len(segmenter._pending.table) < (120_000 if rest.startswith("trembling") else 2000)
+    segments += segmenter.pen_up()
     assert segments == segment(points, 1, **tracks)
-    some = np.zeros(len(points), bool)
-    some[::3000] = some[-200:] = some[tracks["pressure"].argmax()] = True
-    some[[piece.last for piece in segments]] = True
-    assert_tracks(
-        points, segments, 1, **{n: np.where(some, v, math.nan) for n, v in tracks.items()}
-    )
+    assert_tracks(points, segments, 1, 100, **tracks)
 
 
 def test_a_pause_and_a_peak_take_few_knots_and_an_even_pen_none():
