@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,6 +38,15 @@ class _Drawings:
     """One for each drawing."""
     first_stroke: int = field(default=0, kw_only=True)
     """Above zero where this continues a drawing that comes a passage at a time."""
+    sources: list[str] | None = field(default=None, kw_only=True)
+    """One for each drawing, in place of `shared.source`, where small files were put together."""
+
+    def between(self, first: int, end: int) -> Self:
+        """The drawings from `first` up to `end`."""
+        ink, sources = self.ink.between(first, end), self.sources and self.sources[first:end]
+        if sources:
+            ink = replace(ink, shared=replace(ink.shared, source=sources[0]))
+        return replace(self, ink=ink, tolerances=self.tolerances[first:end], sources=sources)
 
     @property
     def shared(self) -> Drawing:
@@ -77,10 +86,13 @@ class Passage(_Drawings):
         except ValueError as error:
             raise ValueError(f"{_name(ink, 0)}: {error}") from None
 
-    def between(self, first: int, end: int) -> "Passage":
-        """The drawings from `first` up to `end`."""
-        return replace(
-            self, ink=self.ink.between(first, end), tolerances=self.tolerances[first:end]
+    @classmethod
+    def join(cls, passages: Sequence["Passage"]) -> "Passage":
+        """Whole drawings that are alike but for their sources."""
+        return cls(
+            _joined_ink(passages),
+            np.concatenate([passage.tolerances for passage in passages]),
+            sources=[passage.shared.source for passage in passages for _ in passage.ids],
         )
 
     def cut(self, samples: int, longest: float) -> Iterator["Passage"]:
@@ -107,13 +119,16 @@ class Passage(_Drawings):
             tolerances = self.tolerances[owners]
             chains = segment_batch(ink.points, ink.bounds, tolerances, **readings, **settings)
         except BadStroke as bad:
-            place = f"{_name(ink, owners[bad.stroke])}, stroke {self.stroke_numbers[bad.stroke]}"
-            raise ValueError(f"{place}: {bad.cause}") from None
+            name, number = _name(ink, owners[bad.stroke]), self.stroke_numbers[bad.stroke]
+            raise ValueError(f"{name}, stroke {number}: {bad.cause}") from None
         except ValueError as error:
             raise ValueError(f"{_name(ink, 0)}: {error}") from None
-        return SegmentedBatch(
-            ink, self.tolerances, chains, settings, first_stroke=self.first_stroke
-        )
+        place: dict[str, Any] = {"first_stroke": self.first_stroke, "sources": self.sources}
+        return SegmentedBatch(ink, self.tolerances, chains, settings, **place)
+
+
+def _joined_ink(batches: Sequence[_Drawings]) -> InkBatch:
+    return InkBatch.of(*(drawing for batch in batches for drawing in batch.ink.drawings()))
 
 
 def _runs(bounds: np.ndarray, most: int) -> Iterator[tuple[int, int]]:
@@ -164,7 +179,7 @@ class SegmentedBatch(_Drawings):
         }
         return replace(
             batches[0],
-            ink=InkBatch.of(*(drawing for batch in batches for drawing in batch.ink.drawings())),
+            ink=_joined_ink(batches),
             tolerances=np.concatenate([batch.tolerances for batch in batches]),
             chains=Chains.join(batch.chains for batch in batches),
             **by_stroke,
@@ -174,7 +189,7 @@ class SegmentedBatch(_Drawings):
     def __iter__(self) -> Iterator["SegmentedDrawing"]:
         return (SegmentedDrawing.of(self.between(at, at + 1)) for at in range(len(self.ids)))
 
-    def between(self, first: int, end: int) -> "SegmentedBatch":
+    def between(self, first: int, end: int) -> Self:
         """The drawings from `first` up to `end`."""
         if (first, end) == (0, len(self.ids)):
             return self
@@ -186,9 +201,7 @@ class SegmentedBatch(_Drawings):
 
         by_stroke: dict[str, Any] = {name: within(getattr(self, name)) for name in _BY_STROKE}
         return replace(
-            self,
-            ink=self.ink.between(first, end),
-            tolerances=self.tolerances[first:end],
+            super().between(first, end),
             chains=self.chains.between(low, high),
             **by_stroke,
             packed=self.packed and self.packed[first:end],
@@ -218,7 +231,7 @@ class SegmentedBatch(_Drawings):
     def heading(self, drawing: int) -> DrawingEvent:
         ink = self.shared
         return Narrator(self.ids[drawing]).heading(
-            source=ink.source,
+            source=self.sources[drawing] if self.sources else ink.source,
             label=self.ink.labels[drawing],
             tolerance=float(self.tolerances[drawing]),
             unit=ink.unit,

@@ -48,6 +48,8 @@ def columns(batch: SegmentedBatch) -> dict[str, Column]:
         "smooth": Coded([False, True], rows["smooth"].astype(np.int64)),
     }
     table |= {name: getattr(heading, name) for name in ("source", "unit", "y_up", "release")}
+    if batch.sources:
+        table["source"] = Coded([*map(legible, batch.sources)], drawing)
     table |= {name: _as_given((batch.settings or {}).get(name)) for name in SETTINGS}
     table |= {name: rows[name] for name in ("index", "radius", "sweep", "weight")}
     numbered = rows["first"] != NO_SAMPLE

@@ -57,6 +57,8 @@ def _lines(fields: Mapping[str, Any]) -> Texts:
 def _headings(batch: SegmentedBatch, names: Texts) -> Texts:
     labels = _json(label and legible(label) for label in batch.ink.labels)
     own = {"drawing": names, "label": labels, "tolerance": _numbers(batch.tolerances)}
+    if batch.sources:
+        own["source"] = _json(map(legible, batch.sources))
     return _lines(batch.heading(0).to_dict() | own)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,6 +39,10 @@ class Portion:
     fault_count: int = 0
     ends_file: bool = False
     """Whether a fault here costs the rest of the file."""
+
+    def take(self, rendered: list[Any], summary: Summary) -> None:
+        self.rendered += rendered
+        self.summary.add(summary)
 
     def note(self, fault: Exception, ends_file: bool = False) -> None:
         self.fault_count += 1
@@ -90,7 +95,7 @@ def _read_here(job: Job, file: int, part: Any) -> Iterator[Portion]:
             portion.summary.take_notes(read.shared, len(read.ids))
             for batch in job.prepare(read):
                 portion.batches.append(batch)
-                samples += len(batch.points) + SAMPLES_A_DRAWING * len(batch.ids)
+                samples += _weight(batch)
                 if samples >= BATCH_SAMPLES:
                     portion.size = min(bytes_left, samples * BYTES_A_SAMPLE)
                     bytes_left -= portion.size
@@ -104,19 +109,55 @@ def _read_here(job: Job, file: int, part: Any) -> Iterator[Portion]:
 
 def work(job: Job, folder: str, task: list[Portion]) -> list[Portion]:
     """All that runs in a worker. Relative paths start from `folder`."""
+    small = _SmallFiles(job)
     for portion in task:
+        whole_file = portion.part is not None and portion.part.start is None
         try:
             for batch in _read(job, folder, portion) if portion.part else portion.batches:
-                _attempt(job, batch, portion)
+                if whole_file and job.can_join(batch, batch):
+                    small.add(portion, batch)
+                else:
+                    small.finish()
+                    _attempt(job, batch, portion)
         except FAULTS as fault:
             portion.note(fault, ends_file=True)
         portion.part, portion.batches = None, []
+    small.finish()
     return task
+
+
+@dataclass
+class _SmallFiles:
+    """Batches that wait to be worked on together. What comes of them goes with the first."""
+
+    job: Job
+    held: list[tuple[Portion, Any]] = field(default_factory=list)
+    weight: int = 0
+
+    def add(self, portion: Portion, batch: Any) -> None:
+        too_much = self.weight + _weight(batch) > BATCH_SAMPLES
+        if self.held and (too_much or not self.job.can_join(self.held[0][1], batch)):
+            self.finish()
+        self.held.append((portion, batch))
+        self.weight += _weight(batch)
+
+    def finish(self) -> None:
+        held, self.held, self.weight = self.held, [], 0
+        if len(held) > 1:
+            with suppress(ValueError):  # which is then found, and blamed on its own file
+                held[0][0].take(*self.job.work(self.job.join([batch for _, batch in held])))
+                return
+        for portion, batch in held:
+            _attempt(self.job, batch, portion)
+
+
+def _weight(batch: Any) -> int:
+    return len(batch.points) + SAMPLES_A_DRAWING * len(batch.ids)
 
 
 def _attempt(job: Job, batch: Any, portion: Portion) -> None:
     try:
-        rendered, summary = job.work(batch)
+        portion.take(*job.work(batch))
     except ValueError as fault:
         if (count := len(batch.ids)) > 1:
             _attempt(job, batch.between(0, count // 2), portion)
@@ -125,9 +166,6 @@ def _attempt(job: Job, batch: Any, portion: Portion) -> None:
             raise
         else:
             portion.note(fault)
-    else:
-        portion.rendered += rendered
-        portion.summary.add(summary)
 
 
 def _read(job: Job, folder: str, portion: Portion) -> Iterator[Any]:

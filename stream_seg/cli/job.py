@@ -39,6 +39,14 @@ class Job(ABC):
         """What `work` is given for a batch just read. A `ValueError` ends the file."""
         return [batch]
 
+    def can_join(self, first: Any, other: Any) -> bool:
+        """Whether `join` can take these prepared batches, which are of small files."""
+        return False
+
+    def join(self, batches: list[Any]) -> Any:
+        """One batch for `work`, since every call has a cost however little ink it is given."""
+        raise NotImplementedError
+
     @abstractmethod
     def work(self, batch: Any) -> tuple[list[Any], Summary]:
         """What `write` needs of these drawings, and their counts, strokes among them.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
@@ -50,6 +50,14 @@ class SegmentJob(WriterJob):
     def prepare(self, batch: InkBatch) -> Iterable[Passage]:
         longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
         return Passage.whole(batch, self.tolerance).cut(BATCH_SAMPLES, longest)
+
+    def can_join(self, first: Passage, other: Passage) -> bool:
+        if self.format == PACKED or first.partial or other.partial:  # it has one source a batch
+            return False
+        return first.shared.is_alike(replace(other.shared, source=first.shared.source))
+
+    def join(self, batches: list[Passage]) -> Passage:
+        return Passage.join(batches)
 
     def work(self, batch: Passage) -> tuple[list[Any], Summary]:
         return super().work(self._segment(batch))

@@ -301,3 +301,18 @@ def test_the_direction_of_y_can_be_given(run, option, y_up):
 def test_an_option_of_another_format_is_refused(run, words):
     status, _, (line,) = run("segment", "corner.ndjson", *words.split())
     assert status == 1 and f"{words.split()[0]} needs a p" in line
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "svg", "sseg"])
+@pytest.mark.parametrize("bad", [False, True])
+def test_small_files_done_together_keep_their_own_names_and_faults(run, tmp_path, format, bad):
+    names = [f"{number}.ndjson" for number in range(5)]
+    for seed, name in enumerate(names):
+        ndjson(tmp_path / name, 1100, seed)
+    (tmp_path / "far.ndjson").write_text(CORNER.replace("400", "4e30"))
+    given = [*names[:2], *["far.ndjson"] * bad, *names[2:]]
+    status, _, errors = run("segment", *given, "--tolerance", 0.1, "-o", f"all.{format}")
+    drawings = (drawing for name in names for drawing in stream_seg.read(name))
+    stream_seg.save((drawing.segment(0.1) for drawing in drawings), f"each.{format}")
+    assert filecmp.cmp(f"all.{format}", f"each.{format}", shallow=False)
+    assert (status, errors[0].startswith("stream-seg: far.ndjson: drawing L")) == (bad, bad)
