@@ -1,7 +1,20 @@
 import sys
 from importlib import import_module
 
-SUITES = ["engine", "interfaces", "circles", "shapes", "readers", "writers", "jobs", "live", "pad"]
+SUITES = [
+    "engine",
+    "interfaces",
+    "command",
+    "readers",
+    "writers",
+    "pictures",
+    "jobs",
+    "circles",
+    "shapes",
+    "measures",
+    "live",
+    "pad",
+]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SUITES):
