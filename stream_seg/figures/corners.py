@@ -1,7 +1,7 @@
 """The places where a person would say that a stroke has a corner."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -28,28 +28,28 @@ class Corners(NamedTuple):
 
 def find_corners(points: ArrayLike) -> np.ndarray:
     """The indices of the samples at which a stroke, of shape (n, 2), has a corner. Ends are not."""
-    return find_corners_many([points])[0]
+    points = checked_points(points)
+    return corners_in(points, np.array([0, len(points)]))[0]
 
 
-def find_corners_many(strokes: Iterable[ArrayLike]) -> list[np.ndarray]:
-    """`find_corners` of each stroke, many times as fast as a call for each."""
-    checked = [checked_points(points) for points in strokes]
-    if not checked:
-        return []
-    skeleton = skeleton_of([points if len(points) else np.zeros((1, 2)) for points in checked])
-    shapes = find_shapes(skeleton.samples.view(float).reshape(-1, 2), skeleton.bounds)
-    tips, hooks = corners_of(skeleton, shapes)
+def corners_in(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`find_corners` of finite strokes that lie end to end: all the indices, and each one's bounds."""
+    if not len(points):
+        return np.empty(0, int), np.zeros(len(bounds), int)
+    filled = np.unique(bounds)
+    skeleton = skeleton_of(points, filled)
+    tips, hooks = corners_of(skeleton, find_shapes(points, filled))
     joints = np.flatnonzero((tips >= 0) & ~hooks)
-    return np.split(tips[joints], joints.searchsorted(skeleton.joint_bounds[1:-1]))
+    return tips[joints], joints.searchsorted(skeleton.joint_bounds)[filled.searchsorted(bounds)]
 
 
 def corners_of(skeleton: Skeleton, shapes: Mapping[int, Shape]) -> Corners:
-    """`shapes` are those of single strokes, in the skeleton's frames."""
+    """`shapes` are those of single strokes, by number."""
     reaches, ovals = REACH_PER_STRIDE * skeleton.strides, []
     for stroke, shape in shapes.items():
         if isinstance(shape, Triangle | Quadrilateral):
             side = min(map(math.dist, shape.corners, shape.corners[1:] + shape.corners[:1]))
-            reaches[stroke] = min(reaches[stroke], REACH_PER_SIDE * side)
+            reaches[stroke] = min(reaches[stroke], REACH_PER_SIDE * side / skeleton.sizes[stroke])
         else:
             ovals.append(stroke)
     reaches = np.maximum(reaches, JITTER * skeleton.tolerances)

@@ -95,7 +95,7 @@ def mark_corners(
     tips: np.ndarray,
     hooks: np.ndarray,
 ) -> None:
-    """At each sharp joint, set `tips` to the sample of its tip, and `hooks` if it is near an end."""
+    """At each sharp joint, set `tips` to its tip's sample, and `hooks` if it is near an end."""
     for stroke in range(len(reaches)):
         start, reach = bounds[stroke], reaches[stroke]
         ink = samples[start : bounds[stroke + 1]]

@@ -1,20 +1,20 @@
 """Strokes as the engine's chains of lines, fitted at a tolerance that follows each one's size."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.models.jit import kernel
 from stream_seg.models.plane import norm
-from stream_seg.whole_strokes import segment_many
+from stream_seg.whole_strokes import segment_batch
 
-# The tolerance, as a share of the stroke's diagonal, is about twice the jitter, within these bounds.
+# The tolerance, in diagonals of the stroke, is about twice the jitter, within these bounds.
 FINEST, COARSEST, TOLERANCE_PER_ROUGHNESS = 0.002, 0.008, 0.7
 # Ink is nearly straight while it is no longer than this many times its chord: a third of a circle.
 STRAIGHT = 1.2
 # Lengths are measured in steps of this many tolerances, which stride over jitter.
 JITTER = 3.0
+LINES_ONLY: dict[str, Any] = {"models": "line", "joints": "free", "effort": "fast", "keep": "none"}
 
 
 class Skeleton(NamedTuple):
@@ -38,15 +38,12 @@ class Skeleton(NamedTuple):
     """The longest chord of nearly straight ink: a box's side, or a written word's height."""
 
 
-def skeleton_of(strokes: Sequence[np.ndarray]) -> Skeleton:
-    """There must be a stroke, and each must have a sample. All must be finite."""
-    counts = np.array([len(stroke) for stroke in strokes])
-    bounds = np.concatenate([[0], counts.cumsum()])
-    starts = bounds[:-1]
-    points = np.concatenate(strokes, dtype=float)
+def skeleton_of(points: np.ndarray, bounds: np.ndarray) -> Skeleton:
+    """Of strokes that lie end to end. There must be one, and each must have samples, all finite."""
+    counts, starts = np.diff(bounds), bounds[:-1]
     sides = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
     sizes, origins = np.hypot(*sides.T), points[starts]
-    points -= origins.repeat(counts, axis=0)
+    points = points - origins.repeat(counts, axis=0)
     points /= np.where(sizes > 0, sizes, 1).repeat(counts)[:, None]
     samples = points.view(complex).ravel()
 
@@ -55,8 +52,7 @@ def skeleton_of(strokes: Sequence[np.ndarray]) -> Skeleton:
     roughness[starts] = roughness[bounds[1:] - 1] = 0
     roughness = np.add.reduceat(roughness, starts) / counts
     tolerances = (TOLERANCE_PER_ROUGHNESS * roughness).clip(FINEST, COARSEST)
-    framed = np.split(points, starts[1:])
-    rows = segment_many(framed, tolerances, models="line", joints="free", effort="fast")
+    rows = segment_batch(points, bounds, tolerances, **LINES_ONLY).rows
 
     firsts = np.flatnonzero(rows["index"] == 0)
     joint_bounds = np.append(firsts, len(rows)) + np.arange(len(bounds))
@@ -81,7 +77,7 @@ def _measure(
 ) -> None:
     for stroke in range(len(strides)):
         anchor = tail = bounds[stroke]
-        along[anchor] = strides[stroke] = 0.0
+        along[anchor], strides[stroke] = 0.0, JITTER * tolerances[stroke]
         for i in range(anchor + 1, bounds[stroke + 1]):
             step = norm(joints[i] - joints[anchor])
             along[i] = max(along[anchor] + step, along[i - 1])

@@ -26,13 +26,17 @@ LEAST_STRETCH, MOST_STRETCH = 0.05, 0.11
 MEANT_STRETCH = math.log(4)
 
 
-def message_lengths(numbers: Any, variance: Any) -> Any:
-    """Of one figure, or of arrays of them."""
+@routine
+def message_length(numbers: Any, variance: Any) -> Any:
+    """Of one figure or, called from Python, of arrays of them."""
     errors = OBSERVATIONS / 2 * np.log(1 + variance / (PRECISION * PRECISION))
     return numbers * math.log(1 / PRECISION) + errors
 
 
-message_length = routine(message_lengths)
+def wobble_in(length: float, corners: int) -> float:
+    """The RMS miss for which the message of a polygon, or with no corners an ellipse, is this long."""
+    errors = length - message_length(2 * corners or ELLIPSE_NUMBERS, 0.0)
+    return PRECISION * math.sqrt(max(math.expm1(2 * errors / OBSERVATIONS), 0.0))
 
 
 @routine

@@ -1,0 +1,51 @@
+"""Lines that aim at small closed figures: the shafts of arrows, at their heads or their targets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_seg.figures.closed import Closed, owners_of
+from stream_seg.figures.nearby import boxes_round, pairs_between
+from stream_seg.figures.outlines import distances_from, outline_of
+from stream_seg.figures.pieces import LINE, Pieces
+from stream_seg.shapes import Triangle
+
+# In sizes of the figure: how far from its middle a shaft begins, at least; by how much it may miss
+# that middle; and how far short of the outline it may end.
+SHAFT, AIM, FURTHEST = 1.3, 0.35, 0.8
+# A shaft ends no further than this from a triangle that is its head, and this deep in a loop.
+BEFORE_TRIANGLE, INTO_LOOP = 0.4, 0.15
+
+
+class Aimed(NamedTuple):
+    """For each closed figure."""
+
+    heads: np.ndarray
+    """Whether it is the head of an arrow."""
+    targets: np.ndarray
+    """Whether a line leads to it from outside, or away."""
+
+
+def aimed_at(closed: list[Closed], pieces: Pieces) -> Aimed:
+    heads, targets = np.zeros((2, len(closed)), bool)
+    if not closed:
+        return Aimed(heads, targets)
+    outlines = outline_of([figure.shape for figure in closed])
+    sizes = np.array([figure.size for figure in closed])
+    lines = np.flatnonzero((owners_of(closed, pieces) < 0) & (pieces.kinds == LINE))
+    tips, tails = (pieces.marks[lines][:, ends].ravel() for ends in ([0, -1], [-1, 0]))
+    which, end = pairs_between(
+        outlines.boxes(FURTHEST * sizes), pieces.drawings[[each.pieces[0] for each in closed]],
+        boxes_round(tips[:, None]), pieces.drawings[lines].repeat(2),
+    )  # fmt: skip
+    starts = outlines.bounds[:-1]
+    middles = np.add.reduceat(outlines.places, starts) - outlines.places[starts]
+    middles /= np.diff(outlines.bounds) - 1
+    shaft, size = tips[end] - tails[end], sizes[which]
+    middle = (middles[which] - tails[end]) * np.exp(-1j * np.angle(shaft)) / size
+    aims = (middle.real > SHAFT) & (np.abs(middle.imag) < AIM) & (np.abs(shaft) > 0.8 * size)
+    distance = distances_from(outlines, which, tips[end, None]).ravel() / size
+    pointed = np.array([isinstance(figure.shape, Triangle) for figure in closed])[which]
+    heads[which[aims & (distance < np.where(pointed, BEFORE_TRIANGLE, -INTO_LOOP))]] = True
+    targets[which[aims & (distance < FURTHEST)]] = True
+    return Aimed(heads, targets & ~heads)

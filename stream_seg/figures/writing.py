@@ -1,0 +1,77 @@
+"""Which pieces are handwriting, judged by their looks and their company.
+
+*Scrawl*, a stroke with much that is no plain line, arc or closed shape, is writing. So is a sure
+word. So is a likely word, and whatever is hardly taller than the drawing's letters, unless the way
+in which it hangs on the figures says otherwise.
+"""
+
+import numpy as np
+
+from stream_seg.figures.closed import Closed, owners_of
+from stream_seg.figures.nearby import boxes_round, pairs_between
+from stream_seg.figures.outlines import distances_from_marks
+from stream_seg.figures.pieces import LINE, Pieces
+from stream_seg.figures.words import LIKELY_WORD, find_words
+from stream_seg.shapes import Quadrilateral
+
+SCRAWL, SURE_WORD = 0.35, 2.4
+# A stroke under this share of a usual one's size is a speck.
+SPECK = 0.04
+# In heights of the middling letter: the least closed figure, the tallest capital or descender, and
+# what is beyond any doubt.
+SMALLEST, TALLEST, BEYOND_DOUBT = 0.95, 1.6, 2.5
+# A closed figure is tidy if its message is shorter than this, and its strokes have less than this
+# share left over. The bowls of b and p are not.
+TIDY, MOST_LEFT_OVER = 62.0, 0.2
+# A stroke hangs on what comes within this share of its size.
+TOUCHING = 0.1
+
+
+def find_writing(
+    pieces: Pieces, sizes: np.ndarray, closed: list[Closed], targets: np.ndarray
+) -> np.ndarray:
+    """For each piece. `sizes` are those of their strokes, and `targets` those of `aimed_at`."""
+    owners = owners_of(closed, pieces)
+    free = owners < 0
+    boxy = np.array([*(isinstance(each.shape, Quadrilateral) for each in closed), False])[owners]
+    # A box's short side is as large as the box.
+    largest = np.zeros(pieces.strokes[-1] + 1)
+    np.maximum.at(largest, pieces.strokes, np.array([*(each.size for each in closed), 0])[owners])
+    sizes = np.maximum(sizes, largest[pieces.strokes])
+    scrawl = pieces.mean(free & ~pieces.plain, pieces.strokes) > SCRAWL
+    letters, heights = find_words(pieces, sizes, scrawl, ~free, boxy)
+
+    usual = np.exp(pieces.mean(np.log(sizes), pieces.drawings))
+    sure = scrawl | (letters > SURE_WORD) | (sizes < SPECK * usual)
+    doubtful = ~sure & ((letters > LIKELY_WORD) | (sizes < TALLEST * heights))
+    is_line = pieces.kinds == LINE
+    long = is_line & (heights > 0) & (pieces.lengths > BEYOND_DOUBT * heights)
+    written = (sure | doubtful) & ~(long & (letters <= SURE_WORD))
+
+    straight = pieces.mean(is_line & (free | boxy), pieces.strokes) > 0.9
+    loose, firm = np.flatnonzero(doubtful & straight), np.flatnonzero(~written)
+    hanging = _touching(pieces, TOUCHING * sizes, loose, firm)
+    written &= ~np.isin(pieces.strokes, pieces.strokes[hanging])
+
+    # A closed figure is judged whole. A tidy box, or a tidy ring with a line to it, is no letter.
+    def of_figure(values: np.ndarray) -> np.ndarray:
+        return pieces.mean(values, owners + 1)
+
+    size, length, target = np.array(
+        [*((each.size, each.length, aim) for each, aim in zip(closed, targets, strict=True)), (0, 0, 0)]
+    )[owners].T
+    tidy = (length < TIDY) & (of_figure(pieces.mean(free, pieces.strokes)) < MOST_LEFT_OVER)
+    box = boxy & (of_figure(~straight | sure) == 0)
+    as_letter = (of_figure(written) > 1 / 2) & ~(tidy & (box | (target > 0)))
+    as_letter |= size < np.where(tidy, SMALLEST, BEYOND_DOUBT) * heights
+    return np.where(free, written, as_letter)
+
+
+def _touching(pieces: Pieces, reach: np.ndarray, loose: np.ndarray, firm: np.ndarray) -> np.ndarray:
+    """Those of the loose pieces that come within their reach of a firm one."""
+    a, b = pairs_between(
+        boxes_round(pieces.marks[loose], reach[loose]), pieces.drawings[loose],
+        boxes_round(pieces.marks[firm]), pieces.drawings[firm],
+    )  # fmt: skip
+    a, b = loose[a], firm[b]
+    return a[distances_from_marks(pieces.marks, b, pieces.marks[a, ::2]).min(1) < reach[a]]
