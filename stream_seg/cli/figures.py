@@ -11,7 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
     group = parser.add_argument_group("output")
     group.add_argument(
-        "--format", choices=("jsonl", "csv", *PICTURES), help="(default: OUT's extension, else jsonl)"
+        "--format",
+        choices=("jsonl", "csv", *PICTURES),
+        help="(default: OUT's extension, else jsonl)",
     )
     group.add_argument("--no-relations", action="store_true", help="give only the figures")
     add_input_options(parser)

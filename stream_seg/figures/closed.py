@@ -31,7 +31,7 @@ LEAST_SAVING = -14.0
 RECTANGLE_CREDIT = 1.5
 # A round ring with more than this share of straight pieces is a polygon of many sides.
 MOST_STRAIGHT = 2 / 3
-# Ink goes over a figure if it keeps within a band round the outline, and drifts across by less than a
+# Ink goes over a figure if it keeps within a band round the outline, and drifts across by under a
 # share of its own length. In widths of the figure, the band grows with the figure's own wobble.
 NARROWEST_BAND, BAND_PER_WOBBLE, WIDEST_BAND, DRIFT = 0.04, 3.0, 0.12, 0.4
 # What looks like writing must keep within this share of that band.
@@ -71,7 +71,9 @@ def closed_figures(pieces: Pieces, alone: Iterable[tuple[int, Shape, float]]) ->
         lacks_side = 1 < end - first <= 4 and gap > GAPING * figure.size and _corners(shape)
         (gaping if lacks_side else closed).append(figure)
     free = np.flatnonzero(owners_of(closed, pieces) < 0)
-    rings = [each._replace(pieces=free[each.pieces].tolist()) for each in _candidates(pieces.only(free))]
+    rings = [
+        each._replace(pieces=free[each.pieces].tolist()) for each in _candidates(pieces.only(free))
+    ]
     taken: set[int] = set()
     for figure in rings + gaping:
         if taken.isdisjoint(figure.pieces):
@@ -101,8 +103,12 @@ def _candidates(pieces: Pieces) -> list[Closed]:
     in_ring = np.where(used, together.sum(2), 1)
     weights, rough = lengths / in_ring, pieces.lengths * ~pieces.plain
     left_over = 1 - in_ring / np.bincount(pieces.strokes, pieces.lengths)[strokes]
-    prices = LINK_PRICE * rings.costs + (weights * (STROKE_PRICE + LEFT_OVER_PRICE * left_over)).sum(1)
-    other_rough = (weights * np.bincount(pieces.strokes, rough)[strokes] - used * rough[members]).sum(1)
+    prices = LINK_PRICE * rings.costs + (
+        weights * (STROKE_PRICE + LEFT_OVER_PRICE * left_over)
+    ).sum(1)
+    other_rough = (
+        weights * np.bincount(pieces.strokes, rough)[strokes] - used * rough[members]
+    ).sum(1)
     longest = np.zeros(pieces.strokes.max(initial=0) + 1)
     np.maximum.at(longest, pieces.strokes, pieces.lengths * (pieces.kinds == LINE))
     longest = (used * longest[strokes]).max(1)
@@ -112,7 +118,10 @@ def _candidates(pieces: Pieces) -> list[Closed]:
     candidates = []
     for ring, shape, length in priced_shapes(rings.points, rings.bounds):
         sides, size = len(_corners(shape)), _size(shape)
-        flourish = other_rough[ring] > MOST_ROUGH * perimeters[ring] or longest[ring] > LONGEST_OTHER * size
+        flourish = (
+            other_rough[ring] > MOST_ROUGH * perimeters[ring]
+            or longest[ring] > LONGEST_OTHER * size
+        )
         if not flourish and (sides or straight[ring] < MOST_STRAIGHT):
             # Sent apart, each side takes four numbers. A round figure is credited as a box.
             spared = 4 * (sides or 4) + RECTANGLE_CREDIT * (squared(shape, length)[0] is not None)
@@ -138,10 +147,14 @@ def with_overtracing(closed: list[Closed], pieces: Pieces, written: np.ndarray) 
     piece = free[piece]
     misses = distances_from(outlines, shape, pieces.marks[piece, ::4])
     worst = np.abs(misses).max(1) / bands[shape]
-    along = (worst < np.where(written[piece], WRITTEN_BAND, 1)) & (np.abs(np.diff(misses)).sum(1) < DRIFT * pieces.lengths[piece])
+    along = (worst < np.where(written[piece], WRITTEN_BAND, 1)) & (
+        np.abs(np.diff(misses)).sum(1) < DRIFT * pieces.lengths[piece]
+    )
     best_last = np.flatnonzero(along)[np.argsort(-worst[along])]
     owners = before.copy()
     owners[piece[best_last]] = shape[best_last]
     share = pieces.mean(owners >= 0, pieces.strokes)
-    counts = (share > MOST_OF_STROKE) | ~written & (pieces.lengths > LONG_PIECE * outlines.widths[owners])
+    counts = (share > MOST_OF_STROKE) | ~written & (
+        pieces.lengths > LONG_PIECE * outlines.widths[owners]
+    )
     return np.where(counts, owners, before)

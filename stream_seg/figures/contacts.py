@@ -41,7 +41,9 @@ def _set(contact: Any, relation: int, at: complex, a: complex, b: complex, gap: 
 
 
 @routine
-def _crossings(a: np.ndarray, b: np.ndarray, a_curved: bool, b_curved: bool, out: np.ndarray) -> int:
+def _crossings(
+    a: np.ndarray, b: np.ndarray, a_curved: bool, b_curved: bool, out: np.ndarray
+) -> int:
     count = 0
     for i in range(len(a) - 1):
         edge = a[i + 1] - a[i]
@@ -96,7 +98,7 @@ def _meet(
 
 @routine
 def _survey(own: np.ndarray, other: np.ndarray) -> tuple[int, float, float]:
-    """The place of `own` that is nearest to `other`, and its least and greatest signed distances."""
+    """The place of `own` nearest to `other`, and its least and greatest signed distances."""
     nearest, least, low, high = 0, math.inf, math.inf, -math.inf
     for i in range(len(own)):
         distance = nearest_on(other, own[i])[0]
@@ -118,7 +120,10 @@ def find_contacts(
             return pair, size
         out, i, j = found[size:], pairs[pair, 0], pairs[pair, 1]
         a, b = places[bounds[i] : bounds[i + 1]], places[bounds[j] : bounds[j + 1]]
-        count, touch = _crossings(a, b, curved[i], curved[j], out), TOUCH_SLACK * min(widths[i], widths[j])
+        count, touch = (
+            _crossings(a, b, curved[i], curved[j], out),
+            TOUCH_SLACK * min(widths[i], widths[j]),
+        )
         inner = -1
         for turn in range(4):  # each one's ends; then each one's corners or nearest approach
             is_open = a[0] != a[-1]

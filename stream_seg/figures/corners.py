@@ -33,7 +33,7 @@ def find_corners(points: ArrayLike) -> np.ndarray:
 
 
 def corners_in(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`find_corners` of finite strokes that lie end to end: all the indices, and each one's bounds."""
+    """`find_corners` of finite strokes that lie end to end: all the indices, and their bounds."""
     if not len(points):
         return np.empty(0, int), np.zeros(len(bounds), int)
     filled = np.unique(bounds)

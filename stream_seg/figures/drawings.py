@@ -44,7 +44,9 @@ def figures_of(ink: InkBatch, relations: bool = True) -> list[Figures]:
         crowded.update(too_many.tolist())
         owners = drawings[rows["first"]]
         every = as_relations(rows, firsts[owners])
-        told = [every[a:b] for a, b in pairwise(owners.searchsorted(np.arange(len(firsts))).tolist())]
+        told = [
+            every[a:b] for a, b in pairwise(owners.searchsorted(np.arange(len(firsts))).tolist())
+        ]
     found = []
     for number, (first, end) in enumerate(pairwise(firsts.tolist())):
         stroke = int(ink.firsts[number])

@@ -34,7 +34,9 @@ class Finding(NamedTuple):
     """The least share of any of its strokes that it accounts for."""
 
 
-def find(points: np.ndarray, bounds: np.ndarray, drawings: np.ndarray, writing: bool) -> list[Finding]:
+def find(
+    points: np.ndarray, bounds: np.ndarray, drawings: np.ndarray, writing: bool
+) -> list[Finding]:
     """The figures of strokes that lie end to end, in the order in which they were begun.
 
     `drawings` numbers each stroke's drawing. Without `writing`, nothing is taken for that.
@@ -64,7 +66,9 @@ def find(points: np.ndarray, bounds: np.ndarray, drawings: np.ndarray, writing: 
     return _in_order(shapes, owners, pieces._replace(strokes=numbers[pieces.strokes]))
 
 
-def _in_order(shapes: list[tuple[Shape, float]], owners: np.ndarray, pieces: Pieces) -> list[Finding]:
+def _in_order(
+    shapes: list[tuple[Shape, float]], owners: np.ndarray, pieces: Pieces
+) -> list[Finding]:
     """`owners` has the number of each piece's shape, or −1."""
     shares = pieces.lengths / np.bincount(pieces.strokes, pieces.lengths)[pieces.strokes]
     had: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))

@@ -76,7 +76,7 @@ def _z_order(boxes: np.ndarray, drawings: np.ndarray) -> np.ndarray:
 
 @kernel
 def _search(tree: np.ndarray, drawings: np.ndarray, most: int, crowded: np.ndarray) -> np.ndarray:
-    """Each pair of leaves i and j as i·count + j; and in `crowded`, the leaves that may lack one."""
+    """Each pair of leaves i, j as i·count + j; and in `crowded`, the leaves that may lack one."""
     leaves, count = len(tree) // 2, len(drawings)
     found, size = np.empty(count + 2 * most, np.int64), 0
     looked_to = np.empty(count, np.int64)  # every pair of a leaf with a later one up to this is in

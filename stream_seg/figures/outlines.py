@@ -89,10 +89,14 @@ def distances_from(outlines: Outlines, which: np.ndarray, places: np.ndarray) ->
 
 def distances_from_marks(marks: np.ndarray, which: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Of each row of places from the polyline through its row of `marks`."""
-    return np.abs(_measure(marks.ravel(), np.arange(len(marks) + 1) * marks.shape[1], which, places))
+    return np.abs(
+        _measure(marks.ravel(), np.arange(len(marks) + 1) * marks.shape[1], which, places)
+    )
 
 
-def _measure(outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _measure(
+    outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray
+) -> np.ndarray:
     distances = np.empty(places.shape)
     _distances(outlines, bounds, which, np.ascontiguousarray(places), distances)
     return distances

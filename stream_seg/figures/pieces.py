@@ -21,7 +21,7 @@ ROUGHEST = 0.05
 FLATTEST_ARC = math.radians(40)
 # Ink that is this many times as long as its line or arc wriggles along it, as writing does.
 LONGEST_INK = 1.25
-# Letters are full of pieces that are nearly lines and arcs. In a stroke of several, a piece is plain
+# Letters are full of near lines and arcs. In a stroke of several, a piece is plain
 # only if it nowhere misses by this share of its size and, if it is an arc, turns this far.
 PLAIN_MISS, PLAIN_SWEEP = 0.11, math.radians(75)
 # A stroke that turns back more often than this is shading or crossing out.

@@ -107,9 +107,14 @@ def as_relations(rows: np.ndarray, first_figures: np.ndarray) -> list[Relation]:
     return [
         *map(
             Relation,
-            zip(*((rows[name] - first_figures).tolist() for name in ("first", "second")), strict=True),
+            zip(
+                *((rows[name] - first_figures).tolist() for name in ("first", "second")),
+                strict=True,
+            ),
             map(NAMES.__getitem__, kinds.tolist()),
-            only(zip(rows["at"].real.tolist(), rows["at"].imag.tolist(), strict=True), MEETS, CROSSES),
+            only(
+                zip(rows["at"].real.tolist(), rows["at"].imag.tolist(), strict=True), MEETS, CROSSES
+            ),
             only(rows["angle"].tolist(), MEETS, CROSSES, PARALLEL, PERPENDICULAR),
             only(rows["gap"].tolist(), MEETS, PARALLEL),
             only(rows["overshoot"].tolist(), MEETS),

@@ -63,7 +63,9 @@ def link_ends(
         widest = GAP_PER_SHORTER * min(length_a, length_b) + GAP_PER_LONGER * max(
             length_a, length_b
         )
-        crosses = turn > CROSSING and (max(at_a, at_b) > LONGEST_CROSSING or at_a + at_b > LONGEST_OVERSHOOT)
+        crosses = turn > CROSSING and (
+            max(at_a, at_b) > LONGEST_CROSSING or at_a + at_b > LONGEST_OVERSHOOT
+        )
         if gap > widest or turn > SHARPEST or crosses:
             continue
         rank = cost / min(length_a, length_b)  # or letters near a corner would crowd out its side

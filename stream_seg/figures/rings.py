@@ -67,7 +67,9 @@ def find_rings(pieces: Pieces) -> Rings:
 
 
 @np.errstate(all="ignore")
-def _corners(end: np.ndarray, behind: np.ndarray, start: np.ndarray, ahead: np.ndarray) -> np.ndarray:
+def _corners(
+    end: np.ndarray, behind: np.ndarray, start: np.ndarray, ahead: np.ndarray
+) -> np.ndarray:
     """Where the lines on both sides of each gap meet; NaN unless that is close by."""
     arrives, leaves, gap = end - behind, ahead - start, start - end
     corners = end + arrives * (gap / leaves).imag / (arrives / leaves).imag

@@ -29,9 +29,7 @@ def squared(shape: Shape, length: float) -> Squared:
     return square_up(shape.corners, wobble_in(length, 4))
 
 
-def square_up(
-    corners: tuple[Point, ...], wobble: float
-) -> Squared:
+def square_up(corners: tuple[Point, ...], wobble: float) -> Squared:
     """`wobble` is the RMS distance of the ink from the sides, as a share of the radius."""
     places = [complex(*corner) for corner in corners]
     # Turned back by their quarter turns, a rectangle's sides all point the same way.

@@ -1,7 +1,8 @@
 """Where strokes stand together as words do, whatever the order in which they were made.
 
-A *glyph* is strokes of like size whose boxes touch. A *word* is glyphs of like size that stand close
-together. Each glyph is worth so many *letters*, by how written it looks, and a word is worth the sum.
+A *glyph* is strokes of like size whose boxes touch. A *word* is glyphs of like size that stand
+close together. Each glyph is worth so many *letters*, by how written it looks, and a word is worth
+the sum.
 """
 
 from typing import NamedTuple
@@ -11,8 +12,8 @@ import numpy as np
 from stream_seg.figures.nearby import boxes_round, overlapping
 from stream_seg.figures.pieces import Pieces
 
-# How near the strokes of a glyph, and the glyphs of a word, come, in the sizes of each; and how many
-# times as large as another one may be.
+# How near the strokes of a glyph, and the glyphs of a word, come, in the sizes of each; and how
+# many times as large as another one may be.
 GLYPH_MARGIN, GLYPH_RATIO = 0.03, 3.0
 WORD_MARGIN, WORD_RATIO = 0.3, 2.2
 # The share of a glyph's ink that makes it scrawl, or a box.
@@ -38,8 +39,7 @@ class Words(NamedTuple):
 def find_words(
     pieces: Pieces, sizes: np.ndarray, scrawl: np.ndarray, closed: np.ndarray, boxy: np.ndarray
 ) -> Words:
-    """For each piece: its stroke's size, whether that is scrawl, and whether the piece is in a closed
-    figure, and in a quadrilateral."""
+    """Given, for each piece, its stroke's size and whether it is in scrawl, a figure or a box."""
     stroke = np.unique(pieces.strokes, return_inverse=True)[1]
     strokes = _Blots(boxes_round(pieces.marks), sizes, pieces.drawings).merged(stroke)
     grouping = strokes.grouped(GLYPH_MARGIN, GLYPH_RATIO)
@@ -81,7 +81,9 @@ class _Blots(NamedTuple):
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         boxes = np.minimum.reduceat(self.boxes[order] * (1, 1, -1, -1), starts) * (1, 1, -1, -1)
-        return _Blots(boxes, np.maximum.reduceat(self.sizes[order], starts), self.drawings[order[starts]])
+        return _Blots(
+            boxes, np.maximum.reduceat(self.sizes[order], starts), self.drawings[order[starts]]
+        )
 
 
 def _medians(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:

@@ -58,7 +58,10 @@ def find_writing(
         return pieces.mean(values, owners + 1)
 
     size, length, target = np.array(
-        [*((each.size, each.length, aim) for each, aim in zip(closed, targets, strict=True)), (0, 0, 0)]
+        [
+            *((each.size, each.length, aim) for each, aim in zip(closed, targets, strict=True)),
+            (0, 0, 0),
+        ]
     )[owners].T
     tidy = (length < TIDY) & (of_figure(pieces.mean(free, pieces.strokes)) < MOST_LEFT_OVER)
     box = boxy & (of_figure(~straight | sure) == 0)

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from stream_seg.chains import KINDS
-from stream_seg.figures.corners import find_corners_many
+from stream_seg.figures.corners import corners_in
 from stream_seg.ink import Drawing, legible
 from stream_seg.ink_batch import InkBatch, batched
 from stream_seg.kinematics.movement import Movement, movement
@@ -100,8 +100,8 @@ def _counts(passage: Passage, settings: dict[str, Any]) -> _Numbers:
         rows["stroke"] * len(KINDS) + rows["kind"], minlength=len(sizes) * len(KINDS)
     )
     kinds = kinds.reshape(-1, len(KINDS))
-    corners = find_corners_many(np.split(ink.points, ink.bounds[1:-1])[: len(sizes)])
-    counts = {"samples": sizes, "corners": np.array([*map(len, corners)], np.int64)}
+    corners = np.diff(corners_in(ink.points, ink.bounds)[1])
+    counts = {"samples": sizes, "corners": corners}
     return counts | {"segments": kinds.sum(1)} | dict(zip(_KINDS, kinds.T, strict=True))
 
 

@@ -34,7 +34,7 @@ def message_length(numbers: Any, variance: Any) -> Any:
 
 
 def wobble_in(length: float, corners: int) -> float:
-    """The RMS miss for which the message of a polygon, or with no corners an ellipse, is this long."""
+    """The RMS miss that gives this length to a polygon, or with no corners to an ellipse."""
     errors = length - message_length(2 * corners or ELLIPSE_NUMBERS, 0.0)
     return PRECISION * math.sqrt(max(math.expm1(2 * errors / OBSERVATIONS), 0.0))
 
