@@ -85,7 +85,9 @@ class InkBatch:
         """Each stroke's values, or None where it has none."""
         if values is None:
             return [None] * len(runs)
-        given = np.diff(np.searchsorted(np.flatnonzero(values == values), self.bounds)).tolist()
+        if (known := values == values).all():
+            return [values[run] if run.stop > run.start else None for run in runs]
+        given = np.diff(np.flatnonzero(known).searchsorted(self.bounds)).tolist()
         return [values[run] if count else None for run, count in zip(runs, given, strict=True)]
 
 

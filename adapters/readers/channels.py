@@ -26,12 +26,20 @@ def infer_tick(clock: np.ndarray) -> float:
     micro- and nanoseconds puts the usual step in that range.
     """
     clock = clock[np.isfinite(clock)][:_ENOUGH_TICKS]
-    steps = np.diff(clock)
-    steps = steps[steps > 0]
-    step = np.median(steps) if len(steps) else 0
-    latest = np.median(clock) if len(clock) else 0
+    steps = clock[1:] - clock[:-1]
+    step, latest = (
+        np.sort(values)[(len(values) - 1) // 2] if len(values) else 0
+        for values in (steps[steps > 0], clock)
+    )
     fitting = (t for t in SECONDS.values() if step * t <= 1 and latest * t < _LATEST_SECOND)
     return next(fitting, SECONDS["ns"])
+
+
+def shifted(flags: np.ndarray) -> np.ndarray:
+    """For each row, the flag of the row before."""
+    before = np.zeros(len(flags), bool)
+    before[1:] = flags[:-1]
+    return before
 
 
 def stroke_bounds(ink: np.ndarray, starts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -39,12 +47,12 @@ def stroke_bounds(ink: np.ndarray, starts: np.ndarray | None) -> tuple[np.ndarra
 
     A stroke is a run of such rows, cut again before each one in `starts`.
     """
-    continues = np.r_[False, ink[:-1] & ink[1:]][: len(ink)]
+    continues = ink & shifted(ink)
     if starts is not None:
         continues &= ~starts
     heads = np.flatnonzero(ink & ~continues)
     skipped = np.flatnonzero(~ink)
-    return np.r_[heads - np.searchsorted(skipped, heads), len(ink) - len(skipped)], heads
+    return np.append(heads - skipped.searchsorted(heads), len(ink) - len(skipped)), heads
 
 
 def cut_strokes(
@@ -77,9 +85,9 @@ def forward(time: np.ndarray | None, bounds: np.ndarray) -> np.ndarray | None:
     """Known times, with NaN for each that would make its stroke's clock run back."""
     if (time := known(time)) is None:
         return None
-    doubts = np.flatnonzero(~(time[1:] >= time[:-1])) + 1
-    if not len(doubts):
+    if (rises := time[1:] >= time[:-1]).all():
         return time
+    doubts = np.flatnonzero(~rises) + 1
     doubts = doubts[time[doubts] == time[doubts]]
     strokes = np.searchsorted(bounds, doubts, "right") - 1
     strokes = np.unique(strokes[doubts != bounds[strokes]])

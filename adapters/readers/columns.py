@@ -99,9 +99,15 @@ def role_of(name: str) -> str | None:
 
 def y_runs_up(names: list[str]) -> bool:
     """Whether these are the columns of a table whose y grows towards the top of the page."""
-    plain = ["".join(_words(name)) for name in names]
-    named_up = any(c.role == "y" and plain[c.position].startswith("yup") for c in choose(names))
-    return named_up or _MINDLOGGER.issubset(plain)
+    plain = [*map(_plain, names)]
+    if not any(name.startswith("yup") for name in plain):
+        return _MINDLOGGER.issubset(plain)
+    return any(c.role == "y" and plain[c.position].startswith("yup") for c in choose(names))
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return "".join(_words(name))
 
 
 def choose(names: list[str]) -> list[Column]:

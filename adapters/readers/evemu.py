@@ -39,11 +39,10 @@ def _parse(source: Source) -> tuple[dict[int, int], set[int], list[_Event]]:
     resolutions = {int(code): int(value) for code, value in _DESCRIBED_AXIS.findall(text)}
     key_bits = bytearray()
     events: list[_Event] = []
-    has_nuls = "\0" in text
+    if "\0" in text:  # even in a comment they stand for lost lines
+        text = "\n".join("\0" if "\0" in line else line for line in text.split("\n"))
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            if has_nuls and "\0" in line:
-                raise ValueError
             if line.startswith("E:"):
                 _, time, type, code, value = line.partition("#")[0].split()
                 events.append((int(type, 16), int(code, 16), int(value), float(time)))

@@ -72,6 +72,7 @@ _UNREAD = {
     "a database": (rb"SQLite format 3\0", _AS_FRAME),
     "a picture or PDF": (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|%PDF-", "it has no pen samples"),
 }
+_UNREAD_STARTS = [(name, re.compile(start, re.DOTALL)) for name, (start, _) in _UNREAD.items()]
 UNREAD_INK = ("a tldraw document", "an Rnote document")
 
 
@@ -96,8 +97,8 @@ def unread(head: bytes) -> str | None:
     if head.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             head = zlib.decompressobj(wbits=31).decompress(head, 1000)
-    text = head[:1000] if head.startswith((b"{", b"[")) else head
-    return next((n for n, (start, _) in _UNREAD.items() if re.match(start, text, re.DOTALL)), None)
+    text = head if head.startswith(b"PK") else head[:1000]
+    return next((name for name, start in _UNREAD_STARTS if start.match(text)), None)
 
 
 def read(format: str, source: Source) -> Iterator[Drawing | InkBatch]:

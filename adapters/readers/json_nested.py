@@ -20,6 +20,7 @@ _HOLDERS = ("strokes", *_POINTS, "lines", "paths", "traces", *_GROUPS, "drawing"
 _NOT_INK = ("bbox", "bounds", "boundingbox", "matrix", "transform", "redo", "undo", "deleted")
 _SHAPES = ("rect", "rectangle", "ellipse", "circle", "text", "image")
 _STYLE = ("color", "width", "opacity", "tool")
+_PLAIN = (*MEASURED, "down", "up", "state")  # roles under which no ink is sought
 _SCALARS = (str, int, float)
 
 
@@ -77,7 +78,7 @@ class Finder:
             if not {*map(type, values)} <= {dict}:
                 return None
         names = field_names(values)
-        others = [name for name in names if name != "seq" and role_of(name) not in MEASURED]
+        others = [name for name in names if name != "seq" and role_of(name) not in _PLAIN]
         kinds = {type(item) for value in values[:1] for item in value.values()}
         kinds.update(*(map(type, map(dict.get, values, repeat(name))) for name in others))
         if {list, dict} & kinds and any(map(self._holds_ink, values)):

@@ -46,7 +46,7 @@ def cells_of(source: Source, table: Table) -> dict[Column, Cells]:
     for column in columns:
         values = table[names[column.position]]
         if column.name == "down":  # as on a live feed, the pen is down unless a sample says not
-            values = [True if state is None else state for state in values]
+            values = [1.0 if state is None else state for state in values]
         # Objects keep no order, so a field's place must follow from its name alone.
         cells[column._replace(position=column.rank)] = Cells.of(values, column)
     return cells

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.adapters.readers.cells import MISSING, Cells, number
+from stream_seg.adapters.readers.channels import shifted
 
 # ON and OFF are states. DOWN may be one, but after a MOVE it is an event, as OPENS always is.
 AS_BEFORE, OFF, ON, DOWN, OPENS, MOVE, UNKNOWN, _ZERO = range(8)
@@ -54,7 +55,7 @@ class Drawings(NamedTuple):
 
     def any(self, flags: np.ndarray) -> np.ndarray:
         """For each row, whether any in its drawing has the flag."""
-        return np.repeat(np.logical_or.reduceat(flags, self.firsts), self.sizes)
+        return np.logical_or.reduceat(flags, self.firsts).repeat(self.sizes)
 
     def filled(self, values: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Each value that is not given takes the last in its drawing that is."""
@@ -106,7 +107,7 @@ def ink_and_starts(
         ink, starts = np.where(stated, down, ink), starts | (opens & stated)
     ink &= (rows["x"] == rows["x"]) | (rows["y"] == rows["y"])
     if not (numbered or stated.all()):
-        lands = np.r_[False, ink[1:] & ~ink[:-1]]
+        lands = ink & ~shifted(ink)
         lands[drawings.firsts] = ink[drawings.firsts]
         has_lifts = np.repeat(np.add.reduceat(lands, drawings.firsts) > 1, drawings.sizes)
         suspects = _suspects(rows, drawings) & ~stated & ~has_lifts
@@ -148,7 +149,7 @@ def _vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np
     sound = (lands | events | drawings.any(found == OPENS)) & ~drawings.any(found == UNKNOWN)
     for code in _EVENT_CODES if not sound.all() and (column > _ZERO + 1).any() else []:
         read = code[column]
-        wrong = (read == UNKNOWN) | np.r_[False, (read[1:] == MOVE) & (read[:-1] == OFF)]
+        wrong = (read == UNKNOWN) | ((read == MOVE) & shifted(read == OFF))
         fits = ~sound & drawings.any(read == OPENS) & drawings.any(read == MOVE)
         fits &= ~drawings.any(wrong)
         found, sound = np.where(fits, read, found), sound | fits
@@ -157,7 +158,7 @@ def _vouched_for(column: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np
 
 def _by_state(found: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are ink, and which begin a stroke though no row lifted the pen."""
-    opens = (found == OPENS) | np.r_[False, (found[1:] == DOWN) & (found[:-1] == MOVE)]
+    opens = (found == OPENS) | ((found == DOWN) & shifted(found == MOVE))
     return drawings.filled(found, (found != AS_BEFORE) & (found != MOVE)) != OFF, opens
 
 

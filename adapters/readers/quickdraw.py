@@ -75,13 +75,13 @@ class _Lists:
         strokes, lists = split_lists(text, numbers, ends, self._misshapen)
         self.firsts = ends[0, : len(drawings) + 1].copy()
         first_list, self._counts = ends[1, :strokes], np.diff(ends[1, : strokes + 1])
-        starts = np.r_[ends[2, : lists + 1], [ends[2, lists]] * 3]
+        starts = np.append(ends[2, : lists + 1], [ends[2, lists]] * 3)
+        lengths = starts[1:] - starts[:-1]
         self._x, self._y, self._t = (
-            np.where(self._counts > axis, np.diff(starts)[first_list + axis], 0)
-            for axis in range(3)
+            np.where(self._counts > axis, lengths[first_list + axis], 0) for axis in range(3)
         )
         self._sizes = sizes = np.minimum(self._x, self._y)
-        self.bounds = np.r_[0, np.cumsum(sizes)]
+        self.bounds = np.append(0, sizes.cumsum())
         at = np.repeat(starts[first_list] - self.bounds[:-1], sizes) + np.arange(self.bounds[-1])
         self.points = np.empty((len(at), 2))
         self.points[:, 0] = numbers[at]

@@ -69,8 +69,9 @@ class _Cutter:
 
     def _batch(self, rows: Arrays) -> InkBatch:
         count = len(rows["line"])
-        firsts = np.r_[0, np.flatnonzero(rows["opens"][1:]) + 1]
-        drawings = lifts.Drawings(firsts, np.diff(firsts, append=count))
+        rows["opens"][0] = True
+        firsts = np.flatnonzero(rows["opens"])
+        drawings = lifts.Drawings(firsts, np.append(firsts[1:], count) - firsts)
         notes = self._like.notes
         unit = self._to_millimetres(rows)
         if "time" in rows:
@@ -78,7 +79,7 @@ class _Cutter:
             if self._reader.clock_words and np.isnan(rows["time"]).all():
                 notes += (f"{self._columns['time'].name} holds no times that can be read",)
         ink, starts = lifts.ink_and_starts(rows, drawings, self._whole_strokes)
-        if (erasing := ink & self._erasing(rows)).any():
+        if {"tool", "eraser"} & rows.keys() and (erasing := ink & self._erasing(rows)).any():
             ink &= ~erasing
             notes += ("an eraser's rows are left out; nothing says what it took from the ink",)
         kept = self._pass_over_damage(rows, ink, drawings)
@@ -117,7 +118,7 @@ class _Cutter:
         if True in self._reader.clock_words:
             return clock
         if tick is None:
-            moves = np.r_[False, clock[1:] > clock[:-1]]
+            moves = np.append(False, clock[1:] > clock[:-1])
             moves[drawings.firsts] = False
             first = np.searchsorted(drawings.firsts, moves.argmax(), "right") - 1
             tick = infer_tick(clock[drawings.firsts[first] :][: drawings.sizes[first]])

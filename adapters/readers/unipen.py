@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -62,6 +63,8 @@ def read(source: Source) -> Iterator[Drawing]:
 
 
 def _part(stroke: Stroke, points: slice) -> Stroke:
+    if not points.start and points.stop is None:
+        return stroke
     time, pressure = (None if v is None else v[points] for v in (stroke.time, stroke.pressure))
     return Stroke(stroke.points[points], time, pressure)
 
@@ -121,7 +124,7 @@ class _Recording:
         elif self._rate:
             time = self._clock + np.arange(len(rows)) / self._rate
             self._clock += len(rows) / self._rate
-        points, unit = np.column_stack((columns["X"], columns["Y"])), None
+        points, unit = rows.take([*map(self._coordinates.index, "XY")], 1), None
         if all(self._per_mm.values()):
             points, unit = points / (self._per_mm["X"], self._per_mm["Y"]), "mm"
         if statement.keyword == "PEN_UP":
@@ -184,22 +187,18 @@ class _Recording:
 
 def _rows(statement: Statement, names: list[str]) -> np.ndarray:
     lines = statement.body.split("\n")
-    widths = {len(line.split()) for line in lines}
-    try:
-        if any(width % len(names) for width in widths):
-            raise ValueError
-        return numbers(statement.body).reshape(-1, len(names))
-    except ValueError:
-        at = next(at for at, line in enumerate(lines) if not _is_whole(line, len(names)))
-        cause = f"expected numbers for {' '.join(names)}, not {lines[at].strip()[:40]!r}"
-        raise statement.error(cause, at) from None
-
-
-def _is_whole(line: str, width: int) -> bool:
-    try:
-        return len(numbers(line)) % width == 0
-    except ValueError:
-        return False
+    with suppress(ValueError):
+        rows = np.loadtxt(lines, comments=None, ndmin=2)
+        if rows.shape[1] == len(names) and np.isfinite(rows).all():
+            return rows
+    found = []  # a line may hold several points, or be broken
+    for at, line in enumerate(lines):
+        try:
+            found.append(numbers(line).reshape(-1, len(names)))
+        except ValueError:
+            cause = f"expected numbers for {' '.join(names)}, not {line.strip()[:40]!r}"
+            raise statement.error(cause, at) from None
+    return np.concatenate(found)
 
 
 def _label(body: str) -> str | None:
