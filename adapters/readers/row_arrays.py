@@ -56,7 +56,7 @@ class ArrayReader:
         return code
 
     def _name_code(self, word: str) -> int:
-        whole = _WHOLE.fullmatch(word)  # pandas writes 12 as 12.0 in a column with gaps
+        whole = word[-1:] in "0.," and _WHOLE.fullmatch(word)  # pandas may write 12 as 12.0
         return self._code(whole[1] if whole else word)
 
     def arrays(self, rows: Rows) -> Arrays:
@@ -66,10 +66,14 @@ class ArrayReader:
         arrays |= {"line": rows.lines, "opens": np.zeros(count, bool)}
         arrays |= {axis: np.broadcast_to(np.nan, count) for axis in "xy"}
         for column, values in rows.cells.items():
+            if column.name.lower() == "drawing" and _is_true_or_false(values):
+                column = column._replace(role="down")
             several = column.role in ("drawing", "state")
             name = f"{column.role} {column.position:04}" if several else column.role
             self.columns[name] = column
-            arrays[name] = self._read(column, values, arrays)
+            found = self._read(column, values, arrays)
+            # A view would keep all of its block's other columns in memory.
+            arrays[name] = found if found.base is None else found.copy()
         placed = (arrays["x"] == arrays["x"]) | (arrays["y"] == arrays["y"])
         if rows.losses or self._follows_loss:
             placed[[*rows.losses]] = False
@@ -127,6 +131,11 @@ class ArrayReader:
         values = lifts.filled(np.r_[self._latest[name], values], np.r_[True, given])
         self._latest[name] = values[-1]
         return values[1:], values[1:] != values[:-1]
+
+
+def _is_true_or_false(values: Cells) -> bool:
+    words = {word.lower() for word in values.words[1:4]}
+    return bool(words) and words <= {"true", "false"}
 
 
 def joined(held: list[Arrays]) -> Arrays:

@@ -86,9 +86,12 @@ class _Cutter:
         taken = slice(None) if ink.all() else np.flatnonzero(ink)
         bounds, heads = stroke_bounds(ink, starts)
         points = np.empty((bounds[-1], 2))
-        points[:, 0], points[:, 1] = rows["x"][taken], rows["y"][taken]
+        del rows["line"]  # like the columns popped below, so that a huge drawing is held only once
+        for at, axis in enumerate("xy"):
+            points[:, at] = rows.pop(axis)[taken]
         time, pressure, width = (
-            rows[role][taken] if role in rows else None for role in ("time", "pressure", "width")
+            rows.pop(role)[taken] if role in rows else None
+            for role in ("time", "pressure", "width")
         )
         drawn = brushes(rows, self._texts, heads, not_negative(width), bounds)
         return InkBatch(

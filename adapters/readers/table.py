@@ -123,7 +123,7 @@ class _Parser:
         }
         found = Rows(
             {column: values.taken(kept) for column, values in cells.items()},
-            line[kept] + np.int64(self.line),
+            line[kept].astype(np.uint32) + self.line,
             after_blank=after_blank[kept],
             losses=losses,
         )

@@ -155,6 +155,7 @@ def test_labels_in_another_encoding_stay_different():
     "field, values",
     [
         ("pen_down", [True, True, False, True, True]),
+        ("drawing", [True, True, False, True, True]),
         ("pressure", [1, 1, 0, 1, 1]),
         ("type", ["down", "move", "up", "down", "move"]),
         ("tool", ["pen", "pen", "eraser", "pen", "pen"]),

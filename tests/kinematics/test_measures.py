@@ -225,6 +225,16 @@ def test_workers_give_the_same_table(study, cli):
     )
 
 
+def test_a_cluster_gives_the_same_table(study, capfd):
+    distributed = pytest.importorskip("distributed")
+    assert main(["measure", str(study)]) == 0
+    alone = capfd.readouterr().out
+    options = {"processes": False, "dashboard_address": None, "protocol": "tcp://"}
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", **options) as cluster:
+        assert main(["measure", str(study), "--scheduler", cluster.scheduler_address]) == 0
+    assert capfd.readouterr().out == alone
+
+
 def test_a_pipe_is_measured_and_a_label_stays_text(monkeypatch, capfd):
     record = files.quickdraw(files.scribbles(1, 20)).replace(b"scribble", b"=1+1")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(record)))
