@@ -125,9 +125,10 @@ def _batches(
             count += trace.size
     for column in table.values():
         column += [None] * (count - len(column))
-    starts = np.zeros(count + 1, bool)
-    starts[np.cumsum(sizes, dtype=int)] = True
+    starts, opens = np.zeros((2, count + 1), bool)
+    starts[np.cumsum(sizes, dtype=int)] = opens[items] = True
     numbers = np.arange(count) - np.repeat(items, sizes) + 1
-    block = Rows(cells_of(source, table), np.repeat(lines, sizes), numbers, None, starts[:-1])
+    block = Rows(cells_of(source, table), np.repeat(lines, sizes), numbers)
+    block.starts, block.opens = starts[:-1], opens[:-1]
     like = replace(like, y_up=y_runs_up([*table]))
     return rows.batches(source, [block], like, whole_strokes=listed)

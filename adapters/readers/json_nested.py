@@ -19,6 +19,7 @@ _GROUPS = ("layers", "groups", "children", "objects", "elements")
 _HOLDERS = ("strokes", *_POINTS, "lines", "paths", "traces", *_GROUPS, "drawing", "ink", "pages")
 _NOT_INK = ("bbox", "bounds", "boundingbox", "matrix", "transform", "redo", "undo", "deleted")
 _SHAPES = ("rect", "rectangle", "ellipse", "circle", "text", "image")
+_MODES = ("tool", "type", "mode", "compositeOperation", "globalCompositeOperation")
 _STYLE = ("color", "width", "opacity", "tool")
 _PLAIN = (*MEASURED, "down", "up", "state")  # roles under which no ink is sought
 _SCALARS = (str, int, float)
@@ -136,7 +137,9 @@ class Finder:
             return None
         found = self._columns(value) or self._inside(value, depth)
         kind = str(value.get("tool") or value.get("type")).lower()
-        if kind in _SHAPES and (found or "x" in value):
+        # With more points than a shape has corners, "circle" is what someone drew.
+        few_points = isinstance(found, Trace) and (found.size or len(found.lists)) <= 4
+        if kind in _SHAPES and (few_points if found else "x" in value):
             self.left_out[kind if kind in ("text", "image") else "shape"] += 1
             return None
         if found:
@@ -206,8 +209,11 @@ class Finder:
             found.table = {n: v for n, v in _lists(holder).items() if len(v) == count} | found.table
             json_apps.add_signature_pad_widths(found.table, plain)
             found.erases |= plain.get("isEraser") is True or any(
-                word in ("eraser", "erase", "destination-out") for word in plain.values()
+                plain.get(name) in ("eraser", "erase", "destination-out") for name in _MODES
             )
+            found.fields |= {
+                n: item for n, item in plain.items() if role_of(n) in ("drawing", "label")
+            }
         elif isinstance(found, Sheet):
             ids = (
                 item for name, item in plain.items() if name == "id" or role_of(name) == "drawing"

@@ -34,6 +34,8 @@ class Rows:
     after_blank: np.ndarray | None = None
     starts: np.ndarray | None = None
     """Rows that begin a stroke, whatever the columns say."""
+    opens: np.ndarray | None = None
+    """Rows that begin a drawing, likewise."""
     losses: dict[int, str] = field(default_factory=dict)
     """Rows at which an unknown amount of ink is lost, with the cause. Each costs its drawing."""
 
@@ -63,7 +65,8 @@ class ArrayReader:
         count = len(rows.lines)
         given = {"item": rows.items, "blank": rows.after_blank, "starts": rows.starts}
         arrays = {name: values for name, values in given.items() if values is not None}
-        arrays |= {"line": rows.lines, "opens": np.zeros(count, bool)}
+        opens = np.zeros(count, bool) if rows.opens is None else rows.opens
+        arrays |= {"line": rows.lines, "opens": opens}
         arrays |= {axis: np.broadcast_to(np.nan, count) for axis in "xy"}
         for column, values in rows.cells.items():
             if column.name.lower() == "drawing" and _is_true_or_false(values):

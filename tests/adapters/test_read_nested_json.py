@@ -53,6 +53,15 @@ def test_lines_are_strokes_of_one_drawing_or_else_drawings():
     ]
 
 
+def test_drawings_of_one_name_stay_apart_and_strokes_may_name_theirs():
+    assert len(read(json.dumps([{"subject": "ann", "strokes": INK}] * 2))) == 2
+    strokes = [
+        {"trial": n // 2, "word": "eraser", "type": "circle", "points": INK[1]} for n in range(3)
+    ]
+    drawings = read("\n".join(map(json.dumps, strokes)))
+    assert [(len(d.strokes), d.label) for d in drawings] == [(2, "eraser"), (1, "eraser")]
+
+
 def test_an_object_s_x_and_y_move_only_points_that_begin_at_its_origin():
     assert ink_of(json.dumps({"x": 3, "y": 4, "strokes": OBJECTS[:1]})) == [
         [[3, 4], [13, 5], [23, 4]]
