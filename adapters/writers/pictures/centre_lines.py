@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stream_seg.adapters.writers.pictures.steps import ARC, CUBIC, LINE, MOVE, QUADRATIC, add
+from stream_seg.adapters.writers.pictures.steps import ARC, CUBIC, LINE, MOVE, NONE, QUADRATIC, add
 from stream_seg.models.course import Course, course_of, rescaled, rise_of
 from stream_seg.models.course_pieces import (
     LEAST_SWEEP,
@@ -27,7 +27,7 @@ LEAST_BULGE = 20
 @kernel
 def centre_lines(steps: np.ndarray, paths: np.ndarray, rows: np.ndarray, only_cubics: bool) -> int:
     """Fill `steps` for the paths that are not outlined, and return how many that takes."""
-    at = np.int64(0)
+    at = NONE
     for path in paths:
         if path["outlined"]:
             continue
@@ -46,7 +46,7 @@ def centre_lines(steps: np.ndarray, paths: np.ndarray, rows: np.ndarray, only_cu
                 if at == before:
                     at = _beziers(steps, at, bow, allowance, only_cubics)
         path["steps"][1] = at
-    return int(at)
+    return at
 
 
 @routine

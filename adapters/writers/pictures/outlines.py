@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from stream_seg.adapters.writers.pictures.steps import CUBIC, MOVE, add
+from stream_seg.adapters.writers.pictures.steps import CUBIC, MOVE, NONE, add
 from stream_seg.models.course import Course, course_of, direction_at, part, rescaled
 from stream_seg.models.course_measures import length_of, parameter_at
 from stream_seg.models.course_pieces import cubic_of
@@ -41,7 +41,7 @@ def spans_of(
 
     Row r has the knots of width from `bounds[r]` up to `bounds[r + 1]`.
     """
-    at = np.int64(0)
+    at = NONE
     for path in paths:
         if not path["outlined"]:
             continue
@@ -60,7 +60,7 @@ def spans_of(
                     at, heading = _cut(spans, at, course, t, next_t, radii, reach, heading)
                     t, u, radius = next_t, next_u, next_radius
         path["steps"][1] = at
-    return int(at)
+    return at
 
 
 @routine
@@ -115,7 +115,7 @@ def _cut(
 @kernel
 def outlines(steps: np.ndarray, paths: np.ndarray, spans: np.ndarray, ranges: np.ndarray) -> int:
     """Fill `steps` for the outlined paths, which have these ranges of spans."""
-    at = np.int64(0)
+    at = NONE
     for number in range(len(paths)):
         if not paths[number]["outlined"]:
             continue
@@ -144,7 +144,7 @@ def outlines(steps: np.ndarray, paths: np.ndarray, spans: np.ndarray, ranges: np
             if k < 2 * count:
                 at, side = _side(steps, at, points, r0, r1, leaving, arriving), arriving
         paths[number]["steps"][1] = at
-    return int(at)
+    return at
 
 
 @routine

@@ -11,7 +11,7 @@ from stream_seg.adapters.writers.pictures.digits import (
     put_phrase,
     put_within,
 )
-from stream_seg.adapters.writers.pictures.steps import CUBIC, LINE
+from stream_seg.adapters.writers.pictures.steps import CUBIC, LINE, NONE
 from stream_seg.models.jit import kernel, routine
 
 _OPERATORS = tuple(b"ml?c")  # by verb; PDF has no quadratic curve
@@ -33,12 +33,12 @@ def pdf_text(
     `scale` is points to a unit of the drawing. Each paint has two phrases: one that follows a
     path's width, and one that follows its steps.
     """
-    at, room = np.int64(0), len(out) - ROOM - len(text)
+    at, room = NONE, len(out) - ROOM - len(text)
     for path in paths:
         if at > room:
             return 2 * len(out)
         width = scale * (path["pens"] * pen if math.isnan(path["width"]) else path["width"])
-        at, phrase = put_within(out, at, width, np.int64(0), width / 1000), 2 * path["paint"]
+        at, phrase = put_within(out, at, width, NONE, width / 1000), 2 * path["paint"]
         at = put_phrase(out, at, text, bounds[phrase], bounds[phrase + 1])
         units = path["grid"] * scale * 10.0**decimals
         for k in range(path["steps"][0], path["steps"][1]):
@@ -54,7 +54,7 @@ def pdf_text(
             at = _put_point(out, at, end, decimals) + 2
             out[at - 2], out[at - 1] = _OPERATORS[step["verb"]], SPACE
         at = put_phrase(out, at, text, bounds[phrase + 1], bounds[phrase + 2])
-    return int(at)
+    return at
 
 
 @routine

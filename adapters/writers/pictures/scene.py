@@ -86,9 +86,19 @@ def pictures(batch: SegmentedBatch, options: WriteOptions, svg: bool) -> Iterato
         if len(paints) > 1:
             kept, own["paint"] = np.unique(own["paint"], return_inverse=True)
             used = tuple(paints[k] for k in kept)
-        place = frames[number], complex(origins[number]), int(decimals[number])
-        names = legible(id), legible(label or id)
-        yield Picture(*names, *place, own, steps, used, ink.unit, ink.y_up, paper)
+        yield Picture(
+            legible(id),
+            legible(label or id),
+            frames[number],
+            complex(origins[number]),
+            int(decimals[number]),
+            own,
+            steps,
+            used,
+            ink.unit,
+            ink.y_up,
+            paper,
+        )
 
 
 def centre_line(

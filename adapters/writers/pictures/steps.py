@@ -9,6 +9,8 @@ from stream_seg.models.jit import routine
 
 # As NumPy integers, because Numba compiles a routine again for each plain one that it is given.
 MOVE, LINE, QUADRATIC, CUBIC, ARC = np.arange(5)
+NONE: Any = np.int64(0)
+"""A count of zero, likewise."""
 
 STEP = np.dtype(
     [

@@ -11,7 +11,7 @@ from stream_seg.adapters.writers.pictures.digits import (
     put_phrase,
     put_within,
 )
-from stream_seg.adapters.writers.pictures.steps import ARC, CUBIC, MOVE, QUADRATIC
+from stream_seg.adapters.writers.pictures.steps import ARC, CUBIC, MOVE, NONE, QUADRATIC
 from stream_seg.models.jit import kernel, routine
 
 # Browsers add up relative moves in single precision, so one in this many is absolute.
@@ -33,7 +33,7 @@ def svg_text(
     pen: float,
 ) -> int:
     """Fill `out` and return its length, or more than there is room for."""
-    at, room = np.int64(0), len(out) - ROOM - len(text)
+    at, room = NONE, len(out) - ROOM - len(text)
     for path in paths:
         if at > room:
             return 2 * len(out)
@@ -64,7 +64,7 @@ def svg_text(
             at = put_within(out, at, width / path["grid"], decimals, width / path["grid"] / 1000)
         paint = PAINTS + path["paint"]
         at = put_phrase(out, at, text, bounds[paint], bounds[paint + 1])
-    return int(at)
+    return at
 
 
 @routine
@@ -86,7 +86,7 @@ def _put_arc(
     for value, places, within in (
         (radii.real, decimals, strain * radii.real),
         (radii.imag, decimals, strain * radii.imag),
-        (math.degrees(turn.real), np.int64(0), math.degrees(slack)),
+        (math.degrees(turn.real), NONE, math.degrees(slack)),
     ):
         at = put_within(out, at, value, places, within) + 1
         out[at - 1] = SPACE
