@@ -171,7 +171,8 @@ def test_a_colour_cannot_carry_markup():
 def test_a_page_looks_as_xournal_draws_it(tmp_path, program):
     t = np.linspace(0, 1, 200)
     wave = " ".join(f"{20 + 160 * s:.3f} {30 + 15 * np.sin(12 * s):.3f}" for s in t)
-    body = stroke(wave, color="blue", width="3")
+    widths = " ".join(f"{1 + 5 * s:.3f}" for s in t[:-1])
+    body = stroke(wave, color="blue", width=f"3 {widths}")
     body += stroke("20 70 80 70 80 90 20 70", color="#008000ff", fill="100", style="dash")
     body += stroke("100 60 180 90", width="3") + stroke("140 60 140 95", "eraser", "white", "9")
     body += stroke("30 20 170 40", "highlighter", "orange", "12")
