@@ -6,13 +6,15 @@ call the package's public names, as a user would.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
 
-import stream_seg
 from stream_seg.models.points import as_points, as_values
+
+if TYPE_CHECKING:
+    import stream_seg
 
 
 class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -78,7 +80,9 @@ class Drawing:
         self, tolerance: float | str | None = None, **settings: Any
     ) -> "stream_seg.SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
-        return stream_seg.SegmentedDrawing.fit(self, tolerance, **settings)
+        from stream_seg import SegmentedDrawing
+
+        return SegmentedDrawing.fit(self, tolerance, **settings)
 
     def is_alike(self, other: "Drawing") -> bool:
         """Whether the two differ only in name, label and strokes, and so can share a batch."""
@@ -86,11 +90,15 @@ class Drawing:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each sample."""
-        return stream_seg.to_frame(self)
+        from stream_seg import to_frame
+
+        return to_frame(self)
 
     def plot(self, ax: Any = None, **look: Any) -> Any:
         """Draw the samples on Matplotlib axes, and return those; see `stream_seg.plot`."""
-        return stream_seg.plot(self, ax, **look)
+        from stream_seg import plot
+
+        return plot(self, ax, **look)
 
     def __repr__(self) -> str:
         label = "" if self.label is None else f" ({self.label!r:.40})"

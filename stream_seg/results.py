@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-import stream_seg
+from stream_seg import __version__
 from stream_seg.chains import Chains
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
@@ -154,7 +154,7 @@ class SegmentedBatch(_Drawings):
 
     chains: Chains
     settings: Mapping[str, Any] | None = None
-    release: str | None = stream_seg.__version__
+    release: str | None = __version__
     """Of stream-seg. Like `settings`, it is what made the segments, or None if unknown."""
     sampled: bool = True
     """False for unpacked ink, whose strokes in `ink` have a style and no samples."""
@@ -339,15 +339,21 @@ class SegmentedDrawing:
         self, path: str | os.PathLike[str], *, format: str | None = None, **options: Any
     ) -> None:
         """Write it in the format that the path's extension names; see `stream_seg.save`."""
-        stream_seg.save([self], path, format=format, **options)
+        from stream_seg import save
+
+        save([self], path, format=format, **options)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each segment, and the columns of the CSV output."""
-        return stream_seg.to_frame(self)
+        from stream_seg import to_frame
+
+        return to_frame(self)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw it on Matplotlib axes, and return those; see `stream_seg.plot`."""
-        return stream_seg.plot(self, ax, **options)
+        from stream_seg import plot
+
+        return plot(self, ax, **options)
 
     def __repr__(self) -> str:
         return (
