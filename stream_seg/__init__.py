@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from stream_seg.adapters.saved import unpack as unpack
     from stream_seg.adapters.writers import save as save
     from stream_seg.adapters.writers.sseg import pack as pack
+    from stream_seg.figures.corners import find_corners as find_corners
+    from stream_seg.figures.drawings import find_figures as find_figures
     from stream_seg.ink import Drawing as Drawing
     from stream_seg.ink import Stroke as Stroke
     from stream_seg.ink import Style as Style
@@ -66,6 +68,8 @@ _HOMES = {
     "Stroke": "ink",
     "Style": "ink",
     "find_circles": "models.image_circles.search",
+    "find_corners": "figures.corners",
+    "find_figures": "figures.drawings",
     "find_shape": "shapes",
     "fit_circle": "models.circle_fit",
     "fit_conic": "models.conic_sections.fit",
