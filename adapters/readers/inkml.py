@@ -117,7 +117,7 @@ class _Document:
                 trace = prior
             else:
                 traces.append(trace)
-            by_id[element.get("id", "?")] = trace
+            by_id[element.get("id")] = trace
         return traces
 
     def _walk(self, parent: Any, current: Context, shown: bool) -> Iterator[tuple[Any, Context]]:

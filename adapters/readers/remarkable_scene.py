@@ -62,7 +62,7 @@ def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
             stated = tree.scene_info and tree.scene_info.paper_size
             short, long = sorted(stated if stated and all(stated) else SCREEN)
             size = (long, short) if landscape else (short, long)
-            walk = _Walk(tree.root_text, left_out)
+            walk = _Walk(tree.root_text, left_out, damage)
             # x is measured from the middle of the paper.
             layers = walk.layers(tree.root, size[0] / 2)
         except Exception as error:  # rmscene meets damage with assertions and many kinds of error
@@ -141,14 +141,17 @@ def _samples(stored: bytes, version: int) -> np.ndarray:
 class _Walk:
     """Ink beside typed text is stored relative to the character that anchors its group."""
 
-    def __init__(self, text: Any, left_out: Counter[str]) -> None:
+    def __init__(self, text: Any, left_out: Counter[str], damage: list[str]) -> None:
         self.estimated = False
         self._left_out = left_out
         self._seen: set[int] = set()
         self._top = self._sure = 0.0 if text is None else text.pos_y
         self._heights: dict[Any, float] = {}
-        if text is not None:
-            self._lay_out(text)
+        try:
+            if text is not None:
+                self._lay_out(text)
+        except Exception as error:
+            damage.append(f"its typed text cannot be laid out: {error!r}")
 
     def layers(self, root: Any, x: float) -> list[list[Line]]:
         return [list(self._lines(layer, np.array([x, 0]))) for layer in root.children.values()]

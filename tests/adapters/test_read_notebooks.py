@@ -25,7 +25,7 @@ from reading import ink_of, read, refusal
 from rmscene import CrdtId
 
 import stream_seg
-from stream_seg.adapters.readers import archive
+from stream_seg.adapters.readers import archive, remarkable_scene
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.ink import Stroke, Style
 
@@ -178,6 +178,12 @@ def test_what_rmscene_does_not_know_costs_no_ink_and_leaks_no_warning(caplog):
     assert drawing.left_out == {"typed paragraph": 2, "image": 1, "unknown item": 1}
     assert "colour 40" in drawing.notes[0]
     assert not caplog.records
+
+
+def test_typed_text_past_its_limit_costs_no_ink(monkeypatch):
+    monkeypatch.setattr(remarkable_scene, "MAX_CHARACTERS", -1)
+    (drawing,), (damage,) = salvaged(scene_page([line(L)], text="a"))
+    assert len(drawing.strokes) == 1 and "typed text" in damage
 
 
 def test_early_version_6_points_are_read():
