@@ -21,12 +21,16 @@ def wait_for(condition, seconds=120):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Mosquitto:
     """It keeps mosquitto's defaults, but for persistence and the `settings` given."""
 
     def __init__(self, program, folder, *settings):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.log = Path(folder, "mosquitto.log")
         self._command = [program, "-c", Path(folder, "mosquitto.conf")]
@@ -55,7 +59,7 @@ class Mosquitto:
 class Listener:
     """Its standard output and error go to files that begin with `name`."""
 
-    def __init__(self, name, *arguments, environment=(), stdin=subprocess.DEVNULL):
+    def __init__(self, name, *arguments, environment=(), stdin=subprocess.DEVNULL, stdout=None):
         self._output, self._errors = Path(f"{name}.jsonl"), Path(f"{name}.log")
         command = [sys.executable, "-m", "stream_seg", "listen", *map(str, arguments)]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("STREAM_SEG_MQTT")}
@@ -63,7 +67,7 @@ class Listener:
             self.process = subprocess.Popen(
                 command,
                 stdin=stdin,
-                stdout=output,
+                stdout=stdout or output,
                 stderr=errors,
                 env=inherited | dict(environment),
             )

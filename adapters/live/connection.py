@@ -1,227 +1,232 @@
-"""One MQTT 5 connection, and the habit of making it again.
-
-aiomqtt connects, logs in, subscribes and keeps alive. It has no manual acknowledgement and no
-back-pressure, and is too slow for 10,000 messages a second, so the messages themselves pass
-beside it. This is the one module that reaches inside aiomqtt and paho.
-"""
+"""One MQTT connection: logging in, keeping alive, and telling a loss from a refusal."""
 
 import asyncio
-import logging
+import contextlib
 import math
-import random
-import socket
 import ssl
 import time
-from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn, Self
+from collections import deque
+from collections.abc import AsyncIterator, Iterator
+from enum import Enum
 
-from stream_seg.adapters.live.broker import PASSWORD_VARIABLE, USERNAME_VARIABLE, Broker
-from stream_seg.adapters.live.packets import PINGRESP, PUBACK, Message, Sieve, puback_packet
+from stream_seg.adapters.live.broker import PASSWORD_VARIABLE, USERNAME_VARIABLE, VERSIONS, Broker
+from stream_seg.adapters.live.links import Link, Refused, open_link
+from stream_seg.adapters.live.packets import Codec, Packet
 from stream_seg.extras import needs
 
 with needs("mqtt"):
-    import aiomqtt
-    from aiomqtt.exceptions import MqttConnectError
+    import mqtt5
 
 KEEPALIVE = 15
 """Seconds. A link that has died without a word is given up within twice this."""
-FIRST_RETRY, LONGEST_RETRY = 0.1, 5.0
-"""Seconds between attempts to connect, doubling from the one to the other."""
-CHUNK_BYTES = 1 << 18
-"""More than a TLS record, so nothing decrypted is ever left where no selector would see it."""
-PASSING_REFUSALS = ("Server unavailable", "Server busy", "Connection rate exceeded")
+GOODBYE_SECONDS = 1.0
+WINDOW = 4096
+"""Messages that the broker may send before any is acknowledged, so one commit covers many."""
+NEVER_EXPIRES = 0xFFFFFFFF
+FIRST_FAILURE = 0x80
+"""Among reason codes."""
+PASSING_REASONS = {
+    "NORMAL_DISCONNECTION",
+    "UNSPECIFIED_ERROR",
+    "ADMINISTRATIVE_ACTION",
+    "CONNECTION_RATE_EXCEEDED",
+    "KEEP_ALIVE_TIMEOUT",
+    "MAX_CONNECT_TIME",
+    "MESSAGE_RATE_TOO_HIGH",
+    "QUOTA_EXCEEDED",
+    "SERVER_BUSY",
+    "SERVER_SHUTTING_DOWN",
+    "SERVER_UNAVAILABLE",
+    "USE_ANOTHER_SERVER",
+}
+"""Reason codes after which the same request may succeed."""
 
-_log = logging.getLogger("stream_seg")
-# aiomqtt logs what it also raises.
-_unheard = logging.Logger("mqtt", logging.CRITICAL)
+_LOGIN = f"credentials come from {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}"
+_HINTS = {
+    "BAD_USER_NAME_OR_PASSWORD": _LOGIN,
+    "NOT_AUTHORIZED": _LOGIN,
+    "CLIENT_ID_NOT_VALID": "see --client-id",
+    "SESSION_TAKEN_OVER": "another client has our id; see --client-id",
+    "UNSUPPORTED_PROTOCOL_VERSION": "see --mqtt-version",
+}
 
 
-class Connection(aiomqtt.Client):
-    """`on_message` and `on_puback` are called from the start: a resumed session does not wait."""
+class Lost(Exception):
+    """The connection has ended, or never began, for a reason that may pass."""
 
-    def __init__(
-        self,
-        broker: Broker,
-        on_message: Callable[["Connection", Message], None] = lambda *_: None,
-        on_puback: Callable[[int, int], None] = lambda *_: None,
-        **options: Any,
-    ) -> None:
-        super().__init__(
-            broker.host,
-            broker.port,
-            username=broker.username,
-            password=broker.password,
-            tls_context=broker.tls,
-            protocol=aiomqtt.ProtocolVersion.V5,
-            keepalive=KEEPALIVE,
-            logger=_unheard,
-            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-            **options,
-        )
-        self.session_present = False
-        self.window = 65535
-        """How many of our messages the broker takes before it has acknowledged any."""
-        self.answered = -math.inf
-        """When the broker last answered a probe."""
-        self.backlog = 0
-        """How many messages it had sent, and not had acknowledged, when it got that probe."""
-        self._unacknowledged = self._ahead_of_answer = 0
-        self._on_pen_message = on_message
-        self._sieve = Sieve(self._count, on_puback)
-        self._for_paho = b""
+
+class LoginRefused(Refused):
+    pass
+
+
+class _NotUnderstood(Lost):
+    """What a broker of an older version may do, rather than answer."""
+
+
+def objection(what: str, code: Enum, detail: str | None = None) -> Lost | Refused:
+    """The error for a reason code, in the words of the specification."""
+    notes = "; ".join(note[:200] for note in (detail, _HINTS.get(code.name)) if note)
+    text = f"it {what}: {code.name.replace('_', ' ').capitalize()}" + (notes and f" ({notes})")
+    return Lost(text) if code.name in PASSING_REASONS else Refused(text)
+
+
+class Connection:
+    def __init__(self, link: Link, version: str) -> None:
+        self.terms = mqtt5.ConnAckPacket()
+        """What the broker granted."""
+        self.version = version
+        self._link = link
+        self._codec = Codec(version)
+        self._incoming: list[Packet] = []
         self._outgoing: list[bytes] = []
-        self._paused = False
-        paho: Any = self._client
-        self._receive, paho._sock_recv = paho._sock_recv, self._receive_for_paho
+        self._has_outgoing = asyncio.Event()
+        self._pings: deque[bool] = deque()
+        """For each that is unanswered, whether its answer is wanted."""
+        self._waiting_since = math.inf
+        self._end: Lost | Refused | None = None
 
-    async def __aenter__(self) -> Self:
-        lost = self._disconnected
-        await super().__aenter__()
-        self._disconnected = lost  # aiomqtt forgets a loss that comes just after the login
-        return self
-
-    def _on_connect(self, client: Any, data: Any, flags: Any, code: Any, props: Any = None) -> None:
-        self.session_present = flags.session_present
-        self.window = getattr(props, "ReceiveMaximum", self.window)
-        super()._on_connect(client, data, flags, code, props)
-
-    def _receive_for_paho(self, count: int) -> bytes:
-        if not self._for_paho:
-            if not (chunk := self._receive(CHUNK_BYTES)):
-                return b""
-            if hasattr(socket, "TCP_QUICKACK"):
-                # A broker that waits for TCP's delayed acknowledgement would stall for 40 ms.
-                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-            if not (others := self._sieve.sift(chunk)):
-                raise BlockingIOError
-            if PINGRESP in others:
-                self.answered, self.backlog = time.monotonic(), self._ahead_of_answer
-            self._for_paho = others
-            self._loop.call_soon(self._read)  # paho takes one packet at a time
-        piece, self._for_paho = self._for_paho[:count], self._for_paho[count:]
-        return piece
-
-    def _count(self, message: Message) -> None:
-        self._unacknowledged += message.packet_id != 0
-        self._ahead_of_answer += 1
-        self._on_pen_message(self, message)
-
-    def acknowledge(self, packet_id: int) -> None:
-        self._unacknowledged -= 1
-        self.send(puback_packet(packet_id))
-
-    @property
-    def _socket(self) -> Any:
-        return self._client.socket()
-
-    def _read(self) -> None:
-        try:
-            self._client.loop_read()
-            while self._for_paho and self._socket is not None:
-                self._client.loop_read()
-        except Exception as error:  # as in aiomqtt: whatever went wrong, the stream is spoilt
-            self.fail(error)
-
-    def _on_socket_register_write(self, *_: Any) -> None:
-        # aiomqtt's own would watch the descriptor a turn later, even if it had closed by then.
-        self._loop.call_soon_threadsafe(self._write)
-
-    def _write(self) -> None:
-        try:
-            self._client.loop_write()
-        except Exception as error:
-            self.fail(error)
-        if self._socket is not None and self._client.want_write():
-            self._loop.add_writer(self._socket.fileno(), self._write)
-
-    def pause_reading(self) -> None:
-        if self._socket is not None:
-            self._paused = True
-            self._loop.remove_reader(self._socket.fileno())
-
-    def resume_reading(self) -> None:
-        if self._paused and self._socket is not None:
-            self._paused = False
-            self._loop.add_reader(self._socket.fileno(), self._read)
-
-    def send(self, packet: bytes) -> None:
+    def send(self, packet: Packet) -> None:
         """Packets sent in one turn of the event loop leave together, if the link still stands."""
-        if not self._outgoing:
-            self._loop.call_soon(self._flush)
-        self._outgoing.append(packet)
+        self._outgoing.append(self._codec.write(packet))
+        self._has_outgoing.set()
 
-    def _flush(self) -> None:
-        packets, self._outgoing = b"".join(self._outgoing), []
-        if packets and self._socket is not None:
-            self._client._packet_queue(PUBACK, packets, 0, 1)  # a kind that paho just writes
+    def ping(self) -> None:
+        """The answer comes from `receive`, unlike the answers to pings that only keep alive."""
+        self._pings.append(True)
+        self.send(mqtt5.PingReqPacket())
 
-    def fail(self, error: Exception) -> None:
-        if not self._disconnected.done():
-            self._disconnected.set_exception(aiomqtt.MqttError(str(error)))
+    async def receive(self) -> list[Packet]:
+        """The next packets. At the connection's end it raises `Lost` or `Refused`."""
+        while not self._incoming:
+            if self._end is not None:
+                raise self._end
+            self._waiting_since = time.monotonic()
+            with _explained():
+                chunk = await self._link.receive()
+                self._incoming = [
+                    packet
+                    for packet in self._codec.read(chunk)
+                    if type(packet) is not mqtt5.PingRespPacket
+                    or (self._pings and self._pings.popleft())
+                ]
+            self._waiting_since = math.inf
+            if not chunk:
+                self._end = self._end or Lost("it closed the connection")
+            elif self._incoming and type(self._incoming[-1]) is mqtt5.DisconnectPacket:
+                goodbye = self._incoming.pop()
+                self._end = objection(
+                    "ended the connection", goodbye.reason_code, goodbye.reason_str
+                )
+        packets, self._incoming = self._incoming, []
+        return packets
 
-    async def until_lost(self, probe_every: float | None = None) -> NoReturn:
-        """Raise MqttError when the connection ends. Until then, ping the broker this often."""
-        while True:
-            await asyncio.wait([self._disconnected], timeout=probe_every)
-            if self._disconnected.done():
-                raise self._disconnected.exception() or aiomqtt.MqttError("the broker closed it")
-            if not self._client._ping_t:
-                self._flush()
-                self._ahead_of_answer = self._unacknowledged
-                self._client._send_pingreq()
-
-    def discard(self) -> None:
-        """Free the socket, which aiomqtt leaves open after a failure."""
-        self._client._sock_close()
-        if self._disconnected.done() and not self._disconnected.cancelled():
-            self._disconnected.exception()  # or asyncio would log it as never retrieved
-
-
-async def stay_connected(
-    broker: Broker,
-    role: str,
-    create: Callable[[], Connection],
-    serve: Callable[[Connection], Awaitable[NoReturn]],
-    *,
-    wait_for_broker: bool = True,
-) -> NoReturn:
-    """Connect and serve, for ever. A refusal of the first connection raises ConnectionError."""
-    delay, served, reported = FIRST_RETRY, False, None
-    while True:
-        connection, began = create(), time.monotonic()
+    async def _log_in(self, request: mqtt5.ConnectPacket) -> None:
         try:
-            async with connection:
-                if reported is not None:
-                    _log.info("%s: connected for %s", broker, role)
-                served, reported = True, None
-                await serve(connection)
-        except aiomqtt.MqttError as error:
-            if asyncio.current_task().cancelling():  # type: ignore[union-attr]
-                raise asyncio.CancelledError from None  # the goodbye failed; we are going anyway
-            if not served and (not wait_for_broker or _is_lasting(error)):
-                raise ConnectionError(f"{broker}: {_explain(error)}") from None
-            if reported != (reported := _explain(error)):
-                _log.warning("%s: no connection for %s, retrying: %s", broker, role, reported)
+            with _explained():
+                await self._link.send(self._codec.write(request))
+            answer, *self._incoming = await self.receive()
+        except Lost as error:
+            raise _NotUnderstood(error) from None
+        if type(answer) is not mqtt5.ConnAckPacket:
+            raise Refused("it does not answer as an MQTT broker does")
+        if answer.reason_code != mqtt5.ConnAckReasonCode.SUCCESS:
+            raise objection("refused the connection", answer.reason_code, answer.reason_str)
+        self.terms = answer
+
+    async def _write(self) -> None:
+        # A fault shows itself to the reader too, after the broker's last words.
+        with contextlib.suppress(OSError):
+            while await self._has_outgoing.wait():
+                self._has_outgoing.clear()
+                packets, self._outgoing = self._outgoing, []
+                await self._link.send(b"".join(packets))
+
+    async def _keep_alive(self) -> None:
+        while time.monotonic() - self._waiting_since < 1.5 * KEEPALIVE:
+            await asyncio.sleep(min(self.terms.server_keep_alive or KEEPALIVE, KEEPALIVE) / 2)
+            self._pings.append(False)
+            self.send(mqtt5.PingReqPacket())
+        self._end = Lost("it has stopped answering")
+        self._link.abort()
+
+    async def _say_goodbye(self) -> None:
+        """Wait for the broker to close, or it might never read our last acknowledgements."""
+        self.send(mqtt5.DisconnectPacket())
+        with contextlib.suppress(OSError):
+            async with asyncio.timeout(GOODBYE_SECONDS):
+                while self._end is None and await self._link.receive():
+                    pass
+
+
+@contextlib.asynccontextmanager
+async def connected(
+    broker: Broker, client_id: str, *, lasting: bool = False
+) -> AsyncIterator[Connection]:
+    """With `lasting`, the broker is asked to keep the session."""
+    request = mqtt5.ConnectPacket(
+        client_id,
+        username=broker.username,
+        password=None if broker.password is None else broker.password.encode(),
+        clean_start=not lasting,
+        keep_alive=KEEPALIVE,
+        session_expiry_interval=NEVER_EXPIRES if lasting else 0,
+        receive_max=WINDOW,
+    )
+    try:
+        connection = await _dial(broker, request)
+    except Refused as refusal:
+        raise LoginRefused(str(refusal)) from None
+    chores = [*map(asyncio.create_task, (connection._write(), connection._keep_alive()))]
+    try:
+        yield connection
+    finally:
+        try:
+            await connection._say_goodbye()
         finally:
-            connection.discard()
-        if time.monotonic() - began > LONGEST_RETRY:
-            delay = FIRST_RETRY
-        await asyncio.sleep(delay * random.uniform(0.5, 1))  # listeners do not all come at once
-        delay = min(2 * delay, LONGEST_RETRY)
+            connection._link.abort()
+            for chore in chores:
+                chore.cancel()
 
 
-def _is_lasting(error: aiomqtt.MqttError) -> bool:
-    if isinstance(error, MqttConnectError):
-        return str(error.rc) not in PASSING_REFUSALS
-    return isinstance(error.__context__, ssl.SSLCertVerificationError)
+async def _dial(broker: Broker, request: mqtt5.ConnectPacket) -> Connection:
+    versions = [broker.version] if broker.version else [*VERSIONS]
+    while True:
+        with _explained(), contextlib.ExitStack() as on_failure:
+            async with asyncio.timeout(KEEPALIVE):
+                link = await open_link(broker)
+                on_failure.callback(link.abort)
+                connection = Connection(link, versions.pop(0))
+                try:
+                    await connection._log_in(request)
+                except (_NotUnderstood, Refused) as error:
+                    if versions and (
+                        type(error) is not Refused or "protocol" in str(error).lower()
+                    ):
+                        continue
+                    if type(error) is _NotUnderstood and broker.tls:
+                        raise Lost(
+                            f"{error} (if it wants a certificate, see --cert-file)"
+                        ) from None
+                    raise
+            on_failure.pop_all()
+            return connection
 
 
-def _explain(error: BaseException) -> str:
-    if isinstance(error.__context__, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.__context__.verify_message}); see --ca-file"
-    if isinstance(error, MqttConnectError):
-        hint = f"credentials come from {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}"
-        if str(error.rc) == "Unsupported protocol version":
-            hint = "MQTT 5 is needed"
-        return f"it refused the connection: {error.rc} ({hint})"
-    return "the link was lost" if isinstance(error, aiomqtt.MqttCodeError) else str(error)
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Refused:
+        raise
+    except ssl.SSLCertVerificationError as error:
+        cause = error.verify_message
+        raise Refused(f"its certificate is not trusted ({cause}); see --ca-file") from None
+    except OSError as error:
+        alert = (getattr(error, "reason", None) or "").lower().replace("_", " ")
+        if "alert" in alert and ("certificate" in alert or "unknown ca" in alert):
+            raise Refused(f"it refused our certificate ({alert}); see --cert-file") from None
+        if isinstance(error, ConnectionRefusedError):
+            raise Lost("the connection was refused") from None
+        raise Lost(alert or error.strerror or str(error) or "it does not answer") from None
+    except ValueError as error:
+        raise Lost(f"it sent what is not MQTT: {error}") from None

@@ -6,27 +6,35 @@ old end, and all that stays of finished strokes is a stroke number and fingerpri
 """
 
 import contextlib
+import math
 import secrets
 import sqlite3
 import time
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from stream_seg.adapters.live.witness import Witness
 from stream_seg.events import Event
-from stream_seg.live.pen import Step
+from stream_seg.live.limits import MAX_WAITING_BYTES
+from stream_seg.live.records import Step
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "journal.sqlite"
-SUMMARY_SECONDS = 10.0
+WITNESS_NAME = "journal.witness"
+# Finished ink leaves the disk within OVERDUE_SECONDS + ERASE_SECONDS, and ten is promised.
+SUMMARY_SECONDS = 6.0
 """How long a pen's steps stay in the log. Longer writes less, and recovers more slowly."""
-RECEIPT_BYTES = 1 << 17
-"""Enough to know again four times as many messages as can ever be unacknowledged."""
+OVERDUE_SECONDS = 7.5
+ERASE_SECONDS = 1.0
+"""How long SQLite's write-ahead log may hold what has been deleted."""
+READ_BYTES = 1 << 18
+"""Of waiting events at a time."""
 
 _SCHEMA = f"""
 BEGIN;
@@ -35,10 +43,13 @@ CREATE TABLE log (id INTEGER PRIMARY KEY, steps BLOB NOT NULL);
 CREATE TABLE pens (name TEXT PRIMARY KEY, through INTEGER NOT NULL, summary BLOB NOT NULL);
 CREATE TABLE ink (pen TEXT NOT NULL, stroke INTEGER NOT NULL, steps BLOB NOT NULL);
 CREATE INDEX ink_by_pen ON ink (pen, stroke);
-CREATE TABLE receipts (upto INTEGER PRIMARY KEY, keys BLOB NOT NULL);
 CREATE TABLE outbox (events BLOB NOT NULL);
 PRAGMA user_version = {VERSION};
 COMMIT;
+"""
+# Version 1 knew messages by their packet ids, and left deleted ink in its free pages.
+_FROM_VERSION_1 = f"""
+VACUUM; BEGIN; DROP TABLE receipts; PRAGMA user_version = {VERSION}; COMMIT;
 """
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -50,27 +61,38 @@ class _Unsummed:
     """What the log alone holds of one pen."""
 
     first_row: int
-    since: float = field(default_factory=time.monotonic)
+    since: float
     stroke: int = -1
     ink: list[msgspec.Raw] = field(default_factory=list)
     """The encoded steps that drew on that stroke."""
 
 
 class SqliteJournal:
-    """A `stream_seg.live.protocols.Journal` in `folder`, locked against other processes."""
+    """A `stream_seg.live.records.Journal` in `folder`, locked against other processes."""
 
     def __init__(self, folder: Path | str) -> None:
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = Path(folder, FILE_NAME)
         self._unsummed: OrderedDict[str, _Unsummed] = OrderedDict()  # oldest first
         self._recovered: dict[str, list[Step]] = defaultdict(list)
-        self._newest_row = self._receipts_upto = self._steps_a_commit = 0
-        self._outbox_is_empty = False
+        self._newest_row = self._steps_a_commit = self._delivered = 0
+        self._erase_at = math.inf
         with self._explained(), contextlib.ExitStack() as on_failure:
             self._db = sqlite3.connect(self.path, timeout=1, isolation_level=None)
             on_failure.callback(self._db.close)
             self._prepare()
+            self._witness = Witness(Path(folder, WITNESS_NAME))
+            on_failure.callback(self._witness.close)
             self.epoch: str = self.fact("epoch") or self.set_fact("epoch", secrets.token_hex(6))
+            self.name: str = self.fact("name") or self.set_fact("name", self.epoch)
+            """Its first epoch, which it keeps for life."""
+            self._commits: int = self.fact("commits") or 0
+            self.rolled_back = self._epoch_is_unsaved = not self._witness.agrees_with(self._commits)
+            if self.rolled_back:
+                self.epoch = secrets.token_hex(6)
+            else:
+                self._witness.note(self._commits, durably=True)
+            self._erase()
             self._read_log()
             on_failure.pop_all()
 
@@ -82,10 +104,10 @@ class SqliteJournal:
             raise ValueError(f"{self.path}: a later stream-seg wrote this (version {version})")
         self._db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-            "PRAGMA secure_delete = FAST; BEGIN EXCLUSIVE; COMMIT;"
+            "PRAGMA secure_delete = ON; BEGIN EXCLUSIVE; COMMIT;"
         )
-        if version == 0:
-            self._db.executescript(_SCHEMA)
+        if version < VERSION:
+            self._db.executescript(_FROM_VERSION_1 if version else _SCHEMA)
 
     def _read_log(self) -> None:
         through = dict(self._db.execute("SELECT name, through FROM pens"))
@@ -97,11 +119,15 @@ class SqliteJournal:
                     step = _decode(encoded, type=Step)
                     self._recovered[pen].append(step)
                     self._note(pen, step, encoded.copy())
-        query = "SELECT coalesce(max(upto), 0) FROM receipts"
-        (self._receipts_upto,) = self._db.execute(query).fetchone()
+        query = "SELECT rowid, length(events) FROM outbox ORDER BY rowid"
+        self._waiting = deque(self._db.execute(query))
+        """The number and size of each round in the outbox."""
+        self._waiting_bytes = sum(size for _, size in self._waiting)
+        self.last_round: int = self._waiting[-1][0] if self._waiting else 0
 
     def close(self) -> None:
         self._db.close()
+        self._witness.close()
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -121,12 +147,6 @@ class SqliteJournal:
             self._db.execute("REPLACE INTO facts VALUES (?, ?)", [name, _encode(value)])
         return value
 
-    def receipts(self) -> bytes:
-        """The keys of the latest messages, oldest first."""
-        with self._explained():
-            rows = self._db.execute("SELECT keys FROM receipts ORDER BY upto")
-            return b"".join(keys for (keys,) in rows)
-
     def active_pens(self) -> list[str]:
         with self._explained():
             drawing = [pen for (pen,) in self._db.execute("SELECT DISTINCT pen FROM ink")]
@@ -142,42 +162,69 @@ class SqliteJournal:
                 steps.append(_decode(blob, type=Step))
         return steps + self._recovered.pop(pen, [])
 
-    def undelivered(self) -> list[Event]:
-        with self._explained():
-            row = self._db.execute("SELECT events FROM outbox").fetchone()
-            return _decode(row[0]) if row else []
+    def waiting(self, after: int, upto: int) -> tuple[int, list[Event]]:
+        events, size = [], 0
+        query = "SELECT rowid, events FROM outbox WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+        with self._explained(), contextlib.closing(self._db.execute(query, [after, upto])) as rows:
+            for round, blob in rows:
+                events += _decode(blob)
+                if (size := size + len(blob)) >= READ_BYTES:
+                    return round, events
+        return upto, events
+
+    def delivered(self, upto: int) -> None:
+        self._delivered, self.last_round = upto, max(upto, self.last_round)
+
+    @property
+    def is_full(self) -> bool:
+        return self._waiting_bytes >= MAX_WAITING_BYTES
 
     def due_pens(self) -> list[str]:
         # A few at a time, more under load, so that pens which began together spread out.
-        oldest = islice(self._unsummed.items(), 2 + self._steps_a_commit // 64)
-        due = time.monotonic() - SUMMARY_SECONDS
-        return [pen for pen, unsummed in oldest if unsummed.since <= due]
+        now, few = time.monotonic(), 2 + self._steps_a_commit // 64
+
+        def is_due(entry: tuple[int, tuple[str, _Unsummed]]) -> bool:
+            place, (_, unsummed) = entry
+            return now - unsummed.since >= (SUMMARY_SECONDS if place < few else OVERDUE_SECONDS)
+
+        return [pen for _, (pen, _) in takewhile(is_due, enumerate(self._unsummed.items()))]
 
     def commit(
-        self,
-        steps: dict[str, Step],
-        summaries: dict[str, Step],
-        events: list[Event],
-        receipts: bytes,
+        self, steps: dict[str, Step], summaries: dict[str, Step], round: int, events: list[Event]
     ) -> None:
         self._steps_a_commit = len(steps)
-        if not (steps or summaries or events or receipts) and self._outbox_is_empty:
-            return
-        with self._explained(), self._db as db:
-            db.execute("BEGIN")
-            if steps:
-                self._append(steps)
-            if summaries:
-                self._sum_up(summaries)
-            if receipts:
-                self._receipts_upto = upto = self._receipts_upto + len(receipts)
-                db.execute("INSERT INTO receipts VALUES (?, ?)", [upto, receipts])
-                db.execute("DELETE FROM receipts WHERE upto < ?", [upto - RECEIPT_BYTES])
-            if not self._outbox_is_empty:
-                db.execute("DELETE FROM outbox")
-            if events:
-                db.execute("INSERT INTO outbox VALUES (?)", [_encode(events)])
-        self._outbox_is_empty = not events
+        has_delivered = bool(self._waiting) and self._waiting[0][0] <= self._delivered
+        if steps or summaries or events or has_delivered or self._epoch_is_unsaved:
+            self._commits += 1
+            with self._explained(), self._db as db:
+                db.execute("BEGIN")
+                if self._epoch_is_unsaved:
+                    self.set_fact("epoch", self.epoch)
+                self.set_fact("commits", self._commits)
+                if steps:
+                    self._append(steps)
+                if summaries:
+                    self._sum_up(summaries)
+                if has_delivered:
+                    db.execute("DELETE FROM outbox WHERE rowid <= ?", [self._delivered])
+                    while self._waiting and self._waiting[0][0] <= self._delivered:
+                        self._waiting_bytes -= self._waiting.popleft()[1]
+                if events:
+                    blob = _encode(events)
+                    db.execute("INSERT INTO outbox (rowid, events) VALUES (?, ?)", [round, blob])
+                    self._waiting.append((round, len(blob)))
+                    self._waiting_bytes += len(blob)
+                    self.last_round = round
+            self._witness.note(self._commits, durably=bool(events))
+            self._epoch_is_unsaved = False
+            self._erase_at = min(self._erase_at, time.monotonic() + ERASE_SECONDS)
+        if time.monotonic() >= self._erase_at:
+            self._erase()
+
+    def _erase(self) -> None:
+        with self._explained():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._erase_at = math.inf
 
     def _append(self, steps: dict[str, Step]) -> None:
         self._newest_row += 1
@@ -189,7 +236,7 @@ class SqliteJournal:
     def _note(self, pen: str, step: Step, encoded: msgspec.Raw) -> None:
         unsummed = self._unsummed.get(pen)
         if unsummed is None:
-            unsummed = self._unsummed[pen] = _Unsummed(self._newest_row)
+            unsummed = self._unsummed[pen] = _Unsummed(self._newest_row, time.monotonic())
         if step.stroke != unsummed.stroke:
             unsummed.stroke, unsummed.ink = step.stroke, []
         if step.ink or step.terms:
@@ -205,5 +252,5 @@ class SqliteJournal:
             if unsummed and unsummed.ink and unsummed.stroke == summary.stroke:
                 row = [pen, summary.stroke, _encode(unsummed.ink)]
                 db.execute("INSERT INTO ink VALUES (?, ?, ?)", row)
-        oldest = next(iter(self._unsummed.values()), _Unsummed(self._newest_row + 1))
+        oldest = next(iter(self._unsummed.values()), _Unsummed(self._newest_row + 1, 0))
         db.execute("DELETE FROM log WHERE id < ?", [oldest.first_row])

@@ -1,77 +1,117 @@
 """A recording as a live source."""
 
-import asyncio
 import math
+import os
 import secrets
-import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
-from itertools import repeat
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, repeat
+from pathlib import Path
+from typing import TypeVar
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from stream_seg.adapters.live.pace import Pace
+from stream_seg.adapters.live.playback import Playback
+from stream_seg.adapters.readers import find_recordings, iter_drawings
+from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
+from stream_seg.adapters.readers.source import OnDamage, refuse
+from stream_seg.adapters.saved import SavedFile, find_saved, is_saved
 from stream_seg.ink import Drawing, Stroke
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.samples import Sample
 from stream_seg.tolerance import Tolerance
 
-UNTIMED_STEP = 0.01
-"""Seconds a sample where the recording has no clock, or one that runs backwards."""
-UNTIMED_LIFT = 0.2
-"""Likewise between strokes."""
-LONGEST_PAUSE = 5.0
-"""Seconds. It spares the viewer the writer's lunch, and stays under a listener's timeout."""
-MAX_BATCH = 500
-"""Samples that are due together go in batches well under the size limit of a message."""
+Item = TypeVar("Item")
 
 
 class Replay:
-    """Plays drawings one after another, each as a pen. `speed` may be `math.inf`."""
+    """Plays drawings one after another, each as a pen. `speed` and `rush` are those of `Pace`."""
 
     caught_up = False
     """A pause in a recording is never a timeout."""
 
     def __init__(
-        self, drawings: Iterable[Drawing], speed: float = 1.0, tolerance: float | str | None = None
+        self,
+        drawings: Iterable[Drawing],
+        speed: float = 1.0,
+        tolerance: float | str | None = None,
+        rush: float = 0,
     ) -> None:
+        self.notes: dict[str, None] = {}
+        """What the readers had to say of the drawings so far."""
         self._drawings = drawings
-        self._speed = speed
+        self._pace = speed, rush
         self._tolerance = Tolerance.parse(tolerance)
 
     async def __aiter__(self) -> AsyncIterator[Batch]:
-        lifted = None
+        pace = Pace(*self._pace)
         for drawing in self._drawings:
-            tolerance = self._tolerance.for_drawing(drawing)
-            feed = Feed(drawing.source, drawing.label, drawing.unit, None, drawing.y_up, tolerance)
-            lifted_at = math.nan
+            self.notes |= dict.fromkeys(drawing.notes)
+            feed = Feed(
+                drawing.source,
+                drawing.label,
+                drawing.unit,
+                y_up=drawing.y_up,
+                tolerance=self._tolerance.for_drawing(drawing),
+                page=drawing.page,
+                background=drawing.background,
+                recorded=True,
+            )
+            pace.next_drawing()
             for stroke in drawing.strokes:
                 if not len(stroke.points):
                     continue
                 times = np.full(len(stroke.points), np.nan) if stroke.time is None else stroke.time
-                pauses = self._pauses(times, lifted_at)
-                if lifted is None:
-                    lifted, pauses[0] = time.monotonic(), 0.0
-                due = lifted + np.cumsum(np.append(pauses, 0.0))
-                async for samples in _when_due(_samples(stroke), due):
-                    yield Batch(drawing.id, samples, feed)
-                lifted, lifted_at = due[-1], times[-1]
+                styled = replace(feed, style=stroke.style)
+                async for samples in pace.stroke(_samples(stroke), times):
+                    yield Batch(drawing.id, samples, styled)
             yield Batch(drawing.id, (), feed, last=True)
 
-    def _pauses(self, times: np.ndarray, lifted_at: float) -> np.ndarray:
-        """Seconds to wait before each sample."""
-        steps = np.diff(times, prepend=lifted_at)
-        untimed = np.full(len(steps), UNTIMED_STEP)
-        untimed[0] = UNTIMED_LIFT
-        steps = np.where(np.isfinite(steps) & (steps >= 0), steps, untimed)
-        return np.minimum(steps / self._speed, LONGEST_PAUSE)
+
+def play(
+    path: str | os.PathLike[str],
+    options: ReadOptions = DEFAULTS,
+    on_damage: OnDamage = refuse,
+    *,
+    speed: float = 1.0,
+    tolerance: float | str | None = None,
+    rush: float = 0,
+) -> Replay | Playback:
+    """A source for a recording, and for packed ink or saved events what stands in for the loop."""
+    if saved := _saved_in(Path(path)):
+        batches = (batch for file in saved for batch in SavedFile.at(file).batches(on_damage))
+        return Playback(_begun(chain.from_iterable(batches)), speed, rush, options.y_up)
+    drawings = iter_drawings(path, on_damage=on_damage, **vars(options))
+    return Replay(_begun(drawings), speed, tolerance, rush)
+
+
+def _saved_in(path: Path) -> list[Path]:
+    """A folder's recordings come before any outputs that lie among them."""
+    if not path.is_dir():
+        return [path] if path.is_file() and is_saved(path) else []
+    with suppress(ValueError):
+        if find_recordings([path]):
+            return []
+    with suppress(ValueError):
+        return find_saved(path)
+    return []
+
+
+def _begun(items: Iterator[Item]) -> Iterator[Item]:
+    """So that a file which cannot be opened fails before anything starts."""
+    return chain([*islice(items, 1)], items)
 
 
 def _samples(stroke: Stroke) -> list[Sample]:
     """The stroke's ink, and then a pen-up at its last place."""
     x, y = stroke.points.T.tolist()
     samples = [*map(Sample, x, y, _known(stroke.time), _known(stroke.pressure))]
-    return [*samples, msgspec.structs.replace(samples[-1], down=False, pressure=None)]
+    if stroke.width is not None:
+        samples = [replace(s, width=w) for s, w in zip(samples, _known(stroke.width), strict=True)]
+    return [*samples, replace(samples[-1], down=False, pressure=None, width=None)]
 
 
 def _known(values: np.ndarray | None) -> Iterable[float | None]:
@@ -80,28 +120,22 @@ def _known(values: np.ndarray | None) -> Iterable[float | None]:
     return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
-async def _when_due(samples: list[Sample], due: np.ndarray) -> AsyncIterator[list[Sample]]:
-    sent = 0
-    while sent < len(samples):
-        if (wait := due[sent] - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
-        upto = min(int(due.searchsorted(time.monotonic(), "right")), sent + MAX_BATCH)
-        if upto > sent:
-            yield samples[sent:upto]
-            sent = upto
-
-
-class Numbering:
-    """Gives samples the `seq` that a pen would, and a `boot` that sets this playing apart."""
+class AsPens:
+    """Gives samples what a pen would: `seq`, a `boot` for this playing, and the stroke's brush."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._boot = secrets.randbits(31)
+        self._is_down = False
 
-    def __call__(self, pen: str, samples: Iterable[Sample]) -> list[Sample]:
-        numbered = [
-            msgspec.structs.replace(sample, seq=seq, boot=self._boot)
-            for seq, sample in enumerate(samples, self._counts[pen])
+    def __call__(self, pen: str, batch: Batch) -> list[Sample]:
+        samples = [
+            replace(sample, seq=seq, boot=self._boot)
+            for seq, sample in enumerate(batch.samples, self._counts[pen])
         ]
-        self._counts[pen] += len(numbered)
-        return numbered
+        self._counts[pen] += len(samples)
+        if not self._is_down and (style := batch.feed.style):
+            first = samples[0]
+            samples[0] = replace(first, color=style.color, width=first.width or style.width)
+        self._is_down = samples[-1].down
+        return samples

@@ -1,11 +1,14 @@
 """Samples from standard input, and events to standard output, a line each."""
 
 import asyncio
-import contextlib
+import functools
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
 
 import msgspec
 
@@ -20,15 +23,21 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 async def print_events(events: list[Event]) -> None:
-    """A sink. A reader that is slow holds up the whole loop, as it should."""
-    sys.stdout.buffer.write(_encode_lines(events))
-    sys.stdout.buffer.flush()
+    """A sink. While it waits for a slow reader, the event loop goes on."""
+    await _writer().call(_write_all, sys.stdout.fileno(), _encode_lines(events))
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
 
 
 async def read_lines(descriptor: int, feed: Feed) -> AsyncIterator[Batch]:
     """A source: one pen, with a sample or a list of samples on each line of a file or pipe."""
-    number, rest = 0, b""
-    async for chunk in _chunks(descriptor):
+    number, rest, chunk, reader = 0, b"", None, _Blocking()
+    while chunk != b"":
+        chunk = await reader.call(os.read, descriptor, CHUNK_BYTES)
         *lines, rest = (rest + (chunk or b"\n")).split(b"\n")
         rest = rest[: MAX_MESSAGE_BYTES + 1]  # enough to be refused, however long it goes on
         for batch in _batches(lines, number + 1, feed):
@@ -47,32 +56,29 @@ def _batches(lines: list[bytes], first_number: int, feed: Feed) -> Iterator[Batc
     yield Batch(PEN, samples, feed)
 
 
-async def _chunks(descriptor: int) -> AsyncIterator[bytes]:
-    """What can be read, as soon as it can be, and lastly an empty chunk.
+class _Blocking:
+    """A thread for calls that may block for ever.
 
-    asyncio cannot wait on a plain file, and its executor would keep the program from ending
-    while a read is blocked; hence a daemon thread.
+    asyncio cannot wait on a plain file, and its executor would keep the program from ending.
     """
-    loop = asyncio.get_running_loop()
-    chunks: asyncio.Queue[bytes | OSError] = asyncio.Queue()
-    wanted = threading.Semaphore()
 
-    def read() -> None:
-        chunk: bytes | OSError | None = None
-        while chunk != b"" and wanted.acquire():
-            try:
-                chunk = os.read(descriptor, CHUNK_BYTES)
-            except OSError as error:
-                chunk = error
-            with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(chunks.put_nowait, chunk)
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        threading.Thread(target=self._serve, daemon=True).start()
 
-    threading.Thread(target=read, daemon=True).start()
-    while True:
-        chunk = await chunks.get()
-        if isinstance(chunk, OSError):
-            raise chunk
-        yield chunk
-        if not chunk:
-            return
-        wanted.release()
+    async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        outcome: Future[Any] = Future()
+        self._calls.put((outcome, functools.partial(function, *arguments)))
+        return await asyncio.wrap_future(outcome)
+
+    def _serve(self) -> None:
+        while True:
+            outcome, call = self._calls.get()
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(call())
+                except OSError as error:
+                    outcome.set_exception(error)
+
+
+_writer = functools.cache(_Blocking)

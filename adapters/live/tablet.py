@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import os
 import struct
 from collections.abc import AsyncIterator, Iterator
@@ -29,6 +30,7 @@ DEVICES = Path("/sys/class/input")
 MOST_EVENTS_A_TURN = 1024
 """More than the kernel holds for a tablet, and yet a flood cannot keep the loop from running."""
 
+_log = logging.getLogger("stream_seg")
 _BITS_A_WORD = 8 * struct.calcsize("l")
 _ADVICE = {
     errno.EACCES: "permission denied; add yourself to the input group "
@@ -79,7 +81,9 @@ class Tablet:
     `resolution` is units per millimetre, for a device that does not state its own.
     """
 
-    def __init__(self, path: str | os.PathLike[str], resolution: float | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], resolution: float | None = None, y_up: bool = False
+    ) -> None:
         with needs("tablet"):
             import evdev
 
@@ -96,7 +100,10 @@ class Tablet:
                 "see stream-seg listen --list-pens"
             )
         unit = PenDecoder(self._resolutions, self._keys).unit
-        self.feed = Feed(self._path, unit=unit, resolution=None if unit else resolution)
+        if unit is not None and resolution is not None:
+            _log.warning("%s: --resolution is not used, since the tablet states its own", path)
+            resolution = None
+        self.feed = Feed(self._path, unit=unit, resolution=resolution, y_up=y_up)
 
     async def __aiter__(self) -> AsyncIterator[Batch]:
         name = self._device.name

@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_seg.adapters.readers.columns import Column, unit_named
+from stream_seg.notation import iso_seconds
 
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"})
 MEASURED = ("x", "y", "time", "pressure", "width", "opacity")
@@ -86,9 +86,8 @@ def moment(word: str) -> float:
         return number(amount)
     if ":" not in word:
         return number(word)
-    with suppress(ValueError):
-        when = datetime.fromisoformat(word)
-        return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    if (seconds := iso_seconds(word)) is not None:
+        return seconds
     # Any other date could be day or month first, and a stroke needs only the time of day.
     if not (match := _TIME_OF_DAY.search(word)):
         return math.nan

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.adapters.readers.channels import not_negative
-from stream_seg.adapters.readers.colors import parse_color
 from stream_seg.adapters.readers.row_arrays import Arrays
 from stream_seg.ink import Style
+from stream_seg.notation import parse_color
 
 
 class Brushes(NamedTuple):

@@ -53,7 +53,6 @@ def add_engine_options(parser: argparse.ArgumentParser, *, study: bool = False) 
 
 def add_input_options(parser: argparse.ArgumentParser, *, columns: bool = True) -> None:
     """Without `columns`, for a command that reads no files."""
-    parser._optionals.conflict_handler = "resolve"
     group = parser.add_argument_group("input")
     group.add_argument(
         "--resolution",

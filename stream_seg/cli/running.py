@@ -5,11 +5,11 @@ import contextlib
 import gc
 import logging
 import signal
-import sys
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stream_seg.adapters.live.playback import Playback
     from stream_seg.live import Loop, Sink
 
 COUNT_SECONDS = 60.0
@@ -21,14 +21,11 @@ _log = logging.getLogger("stream_seg")
 
 def run_async(main: Coroutine[Any, Any, Any]) -> Any:
     gc.freeze()  # a full collection of Numba's objects would stall the loop for a tenth of a second
-    # paho needs `add_reader`, which the default loop on Windows lacks.
-    factory = asyncio.SelectorEventLoop if sys.platform == "win32" else None
-    with asyncio.Runner(loop_factory=factory) as runner:
-        return runner.run(main)
+    return asyncio.run(main)
 
 
 async def run_until_stopped(
-    loop: "Loop", *sinks: "Sink", ready: str | None = None, patience: float | None = None
+    loop: "Loop | Playback", *sinks: "Sink", ready: str | None = None, patience: float | None = None
 ) -> int | None:
     """Run the loop, and return the signal that stopped it, if one did. A second one kills.
 

@@ -7,9 +7,20 @@ from stream_seg.live.samples import PEN_UP, Sample
 
 if TYPE_CHECKING:
     from stream_seg.live.loop import Loop, warm_up
-    from stream_seg.live.protocols import Batch, Feed, Sink, Source
+    from stream_seg.live.protocols import Batch, Break, Doubt, Feed, Sink, Source
 
-__all__ = ["PEN_UP", "Batch", "Feed", "Loop", "Sample", "Sink", "Source", "warm_up"]
+__all__ = [
+    "PEN_UP",
+    "Batch",
+    "Break",
+    "Doubt",
+    "Feed",
+    "Loop",
+    "Sample",
+    "Sink",
+    "Source",
+    "warm_up",
+]
 
 
 def __getattr__(name: str) -> Any:

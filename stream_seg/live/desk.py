@@ -1,12 +1,15 @@
 """All the pens of one loop: which are awake, which have fallen silent, and what to journal."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stream_seg.events import Event
+from stream_seg.events import Event, TypedEvent
 from stream_seg.live.limits import MAX_JOURNALLED_STROKE
-from stream_seg.live.pen import Pen, Shared, Step
-from stream_seg.live.protocols import Batch, Journal
+from stream_seg.live.pen import Pen, Shared
+from stream_seg.live.protocols import Batch, Break
+from stream_seg.live.records import Journal, Step
+from stream_seg.live.saving import restored, step_of, summary_of
 
 MAX_TIMEOUTS_A_ROUND = 64
 """Pens that fall silent together are put to rest a few at a time, so that no round is slow."""
@@ -18,7 +21,6 @@ class Desk:
 
     shared: Shared
     journal: Journal | None
-    timeout: float
     max_pens: int
     previews: bool
     clock: float = 0.0
@@ -34,33 +36,45 @@ class Desk:
         self._unpreviewed: dict[str, Pen] = {}
 
     def recover(self) -> None:
-        if self.journal is not None:
-            self._events += self.journal.undelivered()
-            for name in self.journal.active_pens():
-                self._touch(self._wake(name))
+        if (journal := self.journal) is not None:
+            if journal.rolled_back:
+                self.tally.lose(
+                    "the journal was damaged and has lost its latest ink; "
+                    f"events go on under a new epoch, {journal.epoch}"
+                )
+            for name in journal.active_pens():
+                self._touch(restored(name, self.shared, journal.recall(name), journal.rolled_back))
 
-    def round(self, batches: list[Batch], finish: bool) -> list[Event]:
-        """The events for these batches. With a journal, both are durable when this returns."""
-        for batch in batches:
-            self._take(batch)
+    def take(self, items: Iterable[Batch | Break]) -> None:
+        for item in items:
+            if isinstance(item, Batch):
+                self._take(item)
+                continue
+            if item.loss is not None:
+                self.tally.lose(item.loss)
+            for pen in self._awake.values():
+                pen.trail.doubt = max(pen.trail.doubt, item.doubt)
         self._time_out()
-        if finish:
-            for pen in [*self._awake.values()]:
-                pen.finish("shutdown")
-                self._put_to_rest(pen)
-        events = self._stamped(self._events.copy())
-        steps = {name: pen.step() for name, pen in self._changed.items()}
-        summaries = {name: pen.summary() for name, pen in self._leaving.items()}
-        receipts = [batch.receipt for batch in batches if batch.receipt is not None]
+
+    def finish(self) -> None:
+        for pen in [*self._awake.values()]:
+            pen.finish("shutdown")
+            self._put_to_rest(pen)
+
+    def commit(self, round: int, last: bool) -> list[Event]:
+        """The events since the last call. With a journal, they and their ink are now durable.
+
+        The `last` commit of a run leaves no finished ink there.
+        """
+        events = self._told(self._events)
+        steps = {name: step_of(pen) for name, pen in self._changed.items()}
+        summaries = {name: summary_of(pen) for name, pen in self._leaving.items()}
         if self.journal is None:
             self._resting |= summaries
         else:
-            for name in self.journal.due_pens():
-                summaries[name] = summaries.get(name) or self._awake[name].summary()
-            keys = b"".join([receipt.key for receipt in receipts])
-            self.journal.commit(steps, summaries, events, keys)
-        for receipt in receipts:
-            receipt.acknowledge()
+            for name in self._awake if last else self.journal.due_pens():
+                summaries[name] = summaries.get(name) or summary_of(self._awake[name])
+            self.journal.commit(steps, summaries, round, events)
         if self.previews:
             self._unpreviewed |= self._changed
         for done in (self._events, self._changed, self._leaving):
@@ -70,7 +84,7 @@ class Desk:
     def preview(self) -> list[Event]:
         """One for each pen that has moved since the last call."""
         pens, self._unpreviewed = self._unpreviewed.values(), {}
-        return self._stamped([pen.preview() for pen in pens if pen.is_down])
+        return self._told(pen.narrator.preview(pen.stroke.preview()) for pen in pens if pen.stroke)
 
     def _take(self, batch: Batch) -> None:
         name = batch.pen
@@ -86,10 +100,8 @@ class Desk:
                     return
                 self._put_to_rest(next(iter(self._lifted.values())))
             pen = self._leaving.pop(name, None) or self._wake(name)
-        if batch.gap:
-            pen.interrupt()
-        pen.take(batch.samples, batch.feed)
-        if self.journal is not None and pen.samples >= MAX_JOURNALLED_STROKE:
+        pen.take(batch)
+        if self.journal is not None and pen.stroke and pen.stroke.samples >= MAX_JOURNALLED_STROKE:
             pen.finish("timeout")
         if batch.last:
             pen.finish("shutdown")
@@ -99,19 +111,17 @@ class Desk:
             del self._leaving[name]
 
     def _wake(self, name: str) -> Pen:
-        pen = Pen(name, self.shared)
         if self.journal is not None:
-            pen.restore(self.journal.recall(name))
-        elif name in self._resting:
-            pen.restore([self._resting.pop(name)])
-        return pen
+            return restored(name, self.shared, self.journal.recall(name))
+        summary = self._resting.pop(name, None)
+        return restored(name, self.shared, [summary] if summary else [])
 
     def _touch(self, pen: Pen) -> None:
         pen.heard = self.clock
         self._awake[pen.name] = self._changed[pen.name] = pen
         self._awake.move_to_end(pen.name)
         self._lifted.pop(pen.name, None)
-        if not pen.is_down:
+        if pen.stroke is None:
             self._lifted[pen.name] = pen
 
     def _put_to_rest(self, pen: Pen) -> None:
@@ -121,12 +131,13 @@ class Desk:
     def _time_out(self) -> None:
         for _ in range(min(len(self._awake), MAX_TIMEOUTS_A_ROUND)):
             pen = next(iter(self._awake.values()))
-            if self.clock - pen.heard <= self.timeout:
+            if self.clock - pen.heard <= self.shared.timeout:
                 return
             pen.finish("timeout")
             self._put_to_rest(pen)
 
-    def _stamped(self, events: list[Event]) -> list[Event]:
+    def _told(self, typed: Iterable[TypedEvent]) -> list[Event]:
+        events = [event.to_dict() for event in typed]
         if self.journal is not None:
             for event in events:
                 event["epoch"] = self.journal.epoch

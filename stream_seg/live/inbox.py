@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 
-from stream_seg.live.protocols import Batch, Source
+from stream_seg.live.protocols import Batch, Break, Source
 from stream_seg.live.samples import Sample
 
 CAPACITY = 8192
-"""Samples and batches together. A source that is this far ahead of the sinks has to wait."""
+"""Samples and batches together. A source that is this far ahead of the loop has to wait."""
 DEFAULT_PEN = "pen"
 
 
@@ -15,9 +15,10 @@ class Inbox:
     """Reads a source in a task of its own, so that batches gather while the loop is busy."""
 
     def __init__(self, source: Source) -> None:
-        self._batches: list[Batch] = []
+        self._batches: list[Batch | Break] = []
         self.is_exhausted = False
         """The source came to its end, and neither failed nor was stopped."""
+        self.is_stopped = False
         self._load = 0
         self._news = asyncio.Event()
         self._room = asyncio.Event()
@@ -29,10 +30,10 @@ class Inbox:
         try:
             async for item in items:
                 batch = Batch(DEFAULT_PEN, [item]) if isinstance(item, Sample) else item
-                if not isinstance(batch, Batch):
+                if not isinstance(batch, Batch | Break):
                     raise TypeError(f"a source must give a Sample or a Batch (got {item!r:.60})")
                 self._batches.append(batch)
-                self._load += 1 + len(batch.samples)
+                self._load += 1 + len(batch.samples) if isinstance(batch, Batch) else 1
                 self._news.set()
                 if self.is_full:
                     self._room.clear()
@@ -50,20 +51,25 @@ class Inbox:
     def has_ended(self) -> bool:
         return self._reader.done()
 
+    @property
+    def has_failed(self) -> bool:
+        return self.has_ended and not (self.is_exhausted or self._reader.cancelled())
+
     async def wait(self, seconds: float) -> None:
         """Return when there are batches, the source has ended, or the time is up."""
         alarm = asyncio.get_running_loop().call_later(seconds, self._news.set)
         await self._news.wait()
         alarm.cancel()
 
-    def take(self) -> list[Batch]:
+    def take(self) -> list[Batch | Break]:
         batches, self._batches, self._load = self._batches, [], 0
         self._news.clear()
         self._room.set()
         return batches
 
     def stop(self) -> None:
-        if not self._reader.cancelling():
+        if not self.is_stopped:
+            self.is_stopped = True
             self._reader.cancel()
 
     async def close(self) -> None:

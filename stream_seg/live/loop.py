@@ -1,11 +1,17 @@
-"""The event loop: samples from any source, a segmenter for each pen, events to any sinks."""
+"""The event loop: samples from any source, a segmenter for each pen, events to any sinks.
+
+source → Inbox → Desk → Pen → OpenStroke
+                  ↓ ↓
+            journal Outbox → sinks
+"""
 
 import asyncio
 import contextlib
 import functools
+import logging
 import math
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 import msgspec
@@ -14,33 +20,39 @@ from stream_seg.events import Event
 from stream_seg.live.desk import Desk
 from stream_seg.live.inbox import Inbox
 from stream_seg.live.limits import DEFAULT_MAX_PENS, DEFAULT_TIMEOUT
-from stream_seg.live.pen import Pen, Shared, Terms
-from stream_seg.live.protocols import Feed, Journal, Sink, Source
-from stream_seg.live.samples import PEN_UP, Sample
+from stream_seg.live.outbox import Outbox
+from stream_seg.live.pen import Pen, Shared
+from stream_seg.live.protocols import Batch, Feed, Sink, Source
+from stream_seg.live.records import Journal, Terms
+from stream_seg.live.samples import Sample
 from stream_seg.settings import Settings
-from stream_seg.shapes import tracker
+from stream_seg.shapes import compile_now
 from stream_seg.tolerance import Tolerance
 
 TICK = 0.1
 """Seconds between looks for silent pens. A stall of the loop counts as two ticks at most."""
 
+_log = logging.getLogger("stream_seg")
+
 
 @functools.cache
 def warm_up() -> None:
     """Compile or load every kernel that live ink can reach."""
-    tracker.compile_now()
+    compile_now()
     terms = Terms(Feed(), {"tolerance": 0.01})
     pen = Pen("", Shared(lambda _: terms))
-    pen.take([Sample(math.cos(k / 10), math.sin(k / 10)) for k in range(64)], terms.feed)
-    pen.preview()
-    pen.take([PEN_UP], terms.feed)
+    ring = [Sample(math.cos(k / 10), math.sin(k / 10), k, k % 2, width=k % 3) for k in range(64)]
+    pen.take(Batch("", ring))
+    assert pen.stroke is not None
+    pen.stroke.preview()
+    pen.finish("pen_up")
 
 
 class Loop:
     """Turns a source's samples into events: `async for event in Loop(source, 0.5)`.
 
     `previews` adds `preview` events, and `echo` adds `samples` events with the `points` just
-    accepted. A stroke ends after `timeout` seconds of silence; None waits for ever. Other
+    accepted. A stroke ends after `timeout` seconds of silence or of `t`; None waits for ever. Other
     keywords are those of `Segmenter`.
     """
 
@@ -60,9 +72,9 @@ class Loop:
         self._tolerance = Tolerance.parse(tolerance)
         self._settings = Settings(tolerance=1, **settings).model_dump(mode="json")
         patience = math.inf if timeout is None else timeout
-        self._desk = Desk(Shared(self._terms_for, echo), journal, patience, max_pens, previews)
+        self._desk = Desk(Shared(self._terms_for, patience, echo), journal, max_pens, previews)
         self._inbox: Inbox | None = None
-        self._stopped = False
+        self._stopped = self._was_full = False
         self.tally = self._desk.tally
 
     async def __aiter__(self) -> AsyncGenerator[Event, None]:
@@ -71,12 +83,30 @@ class Loop:
                 for event in events:
                     yield event
 
+    async def rounds(self) -> AsyncGenerator[list[Event], None]:
+        """The events in lists: all that were waiting."""
+        async with self._running(1) as outbox:
+            async for events in outbox.read(0):
+                yield events
+
     async def run(self, *sinks: Sink) -> None:
-        """Hand every event to every sink, until the source ends or `stop` is called."""
-        async with contextlib.aclosing(self.rounds()) as rounds:
-            async for events in rounds:
-                for sink in sinks:
-                    await sink(events)
+        """Hand every event to every sink, until the source ends or `stop` is called.
+
+        With a journal, a slow sink holds up neither the source nor the other sinks.
+        """
+
+        async def serve(number: int, sink: Sink) -> None:
+            async for events in outbox.read(number):
+                await sink(events)
+
+        sinks = sinks or (lambda _: asyncio.sleep(0),)
+        async with self._running(len(sinks)) as outbox:
+            tasks = [asyncio.create_task(serve(*each)) for each in enumerate(sinks)]
+            try:
+                await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    task.cancel()
 
     def stop(self) -> None:
         """Stop reading. Open strokes are finished, unless they are journalled."""
@@ -84,34 +114,67 @@ class Loop:
         if self._inbox is not None:
             self._inbox.stop()
 
-    async def rounds(self) -> AsyncGenerator[list[Event], None]:
-        """The events in lists: all that came of the samples that were waiting."""
+    @contextlib.asynccontextmanager
+    async def _running(self, sinks: int) -> AsyncIterator[Outbox]:
         if not warm_up.cache_info().currsize:
             await asyncio.to_thread(warm_up)
-        desk = self._desk
+        journal = self._desk.journal
+        outbox = Outbox(journal, sinks)
         inbox = self._inbox = Inbox(self._source)
+        if self._stopped:
+            inbox.stop()
+        intake = asyncio.create_task(self._take_in(inbox, outbox))
+        intake.add_done_callback(lambda _: outbox.close())
         try:
-            if self._stopped:
-                inbox.stop()
-            desk.recover()
-            ended, then = False, time.monotonic()
-            while not ended:
-                await inbox.wait(TICK)
-                ended, behind, now = inbox.has_ended, inbox.is_full, time.monotonic()
-                if not behind and getattr(self._source, "caught_up", True):
-                    desk.clock += min(now - then, 2 * TICK)
-                then = now
-                finish = ended and (desk.journal is None or inbox.is_exhausted)
-                events = desk.round(inbox.take(), finish)
-                if not behind:
-                    events += desk.preview()
-                if events:
-                    self.tally.events += len(events)
-                    yield events
-            if desk.journal is not None:
-                desk.journal.commit({}, {}, [], b"")  # the last events have been delivered
+            yield outbox
+            intake.result()
         finally:
-            await inbox.close()
+            inbox.stop()
+            if journal is None:
+                intake.cancel()
+            try:
+                await asyncio.wait([intake])
+                if journal is not None and not intake.exception():
+                    journal.commit({}, {}, 0, [])  # to erase what has been delivered since
+            finally:
+                intake.cancel()
+                await inbox.close()
+
+    async def _take_in(self, inbox: Inbox, outbox: Outbox) -> None:
+        """A round at a time: all that is waiting is segmented, journalled and acknowledged."""
+        desk, journal = self._desk, self._desk.journal
+        desk.recover()
+        ended, then = False, time.monotonic()
+        while not ended:
+            if journal is None:
+                await outbox.until_empty()
+            elif journal.is_full:
+                await self._wait_for_room(journal, inbox, outbox)
+            await inbox.wait(TICK)
+            ended, behind, now = inbox.has_ended, inbox.is_full, time.monotonic()
+            if not behind and getattr(self._source, "caught_up", True):
+                desk.clock += min(now - then, 2 * TICK)
+            then, items = now, inbox.take()
+            desk.take(items)
+            if ended and (journal is None or inbox.is_exhausted):
+                desk.finish()
+            events = desk.commit(outbox.last_round + 1, last=ended and not inbox.has_failed)
+            for item in items:
+                if isinstance(item, Batch) and item.receipt is not None:
+                    item.receipt.acknowledge()
+            if not behind:
+                events += desk.preview()
+            if events:
+                self.tally.events += len(events)
+                outbox.put(events)
+
+    async def _wait_for_room(self, journal: Journal, inbox: Inbox, outbox: Outbox) -> None:
+        if not self._was_full:
+            self._was_full = True
+            _log.warning("the journal is full of events that a sink has not taken: input must wait")
+        while journal.is_full and not inbox.is_stopped:
+            await asyncio.sleep(TICK)
+            self._desk.commit(outbox.last_round + 1, last=False)
 
     def _terms_for(self, feed: Feed) -> Terms:
         if feed.unit is not None:

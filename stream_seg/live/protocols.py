@@ -1,18 +1,17 @@
-"""What the loop asks of sources, sinks and journals."""
+"""What the loop asks of sources and sinks."""
 
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from enum import IntEnum
+from typing import Literal, Protocol
 
 import msgspec
 
 from stream_seg.events import Event
+from stream_seg.ink import Style
 from stream_seg.live.samples import Sample
 
-if TYPE_CHECKING:
-    from stream_seg.live.pen import Step
 
-
-class Feed(msgspec.Struct, frozen=True):
+class Feed(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a source knows about a pen's ink. A change takes effect at the pen's next stroke."""
 
     source: str = ""
@@ -23,14 +22,26 @@ class Feed(msgspec.Struct, frozen=True):
     """Units per millimetre, for samples that are not in millimetres yet."""
     y_up: bool = False
     tolerance: float | None = None
-    """In the unit of the events. It takes the place of the loop's own tolerance."""
+    """In the unit of the events, as are `style` and `page`. It takes the place of the loop's."""
+    style: Style | None = None
+    page: tuple[float, float] | None = None
+    background: str | None = None
+    recorded: bool = False
+    """The strokes are known already: no pause ends one, and only `style` gives one a brush."""
+
+
+class Doubt(IntEnum):
+    """How likely it is that samples are missing from a place in a source's stream."""
+
+    NONE = 0
+    SOME = 1
+    """A stroke goes on unless its pen leaps."""
+    GRAVE = 2
+    """A stroke goes on only if `seq` or `t` shows that nothing is missing."""
 
 
 class Receipt(Protocol):
     """For a source whose sender keeps each message until it is acknowledged."""
-
-    key: bytes
-    """What the journal keeps, for the source to know the message again."""
 
     def acknowledge(self) -> None:
         """Called when the batch is durable or, without a journal, segmented."""
@@ -48,44 +59,26 @@ class Batch(msgspec.Struct):
     """What the source had to leave out. The loop reports and counts it."""
     receipt: Receipt | None = None
     gap: bool = False
-    """Ink may have been lost before these samples, so an open stroke is not joined to them."""
+    """Ink was lost before these samples, so an open stroke is not joined to them."""
+    may_repeat: bool = False
+    """These samples are one message, which may have come before."""
+    doubt: Doubt = Doubt.NONE
+    """Of what lies between these samples and the pen's next."""
 
 
-Source = AsyncIterable[Batch | Sample]
+class Break(msgspec.Struct):
+    """A place in a source's stream at which any pen may have lost samples."""
+
+    doubt: Doubt
+    loss: str | None = None
+    """Why ink is thought to be lost. The loop reports and counts it."""
+
+
+Source = AsyncIterable[Batch | Sample | Break]
 """Bare samples belong to a pen called "pen".
 
 A source may have an attribute `caught_up`. While that is false, silence is not counted.
 """
 
 Sink = Callable[[list[Event]], Awaitable[None]]
-"""Takes some events, and returns when they are safely handed on. Until then the loop waits."""
-
-
-class Journal(Protocol):
-    """Durable memory, from which a new loop goes on where the last one stopped."""
-
-    epoch: str
-
-    def active_pens(self) -> Iterable[str]:
-        """The pens that had not been put to rest."""
-
-    def recall(self, pen: str) -> "list[Step]":
-        """What is kept about a pen, oldest first; nothing for a new one."""
-
-    def undelivered(self) -> list[Event]:
-        """Events that were committed, and may not have reached every sink."""
-
-    def due_pens(self) -> Iterable[str]:
-        """The pens for which the next commit should bring a summary."""
-
-    def commit(
-        self,
-        steps: "dict[str, Step]",
-        summaries: "dict[str, Step]",
-        events: list[Event],
-        receipts: bytes,
-    ) -> None:
-        """Make all this durable at once. It also means that earlier events were delivered.
-
-        A summary stands for all of a pen's steps so far, but for the ink of its open stroke.
-        """
+"""Takes some events, and returns when they are safely handed on."""

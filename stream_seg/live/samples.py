@@ -2,14 +2,18 @@
 
 import json
 import math
+import sys
 from typing import Annotated, Any
 
 import msgspec
+
+from stream_seg.notation import iso_seconds, parse_color
 
 MAX_MESSAGE_BYTES = 1 << 20
 """Room for about 10,000 samples, where a pen sends tens."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 
 
 class Sample(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -17,14 +21,18 @@ class Sample(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
     x: float = math.nan
     y: float = math.nan
-    t: float | None = None
+    t: Finite | None = None
     """Seconds."""
-    pressure: float | None = None
+    pressure: Finite | None = None
     down: bool = True
     seq: Count | None = None
     """Rises by one with each of a pen's samples, pen-ups included."""
     boot: Count | None = None
     """Changes when the pen restarts, so that the same ink drawn again is not a redelivery."""
+    color: Annotated[str, msgspec.Meta(pattern=r"^#[0-9a-f]{6}\Z")] | None = None
+    """On a stroke's first sample, as "#rrggbb"."""
+    width: Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)] | None = None
+    """In the unit of x and y: the stroke's on its first sample, and after that the width here."""
 
     def __post_init__(self) -> None:
         if self.down and not math.isfinite(self.x + self.y):
@@ -33,6 +41,11 @@ class Sample(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
 PEN_UP = Sample(down=False)
 
+_READINGS = {
+    field.name: field.type
+    for field in msgspec.structs.fields(Sample)
+    if field.name in ("t", "pressure", "color", "width")
+}
 _decode = msgspec.json.Decoder(list[Sample] | Sample, strict=False).decode
 
 
@@ -57,11 +70,32 @@ def _salvage(message: bytes | bytearray) -> tuple[list[Sample], str | None]:
     for index, fields in enumerate(parsed if isinstance(parsed, list) else [parsed]):
         if isinstance(fields, dict):  # null means absent, as for the position of a lifted pen
             fields = {name: value for name, value in fields.items() if value is not None}
+            for name in _READINGS.keys() & fields.keys():
+                given = fields[name]
+                fields[name] = _reading(name, given)
+                if fields[name] is None and given == given:  # NaN means absent too
+                    problem = (
+                        problem or f"the {name} of sample {index}, {given!r:.40}; its ink is kept"
+                    )
         try:
             samples.append(msgspec.convert(fields, Sample, strict=False))
         except ValueError as error:
             problem = problem or f"sample {index}: {error}"
     return samples, problem
+
+
+def _reading(name: str, given: Any) -> Any:
+    """A field that a sample can do without, or None if it is no use."""
+    if isinstance(given, str):
+        if name == "t" and ":" in given:
+            return iso_seconds(given)
+        if name == "color":
+            color = parse_color(given[:100])
+            return color and color[0]
+    try:
+        return msgspec.convert(given, _READINGS[name], strict=False)
+    except ValueError:
+        return None
 
 
 def encode_samples(samples: list[Sample]) -> bytes:

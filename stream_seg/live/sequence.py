@@ -1,7 +1,8 @@
-"""Telling new samples from redeliveries, gaps and reboots, by their `seq` and contents."""
+"""Telling new samples from redeliveries, gaps and reboots, by `seq`, `boot`, `t` and contents."""
 
+import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import msgspec
@@ -17,7 +18,7 @@ _PRINT_BYTES = 4
 _encode = msgspec.msgpack.Encoder().encode
 
 Run = tuple[int, Sequence[Sample]]
-"""Consecutive new samples, after a jump in `seq`: above zero for a gap, below for a reboot."""
+"""Consecutive new samples, after a jump: above zero for a gap, below for a reboot."""
 
 
 def _fingerprints(samples: Sequence[Sample]) -> bytes:
@@ -27,7 +28,7 @@ def _fingerprints(samples: Sequence[Sample]) -> bytes:
 class Sequencer:
     """One pen's place in its count."""
 
-    __slots__ = ("expected", "highest", "left_off", "repeats", "seen", "unsaved")
+    __slots__ = ("boot", "clock", "expected", "highest", "left_off", "repeats", "seen", "unsaved")
 
     def __init__(self) -> None:
         self.expected: int | None = None
@@ -35,17 +36,73 @@ class Sequencer:
         """No sample seen had a higher `seq`. It is past `expected` only after a reboot."""
         self.left_off: int | None = None
         """What was expected before the latest gap. A pen that sends again may go back there."""
+        self.boot: int | None = None
+        self.clock: tuple[float, float] | None = None
+        """The latest `t` and the highest, in messages without `seq`."""
         self.seen = bytearray()
+        """Fingerprints of the latest samples, in order."""
         self.unsaved = 0
         """How many bytes at the end of `seen` no journal has yet."""
         self.repeats: list[Sample] = []
         """The latest run of samples that were seen before. What follows shows what they were."""
 
-    def sort(self, samples: Sequence[Sample]) -> list[Run]:
-        """The samples that count, split where the count jumps."""
+    def sort(self, samples: Sequence[Sample], may_repeat: bool = False) -> list[Run]:
+        """The samples that count, split where the count jumps or the pen has restarted.
+
+        Samples without `seq` all count, unless they are one message that `may_repeat`.
+        """
         numbers = [sample.seq for sample in samples]
-        if numbers.count(None) == len(numbers):
-            return [(0, samples)]
+        if numbers.count(None) < len(numbers):
+            runs = self._sort_numbered(samples, numbers)
+        else:
+            runs = [(0, self._sort_message(samples) if may_repeat and samples else samples)]
+        if {sample.boot for sample in samples} <= {None, self.boot}:
+            return runs
+        return [part for run in runs for part in self._split_at_boots(*run)]
+
+    def _split_at_boots(self, jump: int, samples: Sequence[Sample]) -> Iterator[Run]:
+        start = 0
+        for place, sample in enumerate(samples):
+            if sample.boot not in (None, self.boot):
+                if self.boot is not None:
+                    if place:
+                        yield jump, samples[start:place]
+                    jump, start = min(jump, -1) if place == 0 else -1, place
+                self.boot = sample.boot
+        yield jump, samples[start:]
+
+    def _sort_message(self, samples: Sequence[Sample]) -> Sequence[Sample]:
+        """A message is known again by its contents, if it has a time to make them its own."""
+        prints, held = _fingerprints(samples), self.repeats
+        began = next((sample.t for sample in samples if sample.t is not None), None)
+        latest, highest = self.clock or (-math.inf, -math.inf)
+        goes_on = bool(held) and _fingerprints(held) + prints in self.seen
+        # A bare pen-up is a repeat only if other repeats turn out to lie on both sides of it.
+        if (goes_on and (began is not None or not samples[0].down)) or (
+            began is not None and began <= highest and prints in self.seen
+        ):
+            self.repeats = [*(held if goes_on else ()), *samples][-MAX_REPEATS:]
+            return ()
+        new, self.repeats = samples, []
+        if held and not self.seen.endswith(_fingerprints(held)):
+            # A redelivery leads back to the newest sample, or is over. These were new ink if they
+            # bore the present time, on a coarse clock, or if the clock has gone back with them.
+            went_back = began is not None and began < latest
+            if went_back or held[0].t == latest:
+                new = [*held, *samples]
+            elif not held[-1].down and held[-1].t is None:
+                new = [held[-1], *samples]
+        elif began is not None and began < latest:  # the pen may be sending some of it again
+            sizes = range(min(len(prints), MAX_REPEATS * _PRINT_BYTES), 0, -_PRINT_BYTES)
+            overlap = next((size for size in sizes if self.seen.endswith(prints[:size])), 0)
+            new = samples[overlap // _PRINT_BYTES :]
+        ended = next((sample.t for sample in reversed(new) if sample.t is not None), None)
+        if ended is not None:
+            self.clock = ended, max(highest, ended, began or ended)
+        self.remember(prints if new is samples else _fingerprints(new))
+        return new
+
+    def _sort_numbered(self, samples: Sequence[Sample], numbers: list[int | None]) -> list[Run]:
         first = self.expected or 0
         if numbers == [*range(first, first + len(numbers))] and (
             first > self.highest or (self.left_off is None and not self._has_seen(samples[0]))
@@ -72,6 +129,7 @@ class Sequencer:
         # A redelivery leads back to a number that is awaited. Repeats that lead to new ink
         # anywhere else were new ink too, from a rebooted pen that began as it had begun before.
         new_too = follows and sample.seq not in (self.expected, self.left_off)
+        new_too = new_too and sample.boot in (None, repeats[-1].boot)
         return self._accept([*repeats, sample] if new_too else [sample])
 
     def _has_seen(self, sample: Sample) -> bool:
@@ -89,9 +147,9 @@ class Sequencer:
         self.highest = max(self.highest, self.expected - 1)
         self.repeats = []
         self.remember(_fingerprints(samples))
-        self.unsaved += len(samples) * _PRINT_BYTES
         return jump, samples
 
     def remember(self, fingerprints: bytes) -> None:
         self.seen += fingerprints
+        self.unsaved += len(fingerprints)
         del self.seen[: -REMEMBERED * _PRINT_BYTES]

@@ -18,18 +18,26 @@ class Tally:
     refusals: int = 0
     redelivered: int = 0
     gaps: int = 0
+    """Places where one pen's ink is missing."""
+    losses: int = 0
+    """Times that ink of any pen may have been lost before it was segmented."""
     _second: int = field(default=0, repr=False)
     _reports: int = field(default=0, repr=False)
 
     def __str__(self) -> str:
         return (
             f"{self.samples:,} samples, {self.events:,} events, {self.refusals:,} refusals, "
-            f"{self.redelivered:,} redelivered samples, {self.gaps:,} gaps"
+            f"{self.redelivered:,} redelivered samples, {self.gaps:,} gaps, "
+            f"{self.losses:,} possible losses"
         )
 
     def refuse(self, pen: str, problem: str) -> None:
         self.refusals += 1
         self.report(pen, f"skipped: {problem}")
+
+    def lose(self, cause: str) -> None:
+        self.losses += 1
+        _log.warning("ink may be lost: %s", cause)
 
     def report(self, pen: str, news: str) -> None:
         second = int(time.monotonic())

@@ -12,7 +12,8 @@ from live_ink import TOLERANCE, chunks, endings, of_ink, offline, samples_of
 from local_broker import Listener, wait_for
 
 from stream_seg import Drawing, Stroke, synthetic
-from stream_seg.adapters.live.replay import LONGEST_PAUSE, UNTIMED_LIFT, UNTIMED_STEP, Replay
+from stream_seg.adapters.live.pace import LONGEST_PAUSE, UNTIMED_LIFT, UNTIMED_STEP
+from stream_seg.adapters.live.replay import Replay
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, encode_samples
 
 

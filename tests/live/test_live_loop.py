@@ -8,7 +8,7 @@ import pytest
 from live_ink import TOLERANCE, chunks, endings, live, of_ink, offline, samples_of, source_of
 
 from stream_seg import Stroke, synthetic
-from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
+from stream_seg.live import PEN_UP, Batch, Break, Doubt, Feed, Loop, Sample
 from stream_seg.live.inbox import CAPACITY
 
 DASH = [Sample(0, 0), Sample(5, 0)]
@@ -46,8 +46,9 @@ def test_bare_samples_need_no_time_pressure_or_seq_and_settings_reach_the_engine
 def test_every_stroke_opens_with_what_its_feed_says():
     feeds = [Feed("a", "word", resolution=10, y_up=True), Feed("b", tolerance=2.0)]
     events = live([Batch("p", [*DASH, PEN_UP], feed) for feed in feeds], tolerance=None)
+    facts = ["source", "label", "tolerance", "unit", "y_up"]
     opening = {"event": "drawing", "drawing": "p", "version": 1}
-    assert events[::3] == [
+    assert [{name: event[name] for name in [*opening, *facts]} for event in events[::3]] == [
         opening | {"source": "a", "label": "word", "tolerance": 0.1, "unit": "mm", "y_up": True},
         opening | {"source": "b", "label": None, "tolerance": 2.0, "unit": None, "y_up": False},
     ]
@@ -183,3 +184,48 @@ def test_a_flood_of_rubbish_is_counted_but_does_not_flood_the_log(caplog):
     asyncio.run(loop.run())
     assert loop.tally.refusals == 1000
     assert len(caplog.records) < 100 and "\n" not in caplog.messages[0]
+
+
+@pytest.mark.parametrize("size", [1, 3, 99])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_pause_in_t_or_a_new_boot_ends_the_stroke(size, numbered):
+    clock = [(0, 1), (10, 1), (None, 1), (20.5, 1), (21, 1), (22, 2), (23, 2), (1, 2)]
+    samples = [
+        Sample(x, 0, t, seq=x if numbered else None, boot=b) for x, (t, b) in enumerate(clock)
+    ]
+    events = live([Batch("p", part) for part in chunks(samples, size)])
+    assert endings(events) == [(0, 3, "timeout"), (1, 2, "gap"), (2, 2, "gap"), (3, 1, "shutdown")]
+
+
+def test_a_pause_in_a_recording_ends_nothing():
+    batch = Batch("p", [Sample(0, 0, 0), Sample(5, 0, 99), PEN_UP], Feed(recorded=True))
+    assert endings(live([batch])) == [(0, 2, "pen_up")]
+
+
+@pytest.mark.parametrize(
+    ("doubt", "after", "is_cut"),
+    [
+        (Doubt.NONE, Sample(500, 0), False),
+        (Doubt.SOME, Sample(500, 0), True),
+        (Doubt.SOME, Sample(500, 0, 5), True),
+        (Doubt.SOME, Sample(11, 0, 5), False),
+        (Doubt.GRAVE, Sample(10, 0), True),
+        (Doubt.GRAVE, Sample(11, 0, 5), True),
+        (Doubt.GRAVE, Sample(500, 0, 0.1), False),
+        (Doubt.NONE, Sample(500, 0, 0), True),
+    ],
+)
+def test_where_samples_may_be_missing_the_pens_motion_decides(doubt, after, is_cut):
+    before = Batch("p", [Sample(x, 0, x / 100) for x in range(10)])
+    events = live([before, Break(doubt), Batch("p", [after, PEN_UP])])
+    assert endings(events)[0] == ((0, 10, "gap") if is_cut else (0, 11, "pen_up"))
+
+
+def test_a_strokes_first_sample_gives_its_brush_and_the_echo_has_all_that_was_given():
+    first = Sample(0, 0, 1, color="#00ff00", width=4)
+    ink = [first, Sample(50, 0, color="#0000ff"), PEN_UP, *DASH, PEN_UP]
+    events = live([Batch("p", ink, Feed(resolution=10))], echo=True)
+    style = {"color": "#00ff00", "width": 0.4}
+    assert [event.get("style") for event in events if "kind" in event] == [style, None]
+    echo = events[1]
+    assert (echo["time"], echo["width"], echo["style"]) == ([1, None], [0.4, None], style)

@@ -57,3 +57,35 @@ def test_a_bad_sample_costs_neither_its_neighbours_nor_the_pen_up():
     samples, problem = decode_samples(json.dumps(fields).encode())
     assert samples == [Sample(1, 2), Sample(3, 4), PEN_UP]
     assert problem.startswith("sample 1: ")
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ('"t": "2024-01-01T00:00:01.5Z"', {"t": 1704067201.5}),
+        ('"t": "2024-01-01T01:00:00+01:00"', {"t": 1704067200}),
+        ('"t": "00:01:02.5"', {"t": 62.5}),
+        ('"t": NaN', {}),
+        ('"color": "Red", "width": "2"', {"color": "#ff0000", "width": 2}),
+        ('"color": "#0A0", "t": "3"', {"color": "#00aa00", "t": 3}),
+    ],
+)
+def test_times_and_colours_as_programs_write_them(field, value):
+    assert decode_samples(b'{"x":1,"y":2,%s}' % field.encode()) == ([Sample(1, 2, **value)], None)
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        '"t":"soon"',
+        '"t":[1]',
+        '"t":"inf"',
+        '"t":1e999',
+        '"pressure":{}',
+        '"width":-1',
+        '"color":"<b>"',
+    ],
+)
+def test_a_bad_reading_is_reported_and_costs_no_ink(field):
+    samples, problem = decode_samples(b'{"x":1,"y":2,"seq":3,%s}' % field.encode())
+    assert samples == [Sample(1, 2, seq=3)] and field.split('"')[1] in problem

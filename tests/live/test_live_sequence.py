@@ -1,9 +1,11 @@
+from itertools import dropwhile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from live_ink import chunks
 
-from stream_seg.live import Sample
+from stream_seg.live import PEN_UP, Sample
 from stream_seg.live.sequence import REMEMBERED, Sequencer
 
 
@@ -82,3 +84,58 @@ def test_any_rewinding_over_any_reboots_counts_each_sample_once(lengths, data):
         messages += chunks(ink[place - back : place + size], data.draw(st.integers(1, 12)))
         place += size
     assert sort(*messages) == (ink, [(-length, 0) for length in lengths[:-1]])
+
+
+def timed(y, start, stop, began=0):
+    return [Sample(x, y, began + x / 100) for x in range(start, stop)]
+
+
+def sort_messages(*messages):
+    sequencer = Sequencer()
+    return [s for message in messages for _, run in sequencer.sort(message, True) for s in run]
+
+
+@pytest.mark.parametrize("seq", [None, 0, 2, 7])
+def test_a_new_boot_is_a_jump_with_or_without_seq(seq):
+    before = [Sample(x, 0, seq=seq if seq is None else x, boot=1) for x in range(2)]
+    after = [Sample(9, 9, seq=seq, boot=2), Sample(8, 8)]
+    for messages in ([before + after], [before, after]):
+        kept, [(jump, _)] = sort(*messages)
+        assert kept == before + after and jump < 0
+
+
+def test_with_neither_seq_nor_t_nothing_is_dropped():
+    messages = [[Sample(1, 1)], [PEN_UP], [Sample(1, 1), Sample(2, 2), PEN_UP]] * 3
+    assert sort_messages(*messages) == [sample for message in messages for sample in message]
+
+
+@given(st.integers(1, 12), st.data())
+def test_without_seq_a_broker_may_go_back_to_any_message_that_has_a_time(size, data):
+    ink = [*timed(0, 0, 9), PEN_UP, *timed(1, 9, 12), PEN_UP, *timed(2, 12, 40), PEN_UP]
+    messages, sent = chunks(ink, size), []
+    for place, message in enumerate(messages):
+        again = messages[data.draw(st.integers(0, place)) : place]
+        sent += [*dropwhile(lambda old: old == [PEN_UP], again), message]
+    assert sort_messages(*sent) == ink
+
+
+def test_old_messages_that_come_again_alone_are_dropped_but_never_the_next_pen_up():
+    first, second = timed(0, 0, 5), timed(1, 5, 9)
+    sent = [first, [PEN_UP], second, first, [PEN_UP], timed(2, 9, 12)]
+    assert sort_messages(*sent) == [*first, PEN_UP, *second, PEN_UP, *timed(2, 9, 12)]
+
+
+def test_a_message_that_begins_with_the_end_of_the_last_counts_once():
+    assert sort_messages(timed(0, 0, 9), timed(0, 5, 20)) == timed(0, 0, 20)
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_the_same_ink_at_other_times_is_new(size):
+    slower = [Sample(x, 0, x / 90) for x in range(9)]  # its first sample is as it was
+    ink = [*timed(0, 0, 9), *timed(0, 0, 9, began=0.001), *slower]
+    assert sort_messages(*chunks(ink, size)) == ink
+
+
+def test_a_retrace_within_one_tick_of_a_coarse_clock_is_ink():
+    ink = [Sample(0, 0, 1), Sample(5, 0, 1), Sample(0, 0, 1), Sample(0, 5, 2)]
+    assert sort_messages(*chunks(ink, 1)) == ink

@@ -3,15 +3,24 @@ import contextlib
 import json
 import random
 import sqlite3
+import struct
+from math import cos, sin
 from pathlib import Path
+from shutil import copytree
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from live_ink import TOLERANCE, chunks, endings, of_ink, offline, once_each, samples_of
+from guarantee import assert_guarantee
+from live_ink import TOLERANCE, chunks, endings, of_ink, offline, once_each, samples_of, source_of
+from msgspec.structs import replace
 
-from stream_seg import Stroke, synthetic
+from stream_seg import Segment, Segmenter, Stroke, synthetic
 from stream_seg.adapters.live import journal as journal_module
-from stream_seg.adapters.live.journal import FILE_NAME, SqliteJournal
-from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample, desk
+from stream_seg.adapters.live.journal import FILE_NAME, WITNESS_NAME, SqliteJournal
+from stream_seg.ink import Style
+from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample, desk, outbox
+from stream_seg.live.inbox import CAPACITY
 
 
 class Crash(Exception):
@@ -46,6 +55,11 @@ def run(folder, items, tolerance=TOLERANCE, deaf=False, **options):
 
 def batches(pen, samples, size=10, **fields):
     return [Batch(pen, part, **fields) for part in chunks(samples, size)]
+
+
+def restore(folder, dump):
+    with contextlib.closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        db.executescript(Path(__file__).with_name(dump).read_text())
 
 
 def rows(folder, table):
@@ -123,27 +137,167 @@ def test_a_pen_that_never_lifts_is_cut_at_the_limit(tmp_path, monkeypatch):
     assert drawn == stroke.points.tolist()
 
 
-def test_segments_from_another_release_stay_final_and_no_ink_is_lost(tmp_path, monkeypatch):
-    from stream_seg.live import pen
+def assert_one_whole_stroke(events, samples):
+    *told, end = of_ink(once_each(events))
+    segments = [Segment.from_dict(event) for event in told if event["event"] == "segment"]
+    assert endings([end]) == [(0, len(samples), "pen_up")] and end["segments"] == len(segments)
+    assert_guarantee([(sample.x, sample.y) for sample in samples], segments, TOLERANCE)
+    for segment in segments:
+        assert segment.time == (samples[segment.first].t, samples[segment.last].t)
+    return segments
 
-    stroke = synthetic.handwriting(600)
-    samples = samples_of([stroke])
-    with monkeypatch.context() as earlier_release:
-        engine = pen.Segmenter
-        earlier_release.setattr(pen, "Segmenter", lambda **s: engine(**s | {"models": "line"}))
-        before = of_ink(run(tmp_path, batches("p", samples[:400])))
-    after = of_ink(run(tmp_path, []) + run(tmp_path, batches("p", samples[400:])))
-    last = before[-1]["last"]
-    closing = {"samples": last + 1, "segments": len(before), "ended": "shutdown"}
-    assert after[0] == {"event": "stroke", "drawing": "p", "stroke": 0, **closing}
-    rest = Stroke(stroke.points[last:], stroke.time[last:], stroke.pressure[last:])
-    assert after[1:] == [event | {"stroke": 1} for event in offline("p", [rest])]
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stroke_stays_whole_though_each_restart_brings_another_engine(
+    tmp_path, monkeypatch, seed
+):
+    from stream_seg.live import stroke
+
+    samples = samples_of([synthetic.handwriting(900, seed)])[:-1]
+    events = []
+    lives = ["line", "line,arc", "line,arc", "line,arc,conic", "line", "line,conic"]
+    for models, part in zip(lives, chunks([*samples, PEN_UP], len(samples) // 6 + 1), strict=True):
+        monkeypatch.setattr(
+            stroke, "Segmenter", lambda m=models, **s: Segmenter(**s | {"models": m})
+        )
+        events += run(tmp_path, batches("p", part))
+    assert len({segment.kind for segment in assert_one_whole_stroke(events, samples)}) > 1
+
+
+def test_a_version_1_stroke_goes_on_from_the_segments_that_were_told(tmp_path):
+    restore(tmp_path, "journal_version_1_in_mid_stroke.sql")
+    samples = [
+        Sample(k / 10 + 3 * cos(k / 6), 3 * sin(k / 6) + sin(k / 17), k / 100, seq=k)
+        for k in range(200)
+    ]
+    told = run(tmp_path, [])
+    assert len(told) > 2
+    events = told + run(tmp_path, batches("p", samples[:150]))
+    events += run(tmp_path, batches("p", [*samples[150:], PEN_UP]))
+    assert_one_whole_stroke(events, samples)
+
+
+def test_a_brush_and_widths_outlast_a_crash(tmp_path):
+    samples = [Sample(x, 0, width=2 + 2 * abs(x - 10)) for x in range(21)]
+    samples[0] = replace(samples[0], color="#ff0000")
+    feed = Feed(resolution=2)
+    events = run(tmp_path, batches("p", samples[:15], feed=feed))
+    events += run(tmp_path, batches("p", [*samples[15:], PEN_UP], feed=feed))
+    ink = np.array([(sample.x, sample.y, sample.width) for sample in samples]) / 2
+    whole = Stroke(ink[:, :2], width=ink[:, 2], style=Style("#ff0000", width=11))
+    assert of_ink(events) == offline("p", [whole])
+    assert events[1]["style"] == {"color": "#ff0000", "width": 11}
+
+
+def test_a_slow_sink_has_its_events_from_disk_and_holds_up_nobody(tmp_path, monkeypatch):
+    monkeypatch.setattr(outbox, "IN_MEMORY", 20)
+    monkeypatch.setattr(journal_module, "READ_BYTES", 3000)
+    strokes, quick, slow = synthetic.page(3000).strokes, [], []
+    items = [item for batch in batches("p", samples_of(strokes), 50) for item in (batch, 0.001)]
+
+    async def take_quickly(events):
+        quick.extend(events)
+
+    async def take_last(events):
+        while len(endings(quick)) < len(strokes):
+            await asyncio.sleep(0.01)
+        slow.extend(events)
+
+    with contextlib.closing(SqliteJournal(tmp_path)) as journal:
+        loop = Loop(source_of(items), TOLERANCE, journal=journal)
+        asyncio.run(asyncio.wait_for(loop.run(take_last, take_quickly), 120))
+    assert slow == quick and of_ink(slow) == offline("p", strokes)
+    assert rows(tmp_path, "outbox") == []
+
+
+def test_at_the_limit_of_waiting_events_the_source_waits(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(journal_module, "MAX_WAITING_BYTES", 2000)
+    strokes, events = synthetic.page(4 * CAPACITY).strokes, []
+
+    async def sink(some):
+        while "journal is full" not in caplog.text:
+            await asyncio.sleep(0.01)
+        if not events:
+            await asyncio.sleep(0.3)
+            assert loop.tally.samples < 1.1 * CAPACITY
+        events.extend(some)
+
+    with contextlib.closing(SqliteJournal(tmp_path)) as journal:
+        loop = Loop(source_of(batches("p", samples_of(strokes), 100)), TOLERANCE, journal=journal)
+        asyncio.run(loop.run(sink))
+    assert of_ink(events) == offline("p", strokes)
+
+
+@pytest.mark.parametrize("damage", ["early in the log", "late in the log", "no log", "witness"])
+def test_a_journal_that_has_gone_back_never_gives_new_ink_an_old_key(
+    tmp_path, monkeypatch, caplog, damage
+):
+    monkeypatch.setattr(journal_module, "ERASE_SECONDS", 600)
+    live, crashed = tmp_path / "live", tmp_path / "crashed"
+
+    def dashes(ys):
+        return [Batch("p", [Sample(0, y), Sample(5, y), PEN_UP]) for y in ys]
+
+    before = run(live, [*dashes([0]), Batch("open", [Sample(7, 7), Sample(8, 8)])])
+    with monkeypatch.context() as killed:
+        close = SqliteJournal.close
+        killed.setattr(SqliteJournal, "close", lambda j: (copytree(live, crashed), close(j)))
+        before += run(live, [item for dash in dashes(range(1, 5)) for item in (dash, 0.02)])
+    path = crashed / (WITNESS_NAME if damage == "witness" else f"{FILE_NAME}-wal")
+    data = bytearray(path.read_bytes())
+    data[len(data) * 3 // 4 if "late" in damage else len(data) // 9] ^= 1
+    path.write_bytes(b"" if damage == "no log" else data)
+    after = run(crashed, dashes(range(5, 8))) + run(crashed, dashes(range(8, 10)))
+    events = once_each(before + after)
+    assert {round(e["start"][1]) for e in of_ink(events, "p") if "start" in e} == {*range(10)}
+    assert len({event["epoch"] for event in events}) == 2
+    assert endings(of_ink(events, "open")) == [(0, 2, "gap")]
+    assert caplog.text.count("journal was damaged") == 1
+
+
+@pytest.mark.parametrize("stops", [False, True])
+def test_finished_ink_leaves_every_file_within_ten_seconds_or_at_a_stop(
+    tmp_path, monkeypatch, stops
+):
+    now, secret = 0.0, 123.456789
+    monkeypatch.setattr(journal_module, "time", SimpleNamespace(monotonic=lambda: now))
+    ink = [*(Sample(secret, y % 7, seq=y) for y in range(300)), Sample(down=False, seq=300)]
+    pens = [Batch(f"pen {n}", ink) for n in range(20)]
+
+    def is_on_disk():
+        files = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+        return any(struct.pack(layout, secret)[2:] in files for layout in ("<d", ">d"))
+
+    async def round_of(batch):
+        done = asyncio.Event()
+        yield replace(batch, receipt=SimpleNamespace(acknowledge=done.set))
+        await done.wait()
+
+    async def source():
+        nonlocal now
+        opening = [Batch("resting", [Sample(1, 1)]), *(replace(b, samples=ink[:-1]) for b in pens)]
+        for batch in [*opening, *pens, *pens]:
+            async for item in round_of(batch):
+                yield item
+        assert is_on_disk()
+        while not stops and now < 10:
+            async for item in round_of(Batch("busy", [Sample(now, 0)])):
+                yield item
+            now += 0.5
+        assert stops or not is_on_disk()
+        loop.stop()
+        await asyncio.Future()
+
+    with contextlib.closing(SqliteJournal(tmp_path)) as journal:
+        loop = Loop(source(), TOLERANCE, journal=journal, timeout=None)
+        asyncio.run(loop.run())
+    assert not is_on_disk()
+    assert endings(run(tmp_path, [Batch("resting", [PEN_UP])])) == [(0, 1, "pen_up")]
 
 
 def test_a_version_1_journal_opens(tmp_path):
     """Pen a has a stroke undelivered. Pen b has five samples of its first, two summed up."""
-    with contextlib.closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
-        db.executescript(Path(__file__).with_name("journal_version_1.sql").read_text())
+    restore(tmp_path, "journal_version_1.sql")
     a = [Sample(0.0, 0.0, seq=0), Sample(0.0, 4.0, seq=1), Sample(down=False, seq=2)]
     a += [Sample(7.0, 7.0, seq=3), Sample(down=False, seq=4)]
     b = [
@@ -170,7 +324,7 @@ def test_a_second_opener_is_refused_until_the_first_has_gone(tmp_path):
 def test_a_later_or_damaged_journal_is_refused_and_left_alone(tmp_path):
     path = tmp_path / FILE_NAME
     with contextlib.closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     for contents, words in ((path.read_bytes(), "later"), (b"rubbish" * 999, "not a database")):
         path.write_bytes(contents)
         with pytest.raises((OSError, ValueError), match=words):

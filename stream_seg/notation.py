@@ -1,7 +1,8 @@
-"""Colours as programs write them."""
+"""Times and colours as programs write them, in files and live feeds alike."""
 
 import functools
 import re
+from datetime import UTC, datetime
 
 _WITH_ALPHA = re.compile(r"(rgb|hsl)a?\(([^,]*,[^,]*,[^,]*),\s*(\d*\.?\d+)\s*\)")
 _PACKED = re.compile(r"-\d{1,10}|\d{9,10}|0x[0-9a-f]{8}")
@@ -25,3 +26,12 @@ def parse_color(text: str) -> tuple[str, float] | None:
     except ValueError:
         return None
     return f"#{red:02x}{green:02x}{blue:02x}", round(alpha[0] / 255, 3) if alpha else opacity
+
+
+def iso_seconds(word: str) -> float | None:
+    """Seconds for an ISO date and time, in UTC unless it has a zone, or for a time of day."""
+    try:
+        when = datetime.fromisoformat(f"1970-01-01T{word}" if word[2:3] == ":" else word)
+    except ValueError:
+        return None
+    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()

@@ -1,0 +1,127 @@
+"""A stroke that is being drawn: rows of ink in, segments and at last a shape out."""
+
+import math
+from collections import deque
+from typing import Any
+from zlib import crc32
+
+import msgspec
+import numpy as np
+
+from stream_seg.live.records import Terms, Tip
+from stream_seg.segment_kinds import Dot, Ends, Line, Segment
+from stream_seg.shapes import Shape, ShapeTracker
+from stream_seg.streaming import Segmenter
+
+SPARES = 64
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class Spares:
+    """A segmenter is large and slow to make, so a stroke that ends leaves its own for the next."""
+
+    def __init__(self) -> None:
+        self._idle: deque[tuple[dict[str, Any], Segmenter]] = deque(maxlen=SPARES)
+
+    def take(self, settings: dict[str, Any]) -> Segmenter:
+        if self._idle and self._idle[-1][0] == settings:
+            return self._idle.pop()[1]
+        return Segmenter(**settings)
+
+    def leave(self, settings: dict[str, Any], segmenter: Segmenter) -> None:
+        self._idle.append((settings, segmenter))
+
+
+class OpenStroke:
+    """Its ink is rows of `COLUMNS`, in the unit of the events."""
+
+    def __init__(self, terms: Terms, spares: Spares) -> None:
+        self.terms = terms
+        self.samples = 0
+        self.tip: Tip | None = None
+        self._spares = spares
+        self._segmenter = spares.take(terms.settings)
+        self._shapes = ShapeTracker()
+        self._origin: Tip | None = None
+        self._readings_at_origin: list[float] = []
+
+    def draw(self, ink: np.ndarray) -> list[Segment]:
+        """The segments that became final. A bad sample raises ValueError, and none is taken."""
+        points = ink[:, :2].copy()
+        segments = self._segmenter.extend(points, *ink.T[2:])
+        self._shapes.extend(points)
+        self.samples += len(ink)
+        return self._final(segments)
+
+    def preview(self) -> list[Segment]:
+        return self._grafted(self._segmenter.preview())
+
+    def finish(self) -> tuple[list[Segment], Shape | None]:
+        segments = self._final(self._segmenter.pen_up())
+        self._spares.leave(self.terms.settings, self._segmenter)
+        return segments, self._shapes.pen_up()
+
+    def resume(self, ink: np.ndarray, tip: Tip | None) -> list[Segment]:
+        """Take a journalled stroke, told as far as `tip`. Returns the final segments beyond it.
+
+        What was told stands. If this engine does not arrive at the same last segment, it starts
+        afresh at the next sample, and its chain is grafted on.
+        """
+        if tip is None:
+            return self.draw(ink)
+        self._shapes.extend(ink[:, :2].copy())
+        self.samples, self.tip = len(ink), tip
+        segments = self._run_from(tip.origin, ink)
+        told = [segment for segment in segments if segment.index < tip.segments]
+        if told and _checksum(told[-1]) == tip.check:
+            return segments[len(told) :]
+        self._segmenter.pen_up()
+        self.tip = tip
+        return self._run_from(Tip(tip.segments, tip.last, tip.end), ink)
+
+    def _run_from(self, origin: Tip | None, ink: np.ndarray) -> list[Segment]:
+        self._origin = origin
+        if origin is not None:
+            self._readings_at_origin = ink[origin.last, 2:].tolist()
+            ink = ink[origin.last + 1 :]
+        return self._final(self._segmenter.extend(ink[:, :2].copy(), *ink.T[2:]))
+
+    def _final(self, segments: list[Segment]) -> list[Segment]:
+        if segments:
+            segments = self._grafted(segments)
+            last = segments[-1]
+            assert last.last is not None
+            self.tip = Tip(last.index + 1, last.last, last.end, _checksum(last), self._origin)
+        return segments
+
+    def _grafted(self, segments: list[Segment]) -> list[Segment]:
+        if (origin := self._origin) is None:
+            return segments
+        chain: list[Segment] = []
+        for segment in segments:
+            assert segment.first is not None and segment.last is not None
+            first, last = segment.first + origin.last + 1, segment.last + origin.last + 1
+            if isinstance(segment, Dot):
+                return [self._link(origin, segment, last, -1)]
+            if segment.index == 0:
+                chain.append(self._link(origin, segment, first, 0))
+            index = segment.index + origin.segments + 1
+            chain.append(msgspec.structs.replace(segment, index=index, first=first, last=last))
+        return chain
+
+    def _link(self, origin: Tip, to: Segment, last: int, side: int) -> Line:
+        """Its ends are within the tolerance of their samples, so all of it is of the ink."""
+        time, pressure, width = (None if math.isnan(v) else v for v in self._readings_at_origin)
+
+        def ends(near: float | None, far: Ends | None) -> Ends | None:
+            return far and (near, far[side])
+
+        widths = ((0.0, width), (1.0, to.widths[side][1])) if width and to.widths else ()
+        readings = ends(time, to.time), ends(pressure, to.pressure)
+        place = origin.segments, origin.last, last
+        return Line(*place, origin.end, to.start, *readings, widths=widths)
+
+
+def _checksum(segment: Segment) -> int:
+    return crc32(_encode(segment))
