@@ -20,7 +20,7 @@ from stream_seg.ink import Drawing, Stroke
 from stream_seg.ink_batch import InkBatch
 from stream_seg.measure import chain_errors, worst_error
 from stream_seg.segment_kinds import Segment
-from stream_seg.settings import Settings
+from stream_seg.settings import TRACKS, Settings
 from stream_seg.shapes import Shape, find_shapes
 from stream_seg.tolerance import Tolerance
 from stream_seg.whole_strokes import segment_batch
@@ -77,6 +77,9 @@ class Passage(_Drawings):
     """Whole drawings, or consecutive strokes of one, with the tolerances that they call for."""
 
     partial: bool = False
+    """Whether its drawing has more strokes, in other passages."""
+    tracks: tuple[str, ...] = TRACKS
+    """The readings to follow along the segments, if the settings keep them."""
 
     @classmethod
     def whole(cls, ink: InkBatch, tolerance: float | str | None) -> "Passage":
@@ -114,7 +117,7 @@ class Passage(_Drawings):
     def segment(self, **settings: Any) -> "SegmentedBatch":
         ink, owners = self.ink, self.owners
         settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
-        readings = {"time": ink.time, "pressure": ink.pressure, "width": ink.width}
+        readings = {name: getattr(ink, name) for name in self.tracks}
         try:
             tolerances = self.tolerances[owners]
             chains = segment_batch(ink.points, ink.bounds, tolerances, **readings, **settings)

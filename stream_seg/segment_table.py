@@ -11,7 +11,7 @@ from stream_seg.ink import legible
 from stream_seg.measure import lengths_and_turnings
 from stream_seg.results import SegmentedBatch
 from stream_seg.segment_kinds import CONIC_TYPES, conic_types
-from stream_seg.settings import Settings
+from stream_seg.settings import TRACKS, Settings
 
 SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
 COLUMNS = [
@@ -70,7 +70,8 @@ def _as_given(setting: Any) -> Any:
 
 def _measures(batch: SegmentedBatch) -> dict[str, Column]:
     length, turning = lengths_and_turnings(batch.chains.rows).T
-    began, ended = batch.chains.rows["time"].T
+    time = _reading(batch, "time")
+    began, ended = (batch.chains.rows["time"] if time is None else time[_samples(batch)]).T
     duration = ended - began
     return {
         "length": length,
@@ -89,13 +90,24 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
         return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
 
 
+def _reading(batch: SegmentedBatch, name: str) -> np.ndarray | None:
+    """The samples' values, unless the user chose not to keep them."""
+    kept = (batch.settings or {}).get("keep", TRACKS)
+    return getattr(batch.ink, name) if batch.sampled and name in kept else None
+
+
+def _samples(batch: SegmentedBatch) -> np.ndarray:
+    """Each segment's first and last, among all those of the batch."""
+    rows = batch.chains.rows
+    return batch.ink.bounds[rows["stroke"], None] + np.column_stack([rows["first"], rows["last"]])
+
+
 def _mean_pressures(batch: SegmentedBatch) -> np.ndarray:
     """For each segment, over those of its samples that have one."""
-    rows, pressure = batch.chains.rows, batch.ink.pressure
-    if pressure is None or not len(rows):
-        return np.full(len(rows), np.nan)
-    origin = batch.ink.bounds[rows["stroke"]]
-    edges = np.column_stack([origin + rows["first"], origin + rows["last"] + 1]).ravel()
+    pressure, count = _reading(batch, "pressure"), len(batch.chains.rows)
+    if pressure is None or not count:
+        return np.full(count, np.nan)
+    edges = np.add(_samples(batch), (0, 1)).ravel()
     pressure = np.append(pressure, 0)
     known = np.isfinite(pressure)
     sums = np.add.reduceat(np.where(known, pressure, 0), edges)[::2]

@@ -47,16 +47,19 @@ class Format(NamedTuple):
     in_passages: bool = False
     """Whether it can take a long drawing a few strokes at a time."""
     binary: bool = False
+    tracks: tuple[str, ...] = ()
+    """The readings that it shows along a segment. Following the others would be wasted."""
 
 
 _PICTURE = ("overlay", "plain")
+_EVERY_TRACK = ("time", "pressure", "width")
 FORMATS = {
-    "jsonl": Format(in_passages=True),
+    "jsonl": Format(in_passages=True, tracks=_EVERY_TRACK),
     "csv": Format(in_passages=True),
-    "sseg": Format(in_passages=True, binary=True),
-    "svg": Format(_PICTURE),
-    "png": Format(_PICTURE, binary=True),
-    "pdf": Format(_PICTURE, binary=True),
+    "sseg": Format(in_passages=True, binary=True, tracks=_EVERY_TRACK),
+    "svg": Format(_PICTURE, tracks=("width",)),
+    "png": Format(_PICTURE, binary=True, tracks=("width",)),
+    "pdf": Format(_PICTURE, binary=True, tracks=("width",)),
     "dxf": Format(),
     "gcode": Format(("pen_up", "pen_down", "feed", "size")),
 }

@@ -63,6 +63,7 @@ class SegmentJob(WriterJob):
         return super().work(self._segment(batch))
 
     def _segment(self, passage: Passage) -> SegmentedBatch:
+        passage = replace(passage, tracks=FORMATS[self.format].tracks)
         if own_way := getattr(writer_for(self.format), "segment", None):
             return own_way(passage, self.settings, self.options)
         return passage.segment(**self.settings)

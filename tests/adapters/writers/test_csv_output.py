@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from drawn import AWKWARD, dot, drawing_of
 
-from stream_seg import Drawing, Stroke
+from stream_seg import Drawing, Stroke, __version__
 from stream_seg.adapters.writers import save
 from stream_seg.synthetic.demo_page import sketch
 
@@ -36,6 +36,12 @@ def test_a_row_for_each_segment_event(tmp_path):
             is_point = isinstance(event[name], list)
             cell = [row[f"{name}_x"], row[f"{name}_y"]] if is_point else row[name]
             assert cell == pytest.approx(event[name], rel=1e-12)
+
+
+def test_it_records_the_settings_and_leaves_out_what_is_not_kept(tmp_path):
+    rows = table(tmp_path, sketch().segment(models="line,arc", keep="time"))
+    assert rows.loc[0, ["release", "models", "keep"]].tolist() == [__version__, "line,arc", "time"]
+    assert rows.duration.notna().all() and rows.mean_pressure.isna().all()
 
 
 def test_what_is_unknown_is_empty_and_columns_stay_numeric(tmp_path):
