@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-from stream_seg.adapters.writers import sheet
-from stream_seg.adapters.writers.bows import LEAST_SWEEP, OUTPUT_SHARE, Bow, bows
+from stream_seg.adapters.writers import WriteOptions, sheet
 from stream_seg.extras import needs
-from stream_seg.results import SegmentedDrawing
-from stream_seg.segment_kinds import Arc, Conic, Segment
+from stream_seg.models.course import Course, is_straight
+from stream_seg.models.course_pieces import LEAST_SWEEP, control_of, ellipse_of, piece, piece_count
+from stream_seg.results import SegmentedBatch
+from stream_seg.segment_kinds import Segment
 
 with needs("dxf"):
     import ezdxf
@@ -36,13 +37,15 @@ class Plate(NamedTuple):
         return complex(frame.x, frame.y + frame.height if self.y_up else -frame.y)
 
 
-def render(drawing: SegmentedDrawing, overlay: bool) -> Plate:
-    segments = [piece for stroke in drawing.strokes for piece in stroke.segments]
-    ink = drawing.drawing
-    return Plate(segments, sheet.frame_of(drawing), drawing.tolerance, ink.y_up, ink.unit)
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Plate]:
+    chains, firsts, ink = batch.chains.segments(), batch.ink.firsts, batch.shared
+    for drawing, frame in enumerate(sheet.frames(batch)):
+        strokes = chains[firsts[drawing] : firsts[drawing + 1]]
+        segments = [segment for chain in strokes for segment in chain]
+        yield Plate(segments, frame, float(batch.tolerances[drawing]), ink.y_up, ink.unit)
 
 
-def write(rendered: Iterable[Plate], file: IO[bytes]) -> None:
+def write(rendered: Iterable[Plate], file: IO[bytes], options: WriteOptions) -> None:
     plates = sheet.gather(rendered)
     layout = sheet.arrange([(plate.frame.width, plate.frame.height) for plate in plates])
     corner = plates[0].top_left if plates else 0j  # so a lone drawing keeps its coordinates
@@ -54,7 +57,7 @@ def write(rendered: Iterable[Plate], file: IO[bytes]) -> None:
             layer = document.layers.add(f"drawing-{number}").dxf.name
             pen = _Pen(space, layer, plate, corner + complex(x, -y) - plate.top_left)
             for segment in plate.segments:
-                pen.draw(segment)
+                pen.draw(segment.course)
         if plates:
             middle = corner + complex(layout.width, -layout.height) / 2
             document.set_modelspace_vport(max(layout.width, layout.height), _xy(middle))
@@ -88,43 +91,47 @@ class _Pen:
     def place(self, point: complex) -> complex:
         return (point if self.plate.y_up else point.conjugate()) + self.shift
 
-    def placed(self, bow: Bow) -> Bow:
-        return Bow(self.place(bow.start), self.place(bow.shoulder), self.place(bow.end), bow.weight)
+    def placed(self, course: Course) -> Course:
+        start, middle, end, weight, sweep, velocity = course
+        if not self.plate.y_up:
+            sweep, velocity = -sweep, velocity.conjugate()
+        start, middle, end = map(self.place, (start, middle, end))
+        return Course(start, middle, end, weight, sweep, velocity)
 
-    def draw(self, segment: Segment) -> None:
-        start, end = self.place(complex(*segment.start)), self.place(complex(*segment.end))
-        if segment.kind == "dot":
-            self.space.add_point(_xy(start), **self.style)
-        elif segment.kind == "line":
-            self.space.add_line(_xy(start), _xy(end), **self.style)
-        elif isinstance(segment, Arc) and abs(segment.sweep) >= LEAST_SWEEP:
-            self.arc(segment, start, end)
-        elif not (isinstance(segment, Conic) and self.ellipse(segment, start, end)):
-            for bow in map(self.placed, bows(segment, LEAST_WEIGHT)):
-                points = [_xy(point) for point in (bow.start, bow.control, bow.end)]
+    def draw(self, given: Course) -> None:
+        course = self.placed(given)
+        if is_straight(given) and given.start == given.end:
+            self.space.add_point(_xy(course.start), **self.style)
+        elif is_straight(given):
+            self.space.add_line(_xy(course.start), _xy(course.end), **self.style)
+        elif abs(course.sweep) >= LEAST_SWEEP:
+            self.arc(course)
+        elif not self.ellipse(course):
+            count = piece_count(course, LEAST_WEIGHT)
+            for bow in (piece(course, k, count) for k in range(count)):
+                points = [_xy(point) for point in (bow.start, control_of(bow), bow.end)]
                 self.space.add_rational_spline(points, [1, bow.weight, 1], 2, **self.style)
 
-    def arc(self, arc: Arc, start: complex, end: complex) -> None:
+    def arc(self, arc: Course) -> None:
         """A circle for each whole turn, and an arc for the rest."""
-        center = self.place(complex(*arc.center))
-        negligible = min(OUTPUT_SHARE / 2 * self.plate.tolerance / arc.radius, LEAST_SWEEP / 2)
+        spoke = -1j * arc.velocity / arc.sweep
+        center, radius = arc.middle - spoke, abs(spoke)
+        negligible = min(sheet.OUTPUT_SHARE / 2 * self.plate.tolerance / radius, LEAST_SWEEP / 2)
         turns, rest = divmod(abs(arc.sweep) + negligible, math.tau)
         for _ in range(int(turns)):
-            self.space.add_circle(_xy(center), arc.radius, **self.style)
+            self.space.add_circle(_xy(center), radius, **self.style)
         if rest > 2 * negligible or not turns:
-            angles = [math.degrees(cmath.phase(point - center)) % 360 for point in (start, end)]
-            first, last = angles if (arc.sweep > 0) == self.plate.y_up else angles[::-1]
-            self.space.add_arc(_xy(center), arc.radius, first, last, **self.style)
+            angles = [math.degrees(cmath.phase(end - center)) % 360 for end in (arc.start, arc.end)]
+            first, last = angles if arc.sweep > 0 else angles[::-1]
+            self.space.add_arc(_xy(center), radius, first, last, **self.style)
 
-    def ellipse(self, conic: Conic, start: complex, end: complex) -> bool:
+    def ellipse(self, conic: Course) -> bool:
         """Add it as an ellipse, if it lies on one."""
-        bow = Bow(start, self.place(complex(*conic.shoulder)), end, conic.weight)
-        if (ellipse := bow.ellipse()) is None:
+        center, major, ratio = ellipse_of(conic)
+        if not ratio:
             return False
-        tip = (bow.shoulder - ellipse.center) / ellipse.major
-        middle, half = math.atan2(tip.imag / ellipse.ratio, tip.real), math.acos(bow.weight)
+        tip = (conic.middle - center) / major
+        middle, half = math.atan2(tip.imag / ratio, tip.real), math.acos(conic.weight)
         first, last = (middle - half) % math.tau, (middle + half) % math.tau
-        self.space.add_ellipse(
-            _xy(ellipse.center), _xy(ellipse.major), ellipse.ratio, first, last, **self.style
-        )
+        self.space.add_ellipse(_xy(center), _xy(major), ratio, first, last, **self.style)
         return True

@@ -1,0 +1,164 @@
+"""G-code for pen plotters: lines and arcs in millimetres, upright, a sheet for each drawing."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+import stream_seg
+from stream_seg.adapters.writers import WriteOptions
+from stream_seg.adapters.writers.moves import ANTICLOCKWISE, CLOCKWISE, LINE, moves_of
+from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
+from stream_seg.adapters.writers.sheet import OUTPUT_SHARE
+from stream_seg.engine.rows import CONIC_ROW
+from stream_seg.ink import Drawing
+from stream_seg.results import Passage, SegmentedBatch
+from stream_seg.settings import Settings
+
+FEED = 1500.0  # millimetres a minute
+PEN_UP, PEN_DOWN = "G0 Z5", "G1 Z0"
+# A plotter has no use for tracks, and bends wherever that saves a move.
+DEFAULT_SETTINGS = {"models": ("line", "arc"), "joints": "free", "keep": ()}
+
+# Half of the output's share goes to the shape. Rounding an arc's start and centre to a step moves
+# it by up to 2.2 steps.
+SHAPE_SHARE, STEP_SHARE = OUTPUT_SHARE / 2, OUTPUT_SHARE / 5
+# GRBL refuses an arc whose ends differ by 0.005 mm in radius, and a line of 80 characters.
+LEAST_DECIMALS = 3
+FINEST_TOLERANCE, LONGEST_SIDE = 1e-4, 1e5  # millimetres
+LONGEST_COMMENT = 72
+# GRBL obeys "!", "?", "~" and bytes above 127 even in a comment, so only plain text is kept.
+_UNSAFE = re.compile(r"[^A-Za-z0-9 _.,:/+=-]")
+
+
+def segment(passage: Passage, settings: Mapping[str, Any], options: WriteOptions) -> SegmentedBatch:
+    chosen = Settings(tolerance=1, **{**DEFAULT_SETTINGS, **settings})
+    if "conic" in chosen.models:
+        raise ValueError("G-code has no conics: leave conic out of --models")
+    if chosen.keep:
+        raise ValueError("G-code has no time, pressure or width: leave out --keep")
+    return passage.segment(**chosen.model_dump(exclude={"tolerance"}))
+
+
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str]:
+    """The text of each drawing that has ink."""
+    if batch.sampled and (batch.chains.rows["kind"] == CONIC_ROW).any():
+        # A conic takes many arcs to follow closely, and its samples only two or three.
+        settings = {**(batch.settings or {}), "models": DEFAULT_SETTINGS["models"], "keep": ()}
+        batch = segment(Passage(batch.ink, batch.tolerances), settings, options)
+    rows, ink = batch.chains.rows, batch.ink
+    moves = moves_of(rows, batch.tolerances[batch.owners[rows["stroke"]]], SHAPE_SHARE)
+    firsts = moves["row"].searchsorted(batch.chains.bounds[ink.firsts]).tolist()
+    strokes = rows["stroke"][moves["row"]]
+    opens = np.diff(strokes, prepend=-1) != 0
+    starts = np.where(opens, (rows["start"] @ [1, 1j])[moves["row"]], np.roll(moves["end"], 1))
+    samples, bounds = ink.points @ [1, 1j], ink.bounds[ink.firsts]
+    for drawing, (first, end) in enumerate(pairwise(firsts)):
+        if first == end:
+            continue
+        own, name, label = slice(first, end), ink.ids[drawing], ink.labels[drawing]
+        if batch.sampled:
+            extent = samples[bounds[drawing] : bounds[drawing + 1]]
+        else:
+            extent = _corners(batch.between(drawing, drawing + 1))
+        try:
+            sheet = _Sheet.holding(extent, batch.tolerances[drawing], ink.shared, options.size)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        heading = _comment(f"drawing {name}") + (_comment(f"label {label}") if label else "")
+        heading += _comment(f"scale {sheet.scale:.9g}, tolerance {sheet.tolerance:.4g} mm")
+        yield heading + _plot(moves[own], starts[own], opens[own], sheet, options)
+
+
+def write(rendered: Iterable[str], file: IO[bytes], options: WriteOptions) -> None:
+    pen_up, _, feed = _commands(options)
+    heading = _comment(f"stream-seg {stream_seg.__version__}")
+    file.write(f"{heading}G21\nG90\nG17\nG94\nG1 {feed}\n{pen_up}\n".encode())
+    for number, text in enumerate(rendered):
+        if number:
+            file.write(b"M0\n")  # wait for a new sheet
+        file.write(f"{text}G0 X0 Y0\n".encode())
+    file.write(b"M2\n")
+
+
+class _Sheet(NamedTuple):
+    """How a drawing's points become millimetres."""
+
+    corner: complex
+    """The point that goes to the origin, once y runs up."""
+    scale: float
+    tolerance: float
+    y_up: bool
+
+    @classmethod
+    def holding(
+        cls, points: np.ndarray, tolerance: float, shared: Drawing, size: float | None
+    ) -> "_Sheet":
+        if size is None and shared.unit is None:
+            raise ValueError("the ink has no unit: give the plot's longer side with --size MM")
+        x, y = points.real, points.imag if shared.y_up else -points.imag
+        side = max(np.ptp(x), np.ptp(y))
+        scale = size / max(side, tolerance) if size else 1.0
+        # Curves stray from the samples by up to the tolerance, and must not pass the origin.
+        left, bottom = x.min() - tolerance, y.min() - tolerance
+        if shared.page and not size:
+            left, bottom = min(left, 0), min(bottom, 0 if shared.y_up else -shared.page[1])
+        if scale * max(x.max() - left, y.max() - bottom) > LONGEST_SIDE:
+            raise ValueError(f"a plot is at most {LONGEST_SIDE / 1000:g} m long: give a --size")
+        if scale * tolerance < FINEST_TOLERANCE:
+            raise ValueError(f"a plot's tolerance is at least {FINEST_TOLERANCE:g} mm")
+        return cls(complex(left, bottom), scale, scale * tolerance, shared.y_up)
+
+    @property
+    def decimals(self) -> int:
+        return max(LEAST_DECIMALS, math.ceil(-math.log10(STEP_SHARE * self.tolerance)))
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        upright = points if self.y_up else points.conjugate()
+        return np.round((upright - self.corner) * self.scale, self.decimals)
+
+
+def _corners(drawing: SegmentedBatch) -> np.ndarray:
+    """Of the box round ink that has no samples."""
+    boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(drawing.chains), 1))
+    stroke_boxes(boxes, drawing.chains.rows)
+    return boxes[np.diff(drawing.chains.bounds) > 0].reshape(-1, 2) @ [1, 1j]
+
+
+def _plot(
+    moves: np.ndarray, starts: np.ndarray, opens: np.ndarray, sheet: _Sheet, options: WriteOptions
+) -> str:
+    """Numbers go into one template for all the moves, which is quicker than a line at a time."""
+    pen_up, pen_down, feed = (text.replace("%", "%%") for text in _commands(options))
+    starts, ends = sheet.place(starts), sheet.place(moves["end"])
+    offsets, kinds = sheet.place(moves["center"]) - starts, moves["kind"]
+    kinds = np.where((kinds == LINE) | sheet.y_up, kinds, CLOCKWISE + ANTICLOCKWISE - kinds)
+    xy, ij = (f"{a}%.{sheet.decimals}f {b}%.{sheet.decimals}f" for a, b in ("XY", "IJ"))
+    lines = np.array(["", f"G1 {xy}", f"G2 {xy} {ij}", f"G3 {xy} {ij}"], object)[kinds]
+    lines[opens] = f"G0 {xy}\n{pen_down}\n" + lines[opens] + f" {feed}"
+    lines[np.roll(opens, -1)] += f"\n{pen_up}"
+    wanted = np.column_stack([opens, np.ones_like(opens), kinds != LINE])
+    numbers = np.column_stack([starts, ends, offsets])[wanted].view(float)
+    return ("\n".join(lines) + "\n") % tuple((numbers + 0.0).tolist())  # without a −0
+
+
+def _commands(options: WriteOptions) -> tuple[str, str, str]:
+    """Those for the pen to rise and to fall, and the word that sets the feed."""
+    feed = f"F{np.format_float_positional(float(options.feed or FEED), 6, trim='-')}"
+    pen_up = _command("--pen-up", options.pen_up, PEN_UP)
+    return pen_up, _command("--pen-down", options.pen_down, PEN_DOWN), feed
+
+
+def _command(option: str, given: str | None, default: str) -> str:
+    if given is None:
+        return default
+    if not (isinstance(given, str) and given.isascii() and given.strip()):
+        raise ValueError(f"{option} must be G-code, such as {default!r} (got {given!r})")
+    return given.replace("\\n", "\n").strip()
+
+
+def _comment(text: str) -> str:
+    return f"; {_UNSAFE.sub('_', text[:LONGEST_COMMENT])}\n"
