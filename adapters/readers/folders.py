@@ -87,7 +87,7 @@ def _holds_ink(path: Path, head: bytes, format: str) -> bool:
         ink_may_follow = format == "unipen" and len(head) == formats.HEAD_BYTES  # a long lexicon
         return ink_may_follow or re.search(_HALLMARKS[format], text) is not None
     if format != "table":
-        return format != "archive"
+        return format not in ("archive", "svg")
     from stream_seg.adapters.readers.table_layout import looks_like_samples
 
     lines = decoded(text).lstrip("\N{BYTE ORDER MARK}").splitlines()

@@ -25,6 +25,7 @@ _SIGNATURES = {
     "remarkable": rb"reMarkable \.?lines",
     "xournal": rb"\s*+(?=<).*?<xournal[\s>]",
     "whiteboard": _XML + rb"WhiteboardCaptureSession[\s>]",
+    "svg": _XML + rb"svg[\s>]",
     "inkml": rb"\s*+<(?:[?!]|[\w:.-]++(?:\s++[\w:.-]++\s*+=|\s*+>\s*+<))",
     # Strokes of a list for each axis; a fourth list shows them to be lists of points.
     "quickdraw": rb'[\s\[]*+\{.*?"drawing"\s*+:\s*+\[\s*+'

@@ -30,6 +30,7 @@ MOST_SAMPLES = 20_000_000
 
 _PIXELS_A_MILLIMETRE = svgelements.Length("1mm").value(ppi=96)
 _PHYSICAL = re.compile(r"\s*[\d.e+-]+\s*(?:mm|cm|in|pt|pc)\s*")
+_NOT_PATH_DATA = re.compile(r"[^-+.,\d\seachlmqstvz]", re.IGNORECASE)
 _UNSEEN = ("clipPath", "marker", "mask", "metadata", "pattern")
 _NOT_INK = {"text": "text box", "foreignObject": "text box", "image": "image"}
 _LIBRARY_FAULTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
@@ -165,8 +166,10 @@ def _polylines(shape: Any, scale: float, accuracy: float) -> list[np.ndarray]:
     """Curves are sampled before they are transformed, as a skewed arc is not an arc."""
     m = shape.transform
     matrix, shift = scale * np.array([[m.a, m.b], [m.c, m.d]]), scale * np.array([m.e, m.f])
-    accuracy /= float(np.hypot(*matrix).max()) or 1
+    accuracy /= math.hypot(*matrix.flat) or 1
     is_path = isinstance(shape, svgelements.Path)
+    if is_path and _NOT_PATH_DATA.search(shape.values["data"]):  # the library stops there, unheard
+        raise ValueError
     subpaths: list[list[Any]] = []
     for part in svgelements.Path(shape.values["data"]) if is_path else shape.segments(False):
         if isinstance(part, svgelements.Move):

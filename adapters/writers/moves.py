@@ -20,7 +20,7 @@ LEAST_RADIUS, MOST_RADIUS = 0.1, 2e5
 
 
 def moves_of(rows: np.ndarray, tolerances: np.ndarray, share: float) -> np.ndarray:
-    """The moves that follow each row to this share of its tolerance. A dot has one, of no length."""
+    """The moves that follow each row to this share of its tolerance. A dot has one too."""
     moves = np.empty(2 * len(rows), MOVE)
     count = _fill(rows, tolerances, share, moves)
     if count > len(moves):

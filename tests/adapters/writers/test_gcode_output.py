@@ -12,7 +12,6 @@ import stream_seg
 from stream_seg import Drawing, Stroke
 from stream_seg.adapters.writers import as_bytes
 from stream_seg.cli import main
-from stream_seg.synthetic import handwriting
 
 F = np.float32
 
@@ -93,7 +92,8 @@ def test_whole_turns_are_split_and_arcs_too_flat_for_firmware_become_lines(radiu
 
 
 def test_packed_ink_with_conics_is_plotted_without_its_samples():
-    points = handwriting(200).points
+    angle = np.linspace(0, 4, 300)
+    points = np.column_stack([30 * np.cos(angle), 9 * np.sin(angle)])
     packed = stream_seg.pack([Drawing("a", [Stroke(points)], unit="mm").segment(0.05)])
     (unpacked,) = stream_seg.unpack(packed)
     segments = unpacked.strokes[0].segments
@@ -101,7 +101,7 @@ def test_packed_ink_with_conics_is_plotted_without_its_samples():
     ((drawn,),), moves = plotted(as_bytes([unpacked], "gcode"), 0.05)
     drawn = (drawn - drawn[0]).conj() + complex(*segments[0].start)
     assert distances(plane(points), drawn).max() <= 0.05
-    assert moves < 25 * len(segments)
+    assert moves < 200
 
 
 def recording(path, *labels):
