@@ -29,13 +29,16 @@ GAPING = 0.15
 LEAST_SAVING = -14.0
 # A rectangle needs three numbers fewer, of which sending its slips takes back about half.
 RECTANGLE_CREDIT = 1.5
-# A round ring with more than this share of straight pieces is a polygon of many sides.
-MOST_STRAIGHT = 2 / 3
+# A round ring with more than this share of straight pieces is a polygon of many sides, unless its
+# message is as short as only a smooth one's is.
+MOST_STRAIGHT, SMOOTH = 2 / 3, 45.0
 # Ink goes over a figure if it keeps within a band round the outline, and drifts across by under a
 # share of its own length. In widths of the figure, the band grows with the figure's own wobble.
-NARROWEST_BAND, BAND_PER_WOBBLE, WIDEST_BAND, DRIFT = 0.04, 3.0, 0.12, 0.4
+NARROWEST_BAND, BAND_PER_WOBBLE, WIDEST_BAND, DRIFT = 0.04, 3.0, 0.14, 0.33
 # What looks like writing must keep within this share of that band.
 WRITTEN_BAND = 0.5
+# A long piece may in any case be this share of its length away.
+BAND_PER_LENGTH = 0.06
 # A piece that is shorter than this share of the width counts only with most of its stroke.
 LONG_PIECE, MOST_OF_STROKE = 0.6, 0.7
 # A piece under this share of a ring, from a stroke that is mostly elsewhere, only happened to be in
@@ -68,7 +71,7 @@ def closed_figures(pieces: Pieces, alone: Iterable[tuple[int, Shape, float]]) ->
         first, end = pieces.strokes.searchsorted([stroke, stroke + 1]).tolist()
         figure = Closed(shape, length, [*range(first, end)], _size(shape))
         gap = abs(pieces.marks[first, 0] - pieces.marks[end - 1, -1])
-        lacks_side = 1 < end - first <= 4 and gap > GAPING * figure.size and _corners(shape)
+        lacks_side = end - first > 1 and gap > GAPING * figure.size and _corners(shape)
         (gaping if lacks_side else closed).append(figure)
     free = np.flatnonzero(owners_of(closed, pieces) < 0)
     rings = [
@@ -80,6 +83,14 @@ def closed_figures(pieces: Pieces, alone: Iterable[tuple[int, Shape, float]]) ->
             taken.update(figure.pieces)
             closed.append(figure)
     return closed
+
+
+def without_spare_hooks(pieces: Pieces, closed: list[Closed]) -> tuple[Pieces, list[Closed]]:
+    """A hook that is no side of a closed figure is nothing."""
+    kept = ~pieces.hooks | (owners_of(closed, pieces) >= 0)
+    numbers = (kept.cumsum() - 1).tolist()
+    closed = [each._replace(pieces=[numbers[piece] for piece in each.pieces]) for each in closed]
+    return pieces.only(kept), closed
 
 
 def _corners(shape: Shape) -> tuple[Point, ...]:
@@ -122,7 +133,7 @@ def _candidates(pieces: Pieces) -> list[Closed]:
             other_rough[ring] > MOST_ROUGH * perimeters[ring]
             or longest[ring] > LONGEST_OTHER * size
         )
-        if not flourish and (sides or straight[ring] < MOST_STRAIGHT):
+        if not flourish and (sides or straight[ring] < MOST_STRAIGHT or length < SMOOTH):
             # Sent apart, each side takes four numbers. A round figure is credited as a box.
             spared = 4 * (sides or 4) + RECTANGLE_CREDIT * (squared(shape, length)[0] is not None)
             saved = message_length(spared, 0.0) - length - prices[ring]
@@ -139,17 +150,17 @@ def with_overtracing(closed: list[Closed], pieces: Pieces, written: np.ndarray) 
         return before
     outlines, free = outline_of([figure.shape for figure in closed]), np.flatnonzero(before < 0)
     wobbles = np.array([wobble_in(each.length, len(_corners(each.shape))) for each in closed])
-    bands = np.minimum(NARROWEST_BAND + BAND_PER_WOBBLE * wobbles, WIDEST_BAND) * outlines.widths
+    bands = (NARROWEST_BAND + BAND_PER_WOBBLE * wobbles) * outlines.widths
     drawings = pieces.drawings[[each.pieces[0] for each in closed]]
     shape, piece = pairs_between(
-        outlines.boxes(bands), drawings, boxes_round(pieces.marks[free]), pieces.drawings[free]
+        outlines.boxes(WIDEST_BAND * outlines.widths), drawings, boxes_round(pieces.marks[free]), pieces.drawings[free]
     )
     piece = free[piece]
-    misses = distances_from(outlines, shape, pieces.marks[piece, ::4])
-    worst = np.abs(misses).max(1) / bands[shape]
-    along = (worst < np.where(written[piece], WRITTEN_BAND, 1)) & (
-        np.abs(np.diff(misses)).sum(1) < DRIFT * pieces.lengths[piece]
-    )
+    misses = distances_from(outlines, shape, pieces.marks[piece, 2::4])  # its ends may overshoot
+    lengths = pieces.lengths[piece]
+    band = np.maximum(bands[shape] * np.where(written[piece], WRITTEN_BAND, 1), BAND_PER_LENGTH * lengths)
+    worst = np.abs(misses).max(1) / np.minimum(band, WIDEST_BAND * outlines.widths[shape])
+    along = (worst < 1) & (np.abs(np.diff(misses)).sum(1) < DRIFT * lengths)
     best_last = np.flatnonzero(along)[np.argsort(-worst[along])]
     owners = before.copy()
     owners[piece[best_last]] = shape[best_last]

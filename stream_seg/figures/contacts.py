@@ -20,6 +20,8 @@ MOST_CONTACTS = 26
 # An end meets a figure if it stops short of it, or runs past it, by less than a share of its own
 # figure's length and of the other's width. A corner or a curve must come closer.
 END_SLACK, OTHERS_SLACK, TOUCH_SLACK = 0.15, 0.3, 0.06
+# A gap lies ahead of the end, by this cosine. To one side, it may be only this share as wide.
+AHEAD, BESIDE = 0.3, 0.25
 
 
 @routine
@@ -91,6 +93,9 @@ def _meet(
     last = tip == len(own) - 1
     one = _direction(own, own_curved, tip - last, 1.0 * last)
     at = other[edge] + (other[edge + 1] - other[edge]) * share
+    ahead = dot(one, at - own[tip]) * (1 if last else -1)
+    if is_end and ahead < AHEAD * abs(distance) and abs(distance) > BESIDE * slack:
+        return count
     two = _direction(other, other_curved, edge, share)
     _set(out[count], np.int64(MEETS), at, one, two, abs(distance))
     return count + 1

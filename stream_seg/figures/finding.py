@@ -11,6 +11,7 @@ from stream_seg.figures.arrows import aimed_at
 from stream_seg.figures.closed import (
     closed_figures,
     with_overtracing,
+    without_spare_hooks,
 )
 from stream_seg.figures.corners import corners_of
 from stream_seg.figures.joining import join
@@ -51,7 +52,8 @@ def find(
     if not len(pieces.strokes):
         return []
 
-    closed, written = closed_figures(pieces, alone), np.zeros(len(pieces.strokes), bool)
+    pieces, closed = without_spare_hooks(pieces, closed_figures(pieces, alone))
+    written = np.zeros(len(pieces.strokes), bool)
     if writing:
         heads, targets = aimed_at(closed, pieces)
         sizes = skeleton.sizes * np.minimum(SIZE_PER_STRIDE * skeleton.strides, 1)

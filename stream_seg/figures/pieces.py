@@ -24,6 +24,8 @@ LONGEST_INK = 1.25
 # Letters are full of near lines and arcs. In a stroke of several, a piece is plain
 # only if it nowhere misses by this share of its size and, if it is an arc, turns this far.
 PLAIN_MISS, PLAIN_SWEEP = 0.11, math.radians(75)
+# A hook under this share of its stroke is not even the short side of a thin box.
+SHORTEST_SIDE = 0.03
 # A stroke that turns back more often than this is shading or crossing out.
 TURNING_BACK, MOST_RETRACES = math.radians(150), 6
 
@@ -54,6 +56,8 @@ class Pieces(NamedTuple):
     kinds: np.ndarray
     plain: np.ndarray
     """Whether it is so clearly a line or an arc that it does not look written."""
+    hooks: np.ndarray
+    """Whether it may be only the flick with which a pen lands or lifts."""
 
     def only(self, wanted: np.ndarray) -> "Pieces":
         return Pieces(*(column[wanted] for column in self))
@@ -65,7 +69,7 @@ class Pieces(NamedTuple):
 
 
 def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pieces:
-    """Hooks and dots are left out. `drawings` numbers each stroke's drawing."""
+    """Dots are left out. `drawings` numbers each stroke's drawing."""
     bounds, along = skeleton.joint_bounds, skeleton.along
     owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
     is_end = np.zeros(len(along), bool)
@@ -75,8 +79,9 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     hook = corners.hooks[first] & is_end[last] | is_end[first] & corners.hooks[last]
     whole = along[bounds[1:] - 1][owners[first]]
     hook &= along[last] - along[first] < whole / 2
-    kept = (owners[first] == owners[last]) & (along[last] > along[first]) & ~hook
-    first, last, strokes = first[kept], last[kept], owners[first[kept]]
+    kept = (owners[first] == owners[last]) & (along[last] > along[first])
+    kept &= ~hook | (along[last] - along[first] > SHORTEST_SIDE * whole)
+    first, last, hook, strokes = first[kept], last[kept], hook[kept], owners[first[kept]]
 
     lengths = along[last] - along[first]
     marks = _between(skeleton, first, last, along[first, None] + lengths[:, None] * SHARES)
@@ -84,14 +89,14 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     kinds = np.where(lengths < LONGEST_INK * fits.lengths, fits.kinds, CURVE)
     close = np.abs(fits.misses).max(1) < PLAIN_MISS * fits.sizes
     close &= (kinds == LINE) | (np.abs(fits.sweeps) > PLAIN_SWEEP)
-    plain = (kinds != CURVE) & (close | (np.bincount(strokes)[strokes] == 1))
+    plain = (kinds != CURVE) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))
     chords = marks[:, -1] - marks[:, 0]
     turns_back = np.abs(np.angle(chords[1:] * chords[:-1].conj())) > TURNING_BACK
     turns_back &= strokes[1:] == strokes[:-1]
     plain &= np.bincount(strokes[1:], turns_back, len(bounds))[strokes] <= MOST_RETRACES
     sizes = skeleton.sizes[strokes]
     marks = skeleton.origins[strokes, None] + sizes[:, None] * marks
-    return Pieces(strokes, drawings[strokes], marks, sizes * lengths, kinds, plain)
+    return Pieces(strokes, drawings[strokes], marks, sizes * lengths, kinds, plain | hook, hook)
 
 
 def _between(skeleton: Skeleton, first: np.ndarray, last: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ SHARPEST = math.radians(168)
 # A convex ring turns once. This leaves room for wobbles, or for one concave corner.
 MOST_TURNING = math.radians(600)
 # All links together, as a share of the ring's length; and the price of a piece, in the same unit.
-DEAREST_RING, PIECE_PRICE = 0.17, 0.004
+DEAREST_RING, PIECE_PRICE = 0.2, 0.004
 # The search from one piece gives up after this many steps, which bounds the time on a tangle.
 PATIENCE = 1500
 # Directions are taken over this many marks.
