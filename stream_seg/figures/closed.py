@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_seg.figures.corners import MANY_CORNERS
 from stream_seg.figures.nearby import boxes_round, pairs_between
 from stream_seg.figures.outlines import distances_from, outline_of
 from stream_seg.figures.pieces import LINE, Pieces
@@ -29,8 +30,8 @@ GAPING = 0.15
 LEAST_SAVING = -14.0
 # A rectangle needs three numbers fewer, of which sending its slips takes back about half.
 RECTANGLE_CREDIT = 1.5
-# A round ring with more than this share of straight pieces is a polygon of many sides, unless its
-# message is as short as only a smooth one's is.
+# A round ring with more than this share of straight pieces is a polygon of many sides, unless it
+# has few, and a message as short as only a smooth ring's is.
 MOST_STRAIGHT, SMOOTH = 2 / 3, 45.0
 # Ink goes over a figure if it keeps within a band round the outline, and drifts across by under a
 # share of its own length. In widths of the figure, the band grows with the figure's own wobble.
@@ -70,6 +71,8 @@ def closed_figures(pieces: Pieces, alone: Iterable[tuple[int, Shape, float]]) ->
     for stroke, shape, length in alone:
         first, end = pieces.strokes.searchsorted([stroke, stroke + 1]).tolist()
         figure = Closed(shape, length, [*range(first, end)], _size(shape))
+        if end - first > MANY_CORNERS and not _corners(shape):
+            continue
         gap = abs(pieces.marks[first, 0] - pieces.marks[end - 1, -1])
         lacks_side = end - first > 1 and gap > GAPING * figure.size and _corners(shape)
         (gaping if lacks_side else closed).append(figure)
@@ -133,7 +136,8 @@ def _candidates(pieces: Pieces) -> list[Closed]:
             other_rough[ring] > MOST_ROUGH * perimeters[ring]
             or longest[ring] > LONGEST_OTHER * size
         )
-        if not flourish and (sides or straight[ring] < MOST_STRAIGHT or length < SMOOTH):
+        smooth = length < SMOOTH and not used[ring, MANY_CORNERS + 1]
+        if not flourish and (sides or straight[ring] < MOST_STRAIGHT or smooth):
             # Sent apart, each side takes four numbers. A round figure is credited as a box.
             spared = 4 * (sides or 4) + RECTANGLE_CREDIT * (squared(shape, length)[0] is not None)
             saved = message_length(spared, 0.0) - length - prices[ring]
@@ -153,12 +157,17 @@ def with_overtracing(closed: list[Closed], pieces: Pieces, written: np.ndarray) 
     bands = (NARROWEST_BAND + BAND_PER_WOBBLE * wobbles) * outlines.widths
     drawings = pieces.drawings[[each.pieces[0] for each in closed]]
     shape, piece = pairs_between(
-        outlines.boxes(WIDEST_BAND * outlines.widths), drawings, boxes_round(pieces.marks[free]), pieces.drawings[free]
+        outlines.boxes(WIDEST_BAND * outlines.widths),
+        drawings,
+        boxes_round(pieces.marks[free]),
+        pieces.drawings[free],
     )
     piece = free[piece]
     misses = distances_from(outlines, shape, pieces.marks[piece, 2::4])  # its ends may overshoot
     lengths = pieces.lengths[piece]
-    band = np.maximum(bands[shape] * np.where(written[piece], WRITTEN_BAND, 1), BAND_PER_LENGTH * lengths)
+    band = np.maximum(
+        bands[shape] * np.where(written[piece], WRITTEN_BAND, 1), BAND_PER_LENGTH * lengths
+    )
     worst = np.abs(misses).max(1) / np.minimum(band, WIDEST_BAND * outlines.widths[shape])
     along = (worst < 1) & (np.abs(np.diff(misses)).sum(1) < DRIFT * lengths)
     best_last = np.flatnonzero(along)[np.argsort(-worst[along])]

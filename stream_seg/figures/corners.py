@@ -14,7 +14,10 @@ from stream_seg.shapes import Quadrilateral, Shape, Triangle, find_shapes
 
 # A turn is judged this far to each side: a share of the stroke's stride, or, if that is less, of
 # the shortest side of the polygon that the stroke makes.
-REACH_PER_STRIDE, REACH_PER_SIDE = 0.08, 0.3
+REACH_PER_STRIDE, REACH_PER_SIDE = 0.09, 0.3
+# An ellipse has no corners, however tight its ends. But a stroke with this many is a polygon that
+# only lies close to one.
+MANY_CORNERS = 5
 
 
 class Corners(NamedTuple):
@@ -45,19 +48,20 @@ def corners_in(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.n
 
 def corners_of(skeleton: Skeleton, shapes: Mapping[int, Shape]) -> Corners:
     """`shapes` are those of single strokes, by number."""
-    reaches, ovals = REACH_PER_STRIDE * skeleton.strides, []
+    reaches, ovals = REACH_PER_STRIDE * skeleton.strides, np.zeros(len(skeleton.sizes), bool)
     for stroke, shape in shapes.items():
         if isinstance(shape, Triangle | Quadrilateral):
             side = min(map(math.dist, shape.corners, shape.corners[1:] + shape.corners[:1]))
             reaches[stroke] = min(reaches[stroke], REACH_PER_SIDE * side / skeleton.sizes[stroke])
         else:
-            ovals.append(stroke)
+            ovals[stroke] = True
     reaches = np.maximum(reaches, JITTER * skeleton.tolerances)
     tips, hooks = np.full(len(skeleton.joints), -1), np.zeros(len(skeleton.joints), bool)
     mark_corners(
         skeleton.samples, skeleton.bounds, skeleton.joint_samples, skeleton.joint_bounds,
         skeleton.along, reaches, tips, hooks,
     )  # fmt: skip
-    for stroke in ovals:  # however tight its ends, an ellipse was the shorter message
-        tips[skeleton.joint_bounds[stroke] : skeleton.joint_bounds[stroke + 1]] = -1
+    counts = np.add.reduceat((tips >= 0) & ~hooks, skeleton.joint_bounds[:-1], dtype=int)
+    ovals &= counts < MANY_CORNERS
+    tips[ovals.repeat(np.diff(skeleton.joint_bounds))] = -1
     return Corners(tips, hooks)

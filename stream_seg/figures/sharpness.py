@@ -12,14 +12,14 @@ from stream_seg.models.jit import kernel, routine
 from stream_seg.models.plane import cross, dot, norm, squared_distance, unit
 
 # A crisp corner turns this far within one reach, and by less than this share more within two.
-CRISP_TURN, CRISP_GROWTH = math.radians(55), 0.3
+CRISP_TURN, CRISP_GROWTH = math.radians(68), 0.27
 # A round one takes two reaches to turn, with a good share in the first, and little in two more.
-ROUND_TURN, ROUND_SHARE, ROUND_GROWTH = math.radians(62), 0.45, math.radians(22)
+ROUND_TURN, ROUND_SHARE, ROUND_GROWTH = math.radians(50), 0.45, math.radians(23)
 # A blunt one is told from a wobble by its straight arms: its turn, as far as four reaches, changes
 # by less than a share of what it has over this.
-BLUNT_TURN, BLUNT_CHANGE = math.radians(22), 0.4
+BLUNT_TURN, BLUNT_CHANGE = math.radians(22), 0.22
 # Corners within this many reaches of each other are one, and so near to an end they are a hook.
-APART = 1.4
+APART = 1.5
 
 
 @routine

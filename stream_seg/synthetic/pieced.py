@@ -30,7 +30,9 @@ def pieced(name: str, seed: int) -> list[np.ndarray]:
         cuts = np.r_[0, cuts[1:], DENSE]
     else:
         turns = np.abs(np.angle((np.roll(curve, -2) - curve) / (curve - np.roll(curve, 2))))
-        corners = np.flatnonzero((turns > 0.3) & (turns >= np.roll(turns, 1)) & (turns > np.roll(turns, -1)))
+        corners = np.flatnonzero(
+            (turns > 0.3) & (turns >= np.roll(turns, 1)) & (turns > np.roll(turns, -1))
+        )
         if len(corners) > 2 and random.random() < 0.8:
             cuts = np.sort(random.permutation(corners)[:count])
         else:
@@ -46,7 +48,11 @@ def pieced(name: str, seed: int) -> list[np.ndarray]:
         for _ in range(2):  # each end stops short, or runs straight on
             step = path[-1] - path[-2]
             past = random.uniform(-0.08, 0.1) * min(width, len(path) * abs(step)) / abs(step)
-            path = np.append(path, path[-1] + past * step) if past > 0 else path[: len(path) + int(past)]
+            path = (
+                np.append(path, path[-1] + past * step)
+                if past > 0
+                else path[: len(path) + int(past)]
+            )
             path = path[::-1]
         strokes.append(by_hand(path, random, width / RADIUS))
     return strokes
