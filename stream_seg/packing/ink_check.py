@@ -94,7 +94,7 @@ def _implicit(outline: Outline, start: complex) -> Curve:
 def error_of(
     trial: Any, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
 ) -> float:
-    """The squared error along the ink of a curve from `start`; infinite if it breaks the guarantee."""
+    """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
     if squared_distance(start, probes[first].at) > LIMIT * LIMIT:
         return math.inf
     store(trial.curve, _implicit(outline, start))

@@ -1,4 +1,4 @@
-"""The curve that a piece's numbers stand for. Packing checks what this gives, as unpacking uses it."""
+"""The curve that a piece's numbers stand for. Packing checks it, and unpacking returns it."""
 
 import math
 from typing import NamedTuple

@@ -183,7 +183,7 @@ def code_piece(
         coder.damaged, ring = 1, 0
     size, dx, dy, chord, turn = min(rank(ring), 15), 0, 0, past.heading, 0
     if ring:
-        ahead = ring * (past.heading >> 12) + ((ring * (past.heading & 4095) + 2048) >> 12)
+        ahead = (ring * past.heading + COMPASS // 2) // COMPASS
         turn = _wrapped(place_of(piece.dx, piece.dy, given) - ahead, ring)
         turn = turn - 8 * ring if turn > 4 * ring else turn
         first, side = past.kind == END, -1 if past.bend < 0 else 1

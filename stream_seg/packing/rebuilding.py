@@ -142,7 +142,7 @@ def rebuild(
     rows: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """Fill in the rows and their knots, and count the knots; −1 if a float cannot hold something."""
+    """Fill in the rows and their knots, and count the knots; −1 if a float overflows."""
     ticks, cursors = (
         np.empty((len(pieces) if len(knots) else 0, 3), np.int64),
         np.empty(3, np.int64),

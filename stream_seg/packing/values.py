@@ -2,10 +2,10 @@
 
 import io
 import math
-import os
 import re
 import struct
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
 WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
@@ -65,7 +65,8 @@ def spell(value: Any, before: Any = None) -> bytes:
     if _COLOR.fullmatch(value):
         return _tag(COLOR) + bytes.fromhex(value[1:])
     text = value.encode()
-    shared = len(os.path.commonprefix([text, before.encode()])) if isinstance(before, str) else 0
+    pairs = zip(text, before.encode() if isinstance(before, str) else b"", strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
     if shared > 1:
         return _tag(TAIL, len(text) - shared) + varint(shared) + text[shared:]
     return _tag(TEXT, len(text)) + text

@@ -395,3 +395,1060 @@ export function toSvg(drawing, options = {}) {
   const frame = { width, height, viewBox: `0 0 ${width} ${height}` };
   return svgElement("svg", { xmlns: "http://www.w3.org/2000/svg", ...frame }, children);
 }
+
+// ---- Packed ink ----
+//
+// docs/sseg-format.md specifies all of this. Whole numbers stay under 2^53, so doubles hold them.
+
+/**
+ * The drawings in the bytes of a .sseg file. If it is damaged, the error that is thrown has those
+ * before the damage as its `drawings`.
+ */
+export function unpack(data) {
+  const view = ArrayBuffer.isView(data) ? data : new Uint8Array(data);
+  const file = new Bytes(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+  const drawings = [];
+  try {
+    do readFile(file, drawings);
+    while (file.at < file.bytes.length);
+  } catch (cause) {
+    throw Object.assign(new Error(`packed ink: ${cause.message}`, { cause }), { drawings });
+  }
+  return drawings;
+}
+
+function need(condition, fault = "it is damaged") {
+  if (!condition) throw new Error(fault);
+}
+
+const [DRAWING_GOES_ON, FILE_ENDS] = [0, 2];
+const TRACKS = ["time", "pressure", "width"];
+const STYLE = ["color", "opacity", "width", "tool", "cap", "dash", "fill"];
+const FIRST_HEAD = {
+  ...{ id: "", tolerance: 1, label: null, joints: "natural", unit: null, pitches: [], styles: [] },
+  ...{ y_up: false, page: null, background: null, remarks: null, effort: "balanced" },
+  ...{ keep: TRACKS, models: ["line", "arc", "conic"], tradeoff: 0.99 },
+};
+const WORDS = [null, false, true, "mm", "pen", "highlighter", "butt", "square", "natural", "free"];
+WORDS.push("fast", "balanced", "best", ...FIRST_HEAD.models, ...TRACKS);
+
+const stated = (entries) => Object.fromEntries(entries.filter(([, value]) => value != null));
+
+function readFile(file, drawings) {
+  let [checked, checksum, ending, drawing] = [file.at, 0, null, null];
+  need(String(file.take(3)) === "137,83,71", "it does not start as a .sseg file does");
+  const [version] = file.take(1);
+  need(version === 1, `it is damaged, or in version ${version} of the format`);
+  const [head, strokes] = [{ ...FIRST_HEAD }, new StrokeReader()];
+  while (ending !== FILE_ENDS) {
+    const count = file.varint();
+    const body = new Bytes(file.take(Math.floor(count / 3)));
+    checksum = crc32(file.bytes.subarray(checked, file.at), checksum);
+    need(checksum === file.view(4).getUint32(0, true), "it is damaged: a checksum is wrong");
+    [checked, ending] = [file.at, count % 3];
+    if (count === FILE_ENDS && !drawing) break;
+    let mask = body.varint();
+    for (const name in head) {
+      if (mask % 2) head[name] = body.value(head[name]);
+      mask = Math.floor(mask / 2);
+    }
+    need(!mask && head.tolerance > 0 && head.pitches.every((pitch) => pitch > 0));
+    drawing ??= headingOf(head);
+    strokes.read(body, head, drawing);
+    if (ending !== DRAWING_GOES_ON) [drawings[drawings.length], drawing] = [drawing, null];
+  }
+}
+
+function headingOf({ id, label, tolerance, unit, y_up, page, background, ...more }) {
+  const names = ["models", "tradeoff", "effort", "joints", "keep"];
+  const chosen = stated(names.map((name) => [name, more[name]]));
+  const settings = Object.keys(chosen).length ? chosen : null;
+  const always = { event: "drawing", drawing: id, version: 1, source: "", label, tolerance };
+  const rest = stated(Object.entries({ page, background, settings }));
+  return { ...always, unit, y_up, ...rest, strokes: [] };
+}
+
+const CRC = Array.from({ length: 256 }, (_, crc) => {
+  for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  return crc;
+});
+const crc32 = (bytes, before) =>
+  ~bytes.reduce((crc, byte) => CRC[(crc ^ byte) & 255] ^ (crc >>> 8), ~before) >>> 0;
+
+const textOf = (bytes) => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+const unzigzag = (value) => (value % 2 ? -(value + 1) / 2 : value / 2);
+
+class Bytes {
+  constructor(bytes) {
+    [this.bytes, this.at] = [bytes, 0];
+  }
+
+  take(size) {
+    need(this.at + size <= this.bytes.length, "it is cut short, or damaged");
+    return this.bytes.subarray(this.at, (this.at += size));
+  }
+
+  view(size) {
+    const { buffer, byteOffset } = this.take(size);
+    return new DataView(buffer, byteOffset, size);
+  }
+
+  varint() {
+    for (let [value, unit] = [0, 1]; ; unit *= 128) {
+      need(unit < 2 ** 49);
+      const [byte] = this.take(1);
+      value += (byte & 127) * unit;
+      if (byte < 128) return value;
+    }
+  }
+
+  value(before, depth = 0) {
+    const tag = this.varint();
+    const [kind, count] = [tag % 8, Math.floor(tag / 8)];
+    let value;
+    if (kind === 0) value = WORDS[count];
+    if (kind === 1) value = textOf(this.take(count));
+    if (kind === 2 && typeof before === "string") {
+      const kept = new TextEncoder().encode(before).subarray(0, this.varint());
+      value = textOf(Uint8Array.from([...kept, ...this.take(count)]));
+    }
+    if (kind === 3) value = Number(`${unzigzag(this.varint())}e${unzigzag(count)}`);
+    if (kind === 4 && depth < 3) {
+      for (value = []; value.length < count;) value.push(this.value(null, depth + 1));
+    }
+    if (kind === 5) {
+      value = this.take(3).reduce((hex, byte) => hex + byte.toString(16).padStart(2, "0"), "#");
+    }
+    if (kind === 6) value = this.view(8).getFloat64(0, true);
+    need(typeof value === "number" ? Number.isFinite(value) : value !== undefined);
+    return value;
+  }
+}
+
+const [SIGN, FLAG, NODES] = [0, 36, 37];
+const CHANCES = Int32Array.from({ length: 511 }, (_, at) =>
+  Math.round(4096 / (1 + Math.exp((255 - at) / 32))),
+);
+const bitLength = (value) =>
+  value < 2 ** 32 ? 32 - Math.clz32(value) : 64 - Math.clz32(value / 2 ** 32);
+
+function rank(value) {
+  const dropped = Math.max(bitLength(value) - 2, 0);
+  return 2 * dropped + Math.floor(value / 2 ** dropped);
+}
+
+/** The arithmetic decoder. `a` and `b` are the two rows of its model that predict a bit. */
+class Decoder {
+  constructor() {
+    const lines = PRIORS.split("\n");
+    this.weights = new Float64Array(lines.length * NODES);
+    lines.forEach((line, row) => {
+      for (let node = 0; node < line.length; node++) {
+        this.weights[row * NODES + node] = (line.charCodeAt(node) - 64) * 13107;
+      }
+    });
+  }
+
+  begin(bytes) {
+    Object.assign(this, { bytes, at: 0, low: 0, high: 2 ** 32 - 1, window: 0 });
+    while (this.at < 4) this.window = this.window * 256 + (bytes[this.at++] ?? 0);
+  }
+
+  narrow(chance) {
+    const middle = this.low + Math.floor(((this.high - this.low) * chance) / 4096);
+    const bit = this.window <= middle ? 1 : 0;
+    if (bit) this.high = middle;
+    else this.low = middle + 1;
+    while ((this.low ^ this.high) >>> 24 === 0) {
+      const next = this.at < this.bytes.length ? this.bytes[this.at++] : 0;
+      this.window = ((this.window << 8) | next) >>> 0;
+      this.low = (this.low << 8) >>> 0;
+      this.high = ((this.high << 8) | 255) >>> 0;
+    }
+    return bit;
+  }
+
+  flag(a, b, node) {
+    const weights = this.weights;
+    const i = a * NODES + node;
+    const j = b * NODES + node;
+    const step = Math.floor((weights[i] + weights[j] + 1024) / 2048);
+    const chance = CHANCES[255 + Math.max(-255, Math.min(step, 255))];
+    const bit = this.narrow(chance);
+    const change = (4096 * bit - chance + 2) >> 2;
+    weights[i] += change;
+    weights[j] += change;
+    return bit;
+  }
+
+  /** `value`, followed by so many bits at even odds. */
+  plain(value, bits) {
+    for (; bits > 0; bits--) value = 2 * value + this.narrow(2048);
+    return value;
+  }
+
+  /** A number's top two bits. It leaves the count of the others in `rest`. */
+  leading(a, b) {
+    let node = 1;
+    while (node < 32) node = 2 * node + this.flag(a, b, node);
+    const found = node - 32 + (node === 63 ? this.plain(0, 7) : 0);
+    need(found < 104);
+    this.rest = Math.max((found >> 1) - 1, 0);
+    return found - 2 * this.rest;
+  }
+
+  number(a, b) {
+    return this.plain(this.leading(a, b), this.rest);
+  }
+
+  signed(a, b) {
+    const size = this.number(a, b);
+    return size && this.flag(a, b, SIGN) ? -size : size;
+  }
+
+  below(end, a, b) {
+    let low = 0;
+    for (let node = a === undefined ? FLAG : 1; end - low > 1;) {
+      const upper = node < FLAG ? this.flag(a, b, node) : this.narrow(2048);
+      if (node < 16) node = 2 * node + upper;
+      else if (node < FLAG) node = low || upper ? FLAG : Math.max(node + 1, 32);
+      if (upper) low = Math.floor((low + end) / 2);
+      else end = Math.floor((low + end) / 2);
+    }
+    return low;
+  }
+}
+
+// Where each group of the model's rows starts.
+const ROW = {
+  ...{ stroke: 0, move: 14, kind: 40, kindBySize: 72, ring: 88, ringBySize: 104, turn: 136 },
+  ...{ turnByBend: 216, bulge: 282, bulgeByTurn: 298, shape: 307, shapeBySize: 313, track: 329 },
+  ...{ gap: 335, gapByChange: 371, change: 407, changeByTrend: 443 },
+};
+const [END, TANGENT, LINE, ARC, ROUND, CONIC] = [0, 1, 2, 3, 4, 5];
+const [POLYGON, COPIED] = [2, 3];
+const [COMPASS, LARGEST] = [4096, 2 ** 51];
+const NO_PAST = { kind: END, size: 0, loose: 0, heading: 0, bend: 0 };
+
+const ringOf = (x, y) => Math.max(Math.abs(x), Math.abs(y));
+const bendClass = (bend) => Math.min(bitLength(Math.abs(bend) >> 8), 7);
+
+function onCompass(place, ring) {
+  if (place < 2 ** 28) return Math.floor((place * COMPASS) / ring);
+  return Number((BigInt(place) * BigInt(COMPASS)) / BigInt(ring));
+}
+
+function pointAt(place, ring) {
+  if (place <= ring || place >= 7 * ring) return [ring, place <= ring ? place : place - 8 * ring];
+  if (place <= 3 * ring) return [2 * ring - place, ring];
+  return place <= 5 * ring ? [-ring, 4 * ring - place] : [place - 6 * ring, -ring];
+}
+
+function headingAfter(kind, chord, before, ring, bulge) {
+  if (kind !== TANGENT && kind !== ARC) return chord;
+  let [x, y] = pointAt(chord, COMPASS);
+  let [p, q] = pointAt(before, COMPASS);
+  if (kind === TANGENT) [x, y, q] = [x * x - y * y, 2 * x * y, -q];
+  else {
+    const unit = 2 ** Math.max(bitLength(ringOf(ring, bulge)) - 10, 0);
+    [p, q] = [2 * Math.floor(ring / unit), 3 * Math.floor(bulge / unit)];
+    [p, q] = [p * p - q * q, 2 * p * q];
+  }
+  [x, y] = [x * p - y * q, x * q + y * p];
+  const r = ringOf(x, y);
+  const side = y === r ? 2 * r - x : x === -r ? 4 * r - y : y === -r ? 6 * r + x : y;
+  return onCompass(side < 0 ? side + 8 * r : side, r);
+}
+
+/** A piece's numbers, with what they say about the next piece; null at the stroke's end. */
+function readPiece(coder, past, manner) {
+  const before = Math.min(past.kind, ARC);
+  let a = ROW.kind + 8 * manner + 2 * before + past.loose;
+  let b = ROW.kindBySize + past.size;
+  let kind = END;
+  while (kind < CONIC && coder.flag(a, b, kind)) kind++;
+  if (kind === END) return null;
+  const smooth = manner === COPIED && kind > TANGENT && before && coder.flag(a, b, 5);
+
+  const sort = manner === POLYGON ? 3 : Math.min(kind, ARC) - 1;
+  a = ROW.ring + 4 * sort + before;
+  let ring = coder.leading(a, ROW.ringBySize + (manner === POLYGON ? 16 : 0) + past.size);
+  const unit = 2 ** Math.max(coder.rest - 1, 0);
+  ring = coder.plain(ring, Math.min(coder.rest, 1)) * unit;
+  const size = Math.min(rank(ring), 15);
+  const loose = unit > 1 ? coder.flag(a, ROW.turn + 16 * sort + size, FLAG) : 0;
+  if (unit > 1 && !loose) ring += 1 + coder.below(unit - 1);
+  need(ring < 2 ** 47);
+
+  let [step, chord, turn] = [[0, 0], past.heading, 0];
+  if (ring) {
+    a = ROW.turn + 16 * (before ? sort : 4) + size;
+    b = ROW.turnByBend + (before ? 16 * sort + 2 * bendClass(past.bend) : 64);
+    const back = coder.flag(a, b, SIGN);
+    const sign = (past.bend < 0 ? -1 : 1) * (back ? -1 : 1);
+    const places = back + coder.below(4 * ring + 1 - back, a, b + back);
+    const whole = Math.floor(ring / COMPASS);
+    const ahead = whole * chord + (((ring - whole * COMPASS) * chord + COMPASS / 2) >> 12);
+    const place = (ahead + sign * places + 8 * ring) % (8 * ring);
+    [step, chord] = [pointAt(place, ring), onCompass(place, ring)];
+    turn = before ? sign * onCompass(places, ring) : 0;
+  }
+
+  let [one, two, three, bend] = [0, 0, 0, turn];
+  if (kind === ARC) {
+    one = coder.signed(ROW.bulge + size, ROW.bulgeByTurn + (before ? bendClass(turn) : 8));
+    one = turn < 0 ? -one : one;
+    need(ring && Math.abs(one) <= 16 * ring);
+    bend = onCompass(Math.min(Math.abs(one), ring), ring) * (one < 0 ? -3 : 3);
+  } else if (kind > ARC) {
+    [a, b] = [ROW.shape + 3 * (kind - ROUND), ROW.shapeBySize + size];
+    one = coder.signed(a, b);
+    two = kind === CONIC || !ring ? coder.signed(a + 1, b) : 0;
+    three = coder.signed(a + 2, b);
+    need(kind === CONIC || Math.abs(three) <= 4096);
+  }
+  const heading = ring ? headingAfter(kind, chord, past.heading, ring, one) : chord;
+  return { kind, size, loose, heading, bend, smooth, step, one, two, three };
+}
+
+/** The curve of a piece that starts at zero, in steps of the grid. It came in along `ahead`. */
+function outlineOf({ kind, step: [x, y], one, two, three }, ahead) {
+  const ring = ringOf(x, y);
+  const arcOf = (cosine, sine) => {
+    if (Math.abs(sine) <= 1e-9 * Math.abs(cosine)) return { control: [0, 0], sweep: 0 };
+    const control = [(x - (y * cosine) / sine) / 2, (y + (x * cosine) / sine) / 2];
+    return { control, sweep: 2 * Math.atan2(sine, cosine) };
+  };
+  let arc = null;
+  if (kind === TANGENT) arc = arcOf(ahead[0] * x + ahead[1] * y, ahead[0] * y - ahead[1] * x);
+  if (kind === ARC) arc = arcOf(1 - ((1.5 * one) / ring) ** 2, (3 * one) / ring);
+  if (kind === ROUND) {
+    arc = ring ? arcOf((2 * one) / ring, 1) : { control: [one, two], sweep: 0 };
+    arc.sweep += 2 * Math.PI * three;
+  }
+  if (arc?.sweep && ringOf(...arc.control)) {
+    const { control, sweep } = arc;
+    const [radius, side] = [lengthOf(control[0], control[1]), Math.sign(sweep)];
+    const leaves = [side * (control[1] - y), side * (x - control[0])];
+    return { kind: "arc", control, sweep, radius, leaves, span: radius * Math.abs(sweep) };
+  }
+  if (kind === CONIC && ring && three) {
+    const control = [(x + one) / 2, (y + two) / 2];
+    const weight = (three / Math.max(ring, ringOf(one, two))) ** 2 - 1;
+    const leaves = [weight * x - (1 + weight) * one, weight * y - (1 + weight) * two];
+    const span = lengthOf(...control) + lengthOf(x - control[0], y - control[1]);
+    return { kind: "conic", control, weight, leaves, span };
+  }
+  return { kind: ring ? "line" : "dot", leaves: [x, y], span: lengthOf(x, y) };
+}
+
+const lengthOf = (x, y) => Math.sqrt(x * x + y * y);
+
+/** Reads frames' strokes, and keeps what one stroke says about the next. */
+class StrokeReader {
+  coder = new Decoder();
+  settings = new Array(13).fill(0);
+  pen = [0, 0];
+  move = 0;
+  values = [0, 0, 0];
+
+  read(body, head, drawing) {
+    this.coder.begin(body.bytes.subarray(body.at));
+    this.room = Math.min(64 + 4 * body.bytes.length, 2 ** 21);
+    const more = ROW.stroke + 13;
+    for (let count = 0; this.coder.flag(more, more, Math.min(count, 2)); count++) {
+      need(count < 2 ** 14 && this.room-- > 0);
+      drawing.strokes.push(this.stroke(head, drawing.drawing, drawing.strokes.length));
+    }
+  }
+
+  stroke({ tolerance, pitches, styles }, drawing, stroke) {
+    const { coder, settings } = this;
+    const highest = [3, pitches.length, 48, styles.length, 2, 2, 2];
+    for (let column = 0; column < 13; column++) {
+      const [row, inUse] = [ROW.stroke + column, column < 7 || settings[4 + ((column - 7) % 3)]];
+      if (inUse && coder.flag(row, row, FLAG)) settings[column] += coder.signed(row, row);
+      const value = settings[column];
+      need(
+        column < 7
+          ? value >= 0 && value <= highest[column]
+          : Math.abs(value) <= (column < 10 ? 4400 : 48),
+      );
+    }
+    const [manner, pitch, level, style] = settings;
+    const grid = (pitch ? pitches[pitch - 1] : 1.25 * tolerance) / 2 ** level;
+    let [x, y] = this.pen.map((pen, axis) => {
+      const near = Math.abs(pen / grid + 0.5) < LARGEST ? Math.floor(pen / grid + 0.5) : 0;
+      const b = ROW.move + 2 + 12 * axis + Math.min(this.move >> 1, 11);
+      const move = coder.signed(ROW.move + axis, b);
+      if (!axis) this.move = rank(Math.abs(move));
+      return near + move;
+    });
+    const [segments, spans] = [[], []];
+    let ahead = [1, 0];
+    for (let piece = NO_PAST; (piece = readPiece(coder, piece, manner));) {
+      const { kind, control, radius, sweep, weight, leaves, span } = outlineOf(piece, ahead);
+      const [index, [dx, dy]] = [segments.length, piece.step];
+      const [start, end] = [
+        [x * grid, y * grid],
+        [(x + dx) * grid, (y + dy) * grid],
+      ];
+      const segment = {
+        event: "segment",
+        drawing,
+        stroke,
+        index,
+        kind,
+        first: null,
+        last: null,
+        start,
+        end,
+      };
+      const via = control && [(x + control[0]) * grid, (y + control[1]) * grid];
+      if (kind === "arc")
+        [segment.center, segment.radius, segment.sweep] = [via, radius * grid, sweep];
+      if (kind === "conic") {
+        const conic_type =
+          Math.abs(weight - 1) <= 0.01 ? "parabola" : weight < 1 ? "ellipse" : "hyperbola";
+        Object.assign(segment, { shoulder: via, weight, conic_type });
+      }
+      const follows =
+        piece.kind === TANGENT && (kind === "arc" || ahead[0] * dx + ahead[1] * dy > 0);
+      if (index && (follows || piece.smooth)) segment.smooth = true;
+      [x, y, ahead] = [x + dx, y + dy, ringOf(leaves[0], leaves[1]) ? leaves : [1, 0]];
+      need(
+        this.room-- > 0 && ringOf(x, y) <= LARGEST && Number.isFinite((ringOf(x, y) + span) * grid),
+      );
+      segments.push(segment);
+      spans.push(span);
+    }
+    this.pen = [x * grid, y * grid];
+    for (let track = 0; track < 3 && segments.length; track++) {
+      if (!settings[4 + track]) continue;
+      const [code, shift] = [settings[7 + track], settings[10 + track]];
+      const step = [0.001, 1, tolerance][track] * (4 + (code & 3)) * 2 ** ((code >> 2) - 2);
+      need(step < 1e290);
+      const ticks = spans.map((span) =>
+        Math.max(Math.floor(Math.min(span * 2 ** shift, 2 ** 40) + 0.5), 1),
+      );
+      shareOut(this.knots(track, settings[4 + track] === 2, step), ticks, segments, TRACKS[track]);
+    }
+    if (style && segments.length) {
+      segments[0].style = stated(STYLE.map((name, at) => [name, styles[style - 1][at]]));
+    }
+    return segments;
+  }
+
+  /** [tick, value] for each. The last is at Infinity, and a missing value is NaN. */
+  knots(track, patchy, step) {
+    const [coder, knots] = [this.coder, []];
+    let [tick, value, opening, gapRank, changeRank, trend] = [0, this.values[track], true, 0, 0, 0];
+    while (tick < Infinity) {
+      need(this.room-- > 0);
+      const gapBefore = gapRank;
+      let a = ROW.gap + 12 * track + (knots.length > 1 ? gapBefore : 11);
+      let b = ROW.gapByChange + 12 * track + changeRank;
+      if (knots.length) {
+        const gap = coder.flag(a, b, SIGN) ? Infinity : coder.number(a, b);
+        [tick, gapRank] = [tick + gap, gap < Infinity ? Math.min(rank(gap), 10) : 11];
+      }
+      const missing = patchy && coder.flag(a, b, FLAG);
+      if (!missing) {
+        a = opening ? ROW.track + 2 * track : ROW.change + 12 * track + gapRank;
+        b = ROW.changeByTrend + 36 * track + 12 * trend;
+        b = opening ? a + 1 : b + (track ? Math.min(rank(Math.abs(value)), 11) : changeRank);
+        const change = coder.signed(a, b);
+        need(Math.abs((value += change)) <= LARGEST);
+        if (opening || !track) this.values[track] = value;
+        if (!opening) {
+          changeRank = 1 + Math.min(rank(Math.abs(change)), 10);
+          trend = 1 + (track ? change < 0 : gapRank < gapBefore);
+        }
+        opening = false;
+      }
+      knots.push([tick, missing ? NaN : value * step]);
+    }
+    return knots;
+  }
+}
+
+/** Give each segment its part of a track. Knots at a joint go to the segment that ends there. */
+function shareOut(knots, ticks, segments, name) {
+  const total = ticks.reduce((sum, count) => sum + count);
+  for (const knot of knots) knot[0] = Math.min(knot[0], total);
+  let [next, low] = [1, 0];
+  const valueAt = (tick) => {
+    const [since, value] = knots[next - 1];
+    if (tick === since || next === knots.length) return value;
+    return value + ((tick - since) / (knots[next][0] - since)) * (knots[next][1] - value);
+  };
+  segments.forEach((segment, index) => {
+    const [high, along] = [low + ticks[index], [[0, valueAt(low)]]];
+    for (; next < knots.length && knots[next][0] <= high; next++) {
+      const [tick, value] = knots[next];
+      if (tick < high || knots[next + 1]?.[0] === high)
+        along.push([(tick - low) / (high - low), value]);
+    }
+    along.push([1, valueAt((low = high))]);
+    if (name !== "width") {
+      const ends = [along.shift()[1], along.pop()[1]].map((value) => (isNaN(value) ? null : value));
+      if (ends[0] !== null || ends[1] !== null) segment[name] = ends;
+    }
+    const known = along.filter((knot) => !isNaN(knot[1]));
+    if (known.length) segment[`${name}s`] = known;
+  });
+}
+
+// What the decoder expects before it has seen any ink: a line a row, and a letter a node.
+const PRIORS = `>11@1@@@@@@@@@@@N>@@@@@@@@@@@@@@@@@@:
+?33@3@@@3@@@@@@@M@@@@@@@@@@@@@@@@@@@8
+?44@?@@@>=@@@@@@J@A:@@@@@@@@@@@@@@@@6
+=33@;@@@<9@@@@@@M@<?@@@@@@@@@@@@@@@@8
+>>>@>@@@>@@@@@@@B@@@@@@@@@@@@@@@@@@@.
+;;;@;@@@;@@@@@@@E@@@@@@@@@@@@@@@@@@@0
+@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@,
+B>B@@>@@@@>@@@@@@@@@>@@@@@@@@@@@@@@@>
+A7=@H;@@@:C@@@@@@@8AAC
+
+><<@<@@@=@@@@@@@C?
+>88@9@@@;?@@@@@@H@?@@@@@@@@@@@@@@@@@?
+
+PCF
+?4C8B=8C?BA=8?BBA?@A?>==9A<>??>C
+<9G2BA6A?AB>6ABAA@@????<9<@<?B>C
+;B?==ADB<@A>G@@C8AA@@@@?@A>=A@@C
+B;??A>A@???B?@@@BAB?A?@?@@?
+B8??@=A@@A??B@@@B>?@>@@=@??
+B9?=A=>@@A?>@@@@A@>A@@<A??
+A8@=B>>@B?@>@?@@@>A@@??>>A?
+B9A<B@=@?A@><@@@>AA>@@@=>
+B;D<@B<@@BB?;@@@AA>A?@A@=
+B@D;AD;@B@B@:@@@@?>>AABB?
+BBD?AE=@AAAB=@@?A?AB@B@BA@@@@@?
+;?<@@<@@>??@@@@@C?AAA>@@A
+@D=B>?A@A@?@A?@@@A@A@@@@@@?
+:U@P@BFB@?AB@AA@@@?@@?@A@@AA>@?
+A7=>>>>@?B@>>@@@A?BA?A>>?
+A6??@<?@=?B??@@@BB@@A@@=>
+?8?>B==@?BA==@@@CA>A>@>=>
+?6A>A==@A@>>=@@@A@A@?@??=
+@7?<A=;@C@A>;@@@????A@@@=
+A:?:A?9@?@@>;@@@>A@BA@@>
+@<A:?B9@@@A@;@@@<=A@@@ABA?
+@AB:@D9@@>?D>@@@?@B>>@@C?>
+@BF<@F@@@@?F>A@@AA??A?CC??@?
+8MB=@CD@@@A?J>@@@@@@@@A@D???
+=KAA@BI?@@@AFA@@@@@@@@@@AA??
+EUAU@@KC@@?AAABA@@@@A@@?@@B@@A>C
+SLF2
+
+=BB/
+M*C3
+>LA/
+I1C:
+AFB4
+M.C7
+RKI2
+
+:IC2
+J7I*
+<KC2
+I7H3
+>KE1
+N8I*
+HC.
+
+
+
+K[%
+QT&
+
+
+FB?KC
+
+
+
+:NB=E2
+@AA?@>
+?L@;D5
+@@?
+L[<.C
+K??5
+K@@1
+J:@6
+L9B2
+M7A2
+BJ?0
+BI?0
+DI?0
+EG>1
+EG?1@?
+EG>4@?
+EH>5@>
+EG=:@?
+GG>;@=
+NL@:I/
+
+@%C<I:<@FB?9<@@@LCAA@?=9>@@@@@@@@@@@I
+@-B@E;@@EA?=@@@@FC@@>?<>@@@@@@@@@@@@J
+@)D?I<?@GA@:?@@@EDAA@?=:?@@@@@@@@@@@I
+@;=>><C=?>?@>@>?@=A>??=>>@@??>>?@@@@B
+@*<@;9@@A?>8@@@@Q:>@@??>@@@@@@@@@@@@D
+@2=<<<>@B@@<;CA@O9@?@?=?>>B@>@B@@@@@A
+@3?==:><AA@9>?@>M9AA?><>?@?@@@=B@@@@D
+@7AEF<ABDB?7@BBAFB@A@?>?@@@@?A@@@@@@G
+@%C@J<@@BC@8@@@@F@@@@?=6@@@@@@@@@@@@F
+@9D?I<@BBD@:B??BF@AA@?;;@>>A@@A>@@@@D
+@2E?L<AAFC@9B>A?BAA@@?>6@A?=?@>>@@@@F
+@47@==@@K?>@@@@@@<>=>?@@@@@@@@@@@@@@=
+
+@%7@A,@@[=7>@@@@D=>=<<?@@@@@@@@@@@@@=
+
+@3>BD7D?D@>8>B@@G@A??>;=>@??>?>?
+@/?@?;@@<A@<@@@@J@=?@?==
+@->@A:@@CA?:@@@@G>@B@>??
+@4<@?9@@A?=;@@@@FA>???=?
+@0;@B9@@D@>9@@@@F??>?>=?
+@1<?C9?@CA=<?@@@F>A@?>>>
+@/>?D8?@CB>8?@@@G?B@>==>?
+@1?>B9>@CA>8?@@@G>A@?>>>?
+@.@?C:?@DA?:@@@@H@A@@>=;
+@.A@B<@@DA@;@@@@H=@A@?><
+@0A>C>?@CB@<??@@G>A@@?=<?@?
+@3B>D??@DBA=>@@@E@AAA@?;
+@5C=DA?@BCB?@@@@D@AA@@?;?A?
+@;F>HB?@BAB@??@@AB@@@@@<>
+@AH>DC?>@AD?>@?@AA@AAB@=???@?
+@XIDDHCA@@CGBAB@@@@@?BA??=@>>A>>
+@47@==@@K?>@@@@@@<>=>?
+@@?@@@@@?A@@@@@@AA?
+@73@;>@@J:?@@@@@A@==??
+@:3@=?@@E;A@@@@@A<=;>A
+@:4@>?@@E<??@@@@A@><@@?
+@<7@A?@@D=?@@@@@@@A;B?
+@<8@B>@@CB?@@@@@@AA>>?
+@=C@E<@@AH:@@@@@@BBI7A
+@>K@E9@@@G5@@@@@@@@G9?
+@?L@B=@@@?@@@@@@@@@@G<
+@@L@?B@@@>E?@@@@@>C@E>
+@@F@>@@@@@D@@@@@@@@@BB
+@@A@?@@@@@A@@@@@@?@@@A
+@@A@@@@@@@A
+
+
+
+CGF;@@@A
+ABG=I?9D@@@@@@@C
+B=E=ID<A@@@B@A@B
+C4A=C@>@E@??=?@@@@@>@@@?
+B/>>???@F@C?A@@@@@>A@@<;@?
+B.<>==?@AA@;@@@@BA>BAB?=@@@@@@@@@@@@E
+@-9>:;@@?@@:A?@@D?B@C@AD@@A@@@@@@@@@F
+?,9?::>@=>?:@@@@A?@A@@@?A@@@@@@@@@@@B
+>,6?99@A<>>:@@@@?=@A@=?A@@@@@@@@C@@@C
+>+4@8:@@<<<>@@@@?=>>>@<A@@@@@@@@@?@@A
+=,2@89@A;<;?@@@A>>?@?@A@@@@@@@@A@D@@C
+</.A5:@A;9>?@@@A>=?>A@?@@@@@@@@??@@@B
+;2+@3?@@:<?@@@@@><>??@@@@@@@@@@@>?C@B
+;5.@2@@@9A@@@@@@<=?>@@@@@@@@@@@@?@A?C
+=<7@9@@@8?@@@@@@;>?@@@@@@@@@@@@@><@@B
+
+=C@@@@@=
+=E>F>@DA@@@@@@@>
+@DBBDEEA@?@@@CA:
+@AA@E?B?ACBA@C>>@@@?@@@B@@@>
+@?@ABAD>FEBD?@AA@A>>@A@@@??<A@@;
+???>B=@AD??ABBA?@D@@CB?@=CAF>@B@@@@@G
+?<=BA@?<D??@<A?<DBF@AB@BAA?@B?>A@@@@I
+@;;@???@C:C@=B@ACA??AAABA>>??@@>B@@@D
+@:;>>B@D??>A>??BE?=AA>??=AAC?AAAD@@@D
+@<9>:@=A?>=ABCADB?@@A?@A<@@B??A?DA@@D
+B<;@9BA?>=?B>>?<C>>?>?@A?>ABB?=AAC@@D
+B::C:?@A9=AA?@@B>=@A?>@>??@@?A?ACB@@C
+A<;C:@>A;?A@@@@?>A@@@A@@?@@@A@@ABA@@D
+AA?@>BAA@A@A@??B?@@@@@?A@@?@@@@A@@@@:
+B?>@>>?CC?@?@>ABC>?AABB??@A@@?AA@@A@)
+
+<CG@@@@>
+@AB?D>A@@@@@@@@>
+C>A>D@D@@?@@@=@=
+A?B=@@@?B@B@BAB?@@@B@@@A@@@@@?@>
+B?@>@B?;EC@CECB>@?D?@C@?@AA@?>A=
+A?A>?B>>@AB@@@A=@CC?ACAD?@ABABAB@@@@H
+?????@????AA@?B?CACBEBDA@@B?AAA=@@@@I
+?>>@>@?@>>@@>=?@?@BB?@??@AA>BCC@?@@@F
+?<=?=?=?>?@@>@@??@>@>?@@>A@C@@B@C@@@E
+?:;@=>;A=??B?B@A>???A@BA?A?ABA>?A@@@D
+?::B=>?@>=<=@??B?@?>@?AA?>=>>@>A@B@@D
+?86C:@BC>><A>C>?>=?>?AAB>@@C@B@>??>@D
+?74?:@BB=>BA@B@B>>@A@@?@A@@?A??@<AC@D
+@65C8?@A;>>A@?AB?>???@@@A@?@AA@A>B@@F
+A@<B<BAB==ADA@A??=>?@?>BB@@A?@@AA?@A%
+
+@A@A@@@A
+A7:?A<=?@@@@@@@?
+A48@A>C?@<@:@@B
+C45?=>>?@>>@>BAA@@@=@@@?@@@@@A@A
+C25@;<?AC=?>AA?A@@=@@A@@@@@A?@?A
+B15A<<@B@>A@A?@A@A=CBC@@@A?@@@?A@@@@E
+;44@=>??C:=@A@A@GC?@@@??@@@@@A@@@@@@C
+902@6=@@B>?@@@@@D@=?@?@@@@@@@@@@B@@@>
+<67?7??@<<?@?@@@A?=@@@@@?@@@@@@@F@@@>
+@<<A<?@A=?@@@@@A@?>A?@@@@@@@@@@AA@@@;
+A==@=@@@??@@@@@@>??@@@@@@@@@@@@@AA@@=
+BA@?@@A@@@@@@?@@?@@@@@@@@@?@@@@@A@@@?
+?@@@?@@@?@@@@@@@A@@@@@@@@@@@@@@@@@@@?
+
+
+
+=BA>@@@<
+AA@BAAB<@@@@@@@>
+AAABDAD?@?@@@>A:
+>AABA@D>CEABBAF@@@@C@@@E@@@@@A@<
+?BBCDBC?GCC=AA>=@@C>@C>A@@C@BD@>
+>@AB??>AB@>?AB@@BA>?;@??@E>;@@A=
+?AAC@?A??B??BAAABADBE?C?D@@BC@D?
+??@A@@?CB@@?=BABB?A?BB?BEBBC><A?
+@?A@???A=>A?@=?BAA=<BAA@@@@@??=BE
+A@@?;?>B;?@??>?A>>@ABC<>>??=@@AC@A
+@?><>A=E=;E@@>AE>>@>A>@B@>?@@@?CBC
+B??;=@9C;=@C<??@;@A@@A??<@@??@AC<=?
+B?===A>@??@AA?@@=@@@@@@@?>?@@@@@>@A
+??>@@@@AA?@@@@@A@@@@@@@@@@@@@@@A
+B=@?@@?@>B?B?@>@BA@A=@A@@??AA@@A>@@?
+A6:B;>>D>>@@?@@C@>>?B@=@@@@@@@@A@@B
+@/9>9;@@;?@<@@@@<=>?BB@A@@@@@@@@?AC?
+B4;<<?=@?@???@@@?>@@A?>B@@@@@@@@<?>
+@05>59?@9>A>?@@@==A??@?@?@@@@@@@@A@?
+@2=;?=>@?A?>?@@@@@@@A>?@@@@@@@@@@?@A
+@.4>6;?@:=?=@@@@>==>?=@>@@@@@@@@@@?A
+=3?:B==@B@?>A@@@BA@@@@=@A@@@@@@@BA
+@,3@7;@@<<<?@@@@?=?>=A@>@@@@@@@@?
+:4>:C>>@E?>?>?@@DA??A???@@@@@@@@AA
+@03@9?@@<===@@@@=??<?@??@@@@@@@@?>B
+;3;?B??@D>=?@@@@C@@@?>?>@?@@@@@@A>>
+@14@78@@;>A@@@@@<>?@A@@@@@@@@@@@?@@?
+A;;A=B?B>AA=@@@A?@?@@BB?@@@@@@@@CA
+@7<@=B?A<<@>@@@@@>ADA@A@@@@@@@@@@A
+=B<C?@@B??@@@@@B@A@@@@@@@@@@@@@@?
+@@?A>@@@?
+@B<E>BAGA?@A?@AD@>@>?B?><??@><@C
+@B>A;DA><@B@>B<A@@>?BA>@=??@BA@;AC
+A@<@>C?DB@AE@B>?B@?@@A@@@A@A@A?@A
+@>:A7A@>=<BA?@@?B>??A>@A?ABA>@?@DA
+A??B<BC@D=>@?CB<F@>A??C????<?@@>A
+@?9@;@@=@=AA>CA?F=?>@?ABA@@AB?A@C@A
+AA?A@@CAD??@B@@=DCBA@ABA@@?CA??BA
+@=:@A=@@C?=??AAADB>?>@@BA@@@AAB@BA
+@BB@BA?ABB?B@=>?B@@>A@?=?????A>@A
+@<B@F=?@B@>AA>?@?@CBAB?B@@>A?A?AB
+@BDBE>??@ABA@@C<AAC@@C@?>@BAAA
+@=C?B@B?@AB?@B@@@C@BA?BAA@BC@@@AB
+?<?B@?>ABC?=?>@B<??AA@?@=A@@?@@AA?
+@??AB?C@;@BA?AA@A@?A@??@@A@?@@A>?A
+?98?<?B@=?@A@A@@;@?@?@@A@@@@@@@A@A
+@98?:A@?=>@A??@@>@@?@@@A
+@D>D;D@B<ACCA@AA<=B>B@CE>=BABF>>>
+@D>B:FBB9@?C?>B?=?>>AAABA@BA?>C=?@?
+A>=>;DA===AE@AA@=?@@?C?D??>CBAA@>>B
+@<4?5B?>;>BB?@@@@=>A?A?C=?@?>A@@BAB
+A??@=AA???@@?@@??@?@@C@@CDA?>@B?AC?A
+@<7B9?A>>=?@=B>=B=?@@?@DB==>>BABA?>?
+>?A=?>A>@?A?AA?@A@ABA?@>AA?A@@BB@BB
+@:7B=:A@A<=AB@D?A@A>@AB?@@A@?@>?@B
+>?C<C@=AABA@?@>@BAA@@?A??>=ABA>ABA?
+@:=CB;?A?@>>ACA=@?@AA>>@=@BAB@A>?A
+?=B?B?>??AAA?A??@?ABA@@A?@B@?@?=?>
+@;@>@?>D@?A@B@AA?AB>=?A@B@??@?@B=>A
+><@=B?A?AB?@@=B?A@B?@A@>AB?AA>A@B?
+@=@@@@?>A>@>A@>@?A@CA@@>?CA@DA@@A??
+B<>AB@?AB@>A@@@@@A@@AA@??A?@@?A@@A
+@7;@???A@=?@>@@@@?>??A@B@@@@@@@??A
+=9<B???C@<A>?@AAA===A@@@@@@@@A@@A
+@88?:=A@:@@?@?@??A>C@@@@@@?@@@?@??
+<:7@;@??=<@@@@A@C=B@@@@@@@@@@@@@B
+@<:A8@@A7?@@@@@A=@@@@@@@@@@@@@@@@A
+>44@<>?@?<>@@@@AC==?A@@@@@@@@@@ABA
+@42B4@@@7>@@@@@@A<?>
+@49@?=>?B>>??@A?C?=?A@@@?@@@@@@@D
+@14A8=@@>:@AA@@??;@?@@@A@?
+C;=?D>ABC<;=?@@AC>BB>??>@@?@?@@AA
+@56@<>??D?CACABBEG8=@A@A@B@@@@@B
+E@A>E>?@D><@>?>?@BA?@A@?@?@@@@@@A
+@6=@@<@?GCB>AB?A?H?D@B@@@@@A@@?A
+><B?F??@D?>@??@A?C?AA@@@@@@@@@@A
+@>@?>A??BCB@@@@@?BAA@A@@@@@@@@@@A
+?A?AB@@?A@@@@@A@@@@@@@@@@@@@@A
+@A=?;@B@A@@@@@@@?
+?@@??B=D>?CB>=@D=@C?DD?C>A@@BAADA@@?
+@AA@<B@?=>C@A?D???@@@A>AD@@=@AC=>B
+
+>::@4@@@9@@@@@@@F:
+B98@1@@@;@@@@@@@F8
+C:9@0@@@>@@@@@@@E9
+B42@.@@@@=@@@@@@J;>
+C42@2@@@>:@@@@@@K;;
+B0.@6@@@?3@@@@@@N<8
+@0/@:@@@@5@@@@@@N=:?
+@/-@=@@@A9@@@@@@O?;8
+@//@??@@A9?@@@@@NA=:?
+@/2@A<@@B<>@@@@@NA><=
+?16@C<@@C?<@@@@@JB?<>
+<2;@F:@@CA<@@@@@ICA><?
+<7>@H;@@EB<@@@@@DCDA=?
+<9?@J=@@CD?@@@@@CBDA
+CT[<FGB7?ABA<C;>@@AAC@@?;C@>>=?
+B./=6@>@B2@?>A@@L<9>@@A@>
+C*1?5@>@A6@@?@@@K=<>A??B
+C+0?7@@?@:?A?A@@O;<;@A???@A?A
+A*0<8?>@@;BA?@@@P;><??A??AA
+>04<<;>?@?;A?>@@P=?>>@@@??>?A
+;.8C>;C>A@9>?CA?R?@><?@A?
+;20C9=C=@;?BA@<?T<=?>??>AA@@@>
+B;;@;@@@=A@@@@@@E>@?
+@/-B<>D>@=>?@B?@U>?<>@@@@@@A>
+@@@@@@@?
+
+A>?@?
+EDAB@A@A@@@@>A@>@@@@@@@AA@@A@A>B
+BDAB@@?A@@@AA?B@@@@@@@@@@?A@?@A?
+5F@D@@@C@@@@@@@C@@@@@@@@??@@?@AB
+
+
+
+
+
+
+
+
+
+
+
+
+@?
+
+
+=LBG?A@D@@@A??BA@@@@@A@A@>BA?A@B
+<C@A@@A@@@@@@A?A@@@@@@@@@@@?
+<C@A@@A@@@@@@A?A@@@@@@@@@@@?
+??B:=C<@>@AA>?@@=@@@?@?>??
+??B:=C<@>@AA>?@@=@@@?@?>??
+
+
+
+
+
+
+
+
+
+
+
+
+=G@G@@@D@@@@@@BD@@@@@@@@@@@@@?AE
+<D@D@@@A@@@@@@@B@@@@@@@@@@@@@@@A
+
+
+
+
+
+
+
+
+
+
+:O@N@@AG@@@@@@BE@@@@@@@@@@@@@>AC
+<H@F@@BB@@@@@B@B@@@@@@@@@@@B??AC
+
+
+
+
+
+
+
+
+
+
+
+
+<D@D@@@A@@@@@@@B@@@@@@@@@@@@@@@A
+
+
+
+
+
+
+
+
+
+
+=G@G@@@D@@@@@@BD@@@@@@@@@@@@@?AE
+<H@F@@BB@@@@@B@B@@@@@@@@@@@B??AC
+?A@A@@@A@@@@@@AA@@@@@@@@@@@@@@?A
+@@@@@@@?
+@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@?
+@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@@?
+A
+A
+>A@A@@@A@@@@@@@A@@@@@@@@@@@@@@?B
+
+>A@A@@@A@@@@@@A@@@@@@@@@@@@@@@@A
+?A@A@@@A@@@@@@@A@@@@@@@@@@@@@@@A
+?J@J@@@C@@@@@@AA@@@@@@@@@@@@A>C
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+8GA<@AC=@@@AA?>@@@@@@@@?A@@>
+>AA=@A@@@@@@??@@@@@@@@@??A??
+
+
+
+
+
+
+
+
+
+
+9?F3@@>@<DB@?>@@<@@<??@???
+FJ>8?AD??@@@CA?@??@?@@@@@??@?
+
+
+
+
+
+
+
+
+
+
+
+
+=B@?@@A?@@@@@?@@@@@@@@@@A@?@A
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+8FA;@AB>@@@AA?>@@@@@@@@?@@@>?
+
+
+
+
+
+
+
+
+
+
+
+
+>D@?@@D@@@@@@C@@@@@@@@@@@@@C
+
+
+
+
+
+
+
+
+
+
+8I?:>AI@?@@ACB@@??@@@@@??BD=
+
+
+
+
+
+
+
+
+
+
+
+F>B8@@:?=C@??=?@=@@=@?>?A@>@?
+
+
+
+
+
+
+
+
+
+
+
+C=C;BA;@?BB@A=@@?@@>??CA><>?
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+`;
