@@ -16,7 +16,7 @@ from benchmarks.common import INK
 from benchmarks.packed_ink import FITTED, PERCENTS, first_halves, notes, pages
 from stream_seg.packing import priors as kept
 from stream_seg.packing.batches import leaves_of
-from stream_seg.packing.coder import NODES, WRITE
+from stream_seg.packing.coder import NODES
 from stream_seg.packing.contexts import ROWS
 from stream_seg.packing.frames import Head, frame_body
 from stream_seg.packing.strokes import MEMORY
@@ -57,7 +57,7 @@ def lessons(drawings):
 
 def fit(leaves):
     """Let the coder learn from no knowledge, ever more slowly."""
-    coder, shuffle = kept.new_coder(WRITE), np.random.default_rng(0)
+    coder, shuffle = kept.new_coder(), np.random.default_rng(0)
     coder["weights"] = 0
     for coder["rate"] in RATES:
         for at in shuffle.permutation(len(leaves)):

@@ -1,9 +1,10 @@
 """Saved events, from a run over files or from a live feed, put back together as drawings."""
 
+import cmath
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, islice
 
 import msgspec
 import numpy as np
@@ -22,12 +23,13 @@ from stream_seg.events import (
 from stream_seg.ink import Drawing
 from stream_seg.ink_batch import InkBatch
 from stream_seg.results import SegmentedBatch
-from stream_seg.segment_kinds import Arc, Conic, Segment
+from stream_seg.segment_kinds import Arc, Segment
 from stream_seg.settings import Settings
 from stream_seg.shapes import Shape
 
 MOST_HELD = 50_000
 """Events. Past this, the drawings that have no open stroke are taken to be complete."""
+MOST_STROKES_REPEATED = 200
 MOST_SWEEP = 4096 * math.tau
 MISFIT = 0.01
 """Of the tolerance: how far an arc's own numbers may disagree."""
@@ -75,6 +77,8 @@ class _Desk:
             drawing = self._begin(drawing.heading)
         self.headed.discard(name)
         strokes = drawing.strokes
+        if strokes and event.stroke < strokes[-1].number and _is_repeat(event, strokes):
+            return
         if not strokes or event.stroke != strokes[-1].number:
             strokes.append(_Stroke(event.stroke))
         if isinstance(event, SegmentEvent):
@@ -103,12 +107,26 @@ class _Desk:
         return done
 
 
+def _is_repeat(event: SegmentEvent | ShapeEvent | StrokeEvent, strokes: list[_Stroke]) -> bool:
+    """Whether a broker has delivered an event of an earlier stroke again."""
+    for stroke in islice(reversed(strokes), MOST_STROKES_REPEATED):
+        if stroke.number == event.stroke:
+            return not isinstance(event, SegmentEvent) or _has(stroke, event.segment)
+    return False
+
+
+def _has(stroke: _Stroke, segment: Segment) -> bool:
+    place = segment.index - stroke.first_index
+    return 0 <= place < len(stroke.segments) and stroke.segments[place].end == segment.end
+
+
 def _add(strokes: list[_Stroke], segment: Segment, tolerance: float) -> None:
     stroke = strokes[-1]
     place = segment.index - stroke.first_index
-    if 0 <= place < len(stroke.segments) and stroke.segments[place].end == segment.end:
-        return  # a broker delivered it again
-    _check(segment, tolerance)
+    if _has(stroke, segment):
+        return
+    if isinstance(segment, Arc):
+        _check(segment, tolerance)
     follows = place == len(stroke.segments) and (
         not place or stroke.segments[-1].end == segment.start
     )
@@ -126,20 +144,12 @@ def _add(strokes: list[_Stroke], segment: Segment, tolerance: float) -> None:
         raise ValueError(f"stroke {stroke.number} lacks the segment before this one")
 
 
-def _check(segment: Segment, tolerance: float) -> None:
-    if isinstance(segment, Arc):
-        misfit = max(map(math.dist, segment.at([0, 1]).tolist(), (segment.start, segment.end)))
-        if not (
-            segment.radius > 0
-            and 0 < abs(segment.sweep) < MOST_SWEEP
-            and misfit <= MISFIT * tolerance
-        ):
-            raise ValueError("this arc's centre, radius and sweep do not join its ends")
-    elif isinstance(segment, Conic) and not (segment.weight > -1 and segment.start != segment.end):
-        raise ValueError("a conic needs a weight above -1, and two ends")
-    for knots in (segment.times, segment.pressures, segment.widths):
-        if knots and any(a > b for a, b in pairwise([0, *(knot[0] for knot in knots), 1])):
-            raise ValueError("knots must be in order, from 0 to 1")
+def _check(arc: Arc, tolerance: float) -> None:
+    center = complex(*arc.center)
+    spoke, end = complex(*arc.start) - center, complex(*arc.end) - center
+    misfit = max(abs(abs(spoke) - arc.radius), abs(spoke * cmath.rect(1, arc.sweep) - end))
+    if not (misfit <= MISFIT * tolerance and abs(arc.sweep) < MOST_SWEEP):
+        raise ValueError("this arc's centre, radius and sweep do not join its ends")
 
 
 def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
@@ -195,4 +205,5 @@ def _batches(drawings: list[_Drawing]) -> Iterator[SegmentedBatch]:
             sampled=False,
             stored_shapes={at: stroke.shape for at, stroke in enumerate(strokes) if stroke.shape},
             endings={at: ending for at, ending in enumerate(endings) if ending != "pen_up"},
+            stored_samples={at: s.samples for at, s in enumerate(strokes) if s.samples is not None},
         )

@@ -56,7 +56,7 @@ _EVERY_TRACK = ("time", "pressure", "width")
 FORMATS = {
     "jsonl": Format(in_passages=True, tracks=_EVERY_TRACK),
     "csv": Format(in_passages=True),
-    "sseg": Format(in_passages=True, binary=True, tracks=_EVERY_TRACK),
+    "sseg": Format(in_passages=True, binary=True),  # it fits its own tracks
     "svg": Format(_PICTURE, tracks=("width",)),
     "png": Format(_PICTURE, binary=True, tracks=("width",)),
     "pdf": Format(_PICTURE, binary=True, tracks=("width",)),

@@ -1,22 +1,21 @@
 """Between segmented batches and the leaves of a packed file."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import IO, Any
 
 import msgspec
 import numpy as np
 
-from stream_seg.chains import Chains
 from stream_seg.engine.arguments import BadStroke
-from stream_seg.engine.rows import KNOT, SEGMENT
 from stream_seg.events import Ending, ShapeEvent, from_dict
 from stream_seg.ink import Drawing, legible
 from stream_seg.ink_batch import InkBatch
 from stream_seg.packing.frames import USUAL_ITEMS, Damage, Head, Leaf, read_frames
-from stream_seg.packing.rebuilding import rebuild
-from stream_seg.packing.strokes import PIECES, Gridded
+from stream_seg.packing.rebuilding import chains_of
+from stream_seg.packing.strokes import Gridded
 from stream_seg.results import SegmentedBatch
+from stream_seg.shapes import Shape
 
 _SETTINGS = ("models", "tradeoff", "effort", "joints", "keep")
 _PAPER = ("unit", "y_up", "page", "background")
@@ -97,42 +96,30 @@ def _alike(one: Head, other: Head) -> bool:
 
 
 def _batch(leaves: list[Leaf], source: str, first_stroke: int = 0) -> SegmentedBatch:
-    head, (strokes, pieces, knots, pitches), styles, remarks, _ = Leaf.join(leaves)
+    head, gridded, styles, remarks, _ = Leaf.join(leaves)
     counts = [len(leaf.gridded.strokes) for leaf in leaves]
     tolerances = np.array([leaf.head.tolerance for leaf in leaves])
-    rows = np.zeros(len(pieces), SEGMENT)
-    along = np.empty(len(knots) + 2 * len(pieces) + 1 if len(knots) else 0, KNOT)
-    count = rebuild(strokes, pieces, knots, pitches, tolerances.repeat(counts), rows, along)
-    if count < 0:
-        raise ValueError(f"{source}: it is damaged: a number is too large")
-    bounds = np.zeros(len(strokes) + 1, np.int64)
-    strokes[:, PIECES].cumsum(out=bounds[1:])
+    try:
+        chains = chains_of(gridded, tolerances.repeat(counts))
+        shapes = {at: shape for at, fields in remarks.items() if (shape := _shape(fields))}
+        endings = {at: fields["ended"] for at, fields in remarks.items() if "ended" in fields}
+        endings = endings and msgspec.convert(endings, dict[int, Ending])
+    except ValueError as error:
+        raise ValueError(f"{source}: it is damaged: {error}") from None
     ink = InkBatch(
         Drawing("", [], source, **{name: getattr(head, name) for name in _PAPER}),
         [leaf.head.id for leaf in leaves],
         [leaf.head.label for leaf in leaves],
-        np.cumsum([0, *counts]),
-        np.zeros_like(bounds),
+        np.array([0, *accumulate(counts)]),
+        np.zeros(len(chains.bounds), np.int64),
         np.empty((0, 2)),
         styles=styles,
     )
     settings = {name: value for name in _SETTINGS if (value := getattr(head, name)) is not None}
-    shapes, endings = {}, {}
-    try:
-        for stroke, fields in remarks.items():
-            told = "shape" in fields and from_dict(
-                fields | {"event": "shape", "drawing": "", "stroke": 0}
-            )
-            if isinstance(told, ShapeEvent):
-                shapes[stroke] = told.shape
-            if "ended" in fields:
-                endings[stroke] = msgspec.convert(fields["ended"], Ending)
-    except ValueError as error:
-        raise ValueError(f"{source}: it is damaged: {error}") from None
     return SegmentedBatch(
         ink,
         tolerances,
-        Chains(rows, along[:count], bounds),
+        chains,
         settings or None,
         release=None,
         sampled=False,
@@ -141,3 +128,8 @@ def _batch(leaves: list[Leaf], source: str, first_stroke: int = 0) -> SegmentedB
         packed=[leaf.gridded for leaf in leaves],
         first_stroke=first_stroke,
     )
+
+
+def _shape(fields: dict[str, Any]) -> Shape | None:
+    told = from_dict(fields | {"event": "shape", "drawing": "", "stroke": 0})
+    return told.shape if isinstance(told, ShapeEvent) else None

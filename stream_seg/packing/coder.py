@@ -1,8 +1,9 @@
 """An adaptive binary arithmetic coder, and the ways in which integers are spelt in its bits.
 
-Each routine takes a value and returns one, and serves all three jobs: WRITE codes the value, READ
-ignores it and returns what was coded, and PRICE adds up the bits that writing would take. So the
-format is stated once. All that decides a bit is integer arithmetic.
+Each routine takes a value and returns one, and serves three jobs. A coder that writes codes the
+value. One that reads ignores it, and returns what was coded. With None for `data`, a coder only
+adds up the bits that writing would take. So the format is stated once. All that decides a bit is
+integer arithmetic.
 """
 
 from typing import Any
@@ -14,8 +15,8 @@ from stream_seg.packing.contexts import ROWS
 
 Coder = Any
 """An element of CODER."""
-
-WRITE, READ, PRICE = range(3)
+Data = Any
+"""An array of bytes, or None."""
 
 # A row has a weight for a sign, for each fork of a tree, and for a flag.
 SIGN, TREE_DEPTH, FLAG, NODES = 0, 5, 36, 37
@@ -29,12 +30,12 @@ LONGEST_NUMBER = 52
 
 _STEPS = 255
 _ODDS = np.exp(np.arange(-_STEPS, _STEPS + 1) / 32)
-_CHANCES = np.rint(4096 * _ODDS / (1 + _ODDS)).astype(np.int64)
-_PRICES = -np.log2(_CHANCES / 4096)
+CHANCES = np.rint(4096 * _ODDS / (1 + _ODDS)).astype(np.int64)
+_PRICES = -np.log2(CHANCES / 4096)
 
 CODER = np.dtype(
     [
-        ("job", np.int64),
+        ("reads", np.int64),
         ("rate", np.int64),
         ("low", np.int64),
         ("high", np.int64),
@@ -57,7 +58,7 @@ def _next_byte(coder: Coder, data: np.ndarray) -> int:
 @routine
 def begin(coder: Coder, data: np.ndarray) -> None:
     coder.low, coder.high, coder.window, coder.at, coder.damaged = 0, 0xFFFFFFFF, 0, 0, 0
-    for _ in range(4 if coder.job == READ else 0):
+    for _ in range(4 if coder.reads else 0):
         coder.window = coder.window << 8 | _next_byte(coder, data)
 
 
@@ -71,7 +72,7 @@ def _put_byte(coder: Coder, data: np.ndarray, byte: int) -> None:
 @routine
 def finish(coder: Coder, data: np.ndarray) -> None:
     """One more byte is enough, as zeros are read past the end."""
-    if coder.job == WRITE and coder.low:
+    if coder.low and not coder.reads:
         _put_byte(coder, data, (coder.low >> 24) + 1)
 
 
@@ -79,10 +80,10 @@ def finish(coder: Coder, data: np.ndarray) -> None:
 def _narrow(coder: Coder, data: np.ndarray, bit: int, chance: int) -> int:
     low, high = coder.low, coder.high
     middle = low + ((high - low) * chance >> 12)
-    bit = int(coder.window <= middle) if coder.job == READ else bit
+    bit = int(coder.window <= middle) if coder.reads else bit
     low, high = low if bit else middle + 1, middle if bit else high
     while (low ^ high) < 1 << 24:
-        if coder.job == READ:
+        if coder.reads:
             coder.window = (coder.window & 0xFFFFFF) << 8 | _next_byte(coder, data)
         else:
             _put_byte(coder, data, low >> 24)
@@ -92,14 +93,14 @@ def _narrow(coder: Coder, data: np.ndarray, bit: int, chance: int) -> int:
 
 
 @inlined
-def _learnt(coder: Coder, data: np.ndarray, bit: int, a: int, b: int, node: int) -> int:
+def _learnt(coder: Coder, data: Data, bit: int, a: int, b: int, node: int) -> int:
     """A bit whose odds are the product of what rows a and b have learnt at this node."""
     weights, i, j, k = coder.weights, np.uint64(a), np.uint64(b), np.uint64(node)
     step = min(max((weights[i, k] + weights[j, k] + 1024) >> 11, -_STEPS), _STEPS)
-    if coder.job == PRICE:
+    if data is None:
         coder.bits += _PRICES[np.uint64(_STEPS + (step if bit else -step))]
         return bit
-    chance = _CHANCES[np.uint64(_STEPS + step)]
+    chance = CHANCES[np.uint64(_STEPS + step)]
     bit = _narrow(coder, data, bit, chance)
     change = (((bit << 12) - chance) * coder.rate + 8) >> 4
     weights[i, k] += change
@@ -108,19 +109,19 @@ def _learnt(coder: Coder, data: np.ndarray, bit: int, a: int, b: int, node: int)
 
 
 @routine
-def flag(coder: Coder, data: np.ndarray, value: bool, a: int, b: int, node: int) -> bool:
-    return _learnt(coder, data, int(value), a, b, node) == 1
+def flag(coder: Coder, data: Data, value: bool, a: int, b: int, node: int) -> bool:
+    return _learnt(coder, data, int(value), np.int64(a), np.int64(b), np.int64(node)) == 1
 
 
 @routine
-def plain(coder: Coder, data: np.ndarray, value: int, bits: int) -> int:
+def plain(coder: Coder, data: Data, value: int, bits: int) -> int:
     """The low bits of a value, highest first, each at even odds."""
-    if coder.job == PRICE:
+    if data is None:
         coder.bits += bits
         return value & ((1 << bits) - 1)
     coded = 0
     for place in range(bits - 1, -1, -1):
-        coded = 2 * coded + _narrow(coder, data, value >> place & 1, 2048)
+        coded = 2 * coded + _narrow(coder, data, value >> place & 1, np.int64(2048))
     return coded
 
 
@@ -143,15 +144,16 @@ def rank(value: int) -> int:
 
 
 @routine
-def leading(coder: Coder, data: np.ndarray, value: int, a: int, b: int) -> tuple[int, int]:
+def leading(coder: Coder, data: Data, value: int, a: int, b: int) -> tuple[int, int]:
     """A value's top two bits, by its rank, and how many bits lie below them."""
-    wanted, node = rank(value), 1
-    leaf = min(wanted, LEAVES - 1)
-    for place in range(TREE_DEPTH - 1, -1, -1):
-        node = 2 * node + _learnt(coder, data, leaf >> place & 1, a, b, node)
+    wanted, node = 0 if coder.reads else rank(value), np.int64(1)
+    path = min(wanted, LEAVES - 1)
+    while node < LEAVES:
+        path *= 2
+        node = 2 * node + _learnt(coder, data, path >> TREE_DEPTH & 1, a, b, node)
     coded = node - LEAVES
     if coded == LEAVES - 1:
-        coded += plain(coder, data, wanted - coded, 7)
+        coded += plain(coder, data, wanted - coded, np.int64(7))
     if coded >= 2 * LONGEST_NUMBER:
         coder.damaged, coded = 1, 0
     below = max(coded // 2 - 1, 0)
@@ -159,24 +161,24 @@ def leading(coder: Coder, data: np.ndarray, value: int, a: int, b: int) -> tuple
 
 
 @routine
-def number(coder: Coder, data: np.ndarray, value: int, a: int, b: int) -> int:
+def number(coder: Coder, data: Data, value: int, a: int, b: int) -> int:
     top, below = leading(coder, data, value, a, b)
     return top << below | plain(coder, data, value, below)
 
 
 @routine
-def signed(coder: Coder, data: np.ndarray, value: int, a: int, b: int) -> int:
+def signed(coder: Coder, data: Data, value: int, a: int, b: int) -> int:
     size = number(coder, data, abs(value), a, b)
     return -size if size and flag(coder, data, value < 0, a, b, SIGN) else size
 
 
 @routine
-def below(coder: Coder, data: np.ndarray, value: int, end: int, a: int, b: int) -> int:
+def below(coder: Coder, data: Data, value: int, end: int, a: int, b: int) -> int:
     """A value under `end`, by halving. The first halvings are learnt, and more of them near 0.
 
     With no rows (−1), none is.
     """
-    low, node = 0, 1 if a >= 0 else FLAG
+    low, node, a, b = 0, np.int64(1 if a >= 0 else FLAG), np.int64(a), np.int64(b)
     while end - low > 1:
         middle = (low + end) >> 1
         if node < FLAG:
@@ -186,6 +188,6 @@ def below(coder: Coder, data: np.ndarray, value: int, end: int, a: int, b: int) 
             else:
                 node = FLAG if low or upper else max(node + 1, LEAVES)
         else:
-            upper = plain(coder, data, int(value >= middle), 1)
+            upper = plain(coder, data, int(value >= middle), np.int64(1))
         low, end = middle if upper else low, end if upper else middle
     return low

@@ -1,54 +1,48 @@
-"""Put a chain on a grid as it is, segment for segment."""
+"""Put a chain on a grid as it is, segment for segment.
+
+This serves ink without samples, clean figures, settings that the search would not respect, and
+any stroke on which the search fails.
+"""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
-from stream_seg.models.jit import routine
+from stream_seg.models.jit import inlined, kernel, routine
 from stream_seg.models.plane import cross, dot, norm, scaled
-from stream_seg.packing.outlines import Outline, headings, outline_of
+from stream_seg.packing.ink_check import error_of, fill_probes, probe_of
+from stream_seg.packing.outlines import Outline, headings, outline_in, outline_of, point_of, resized
 from stream_seg.packing.pieces import (
     ARC,
     BULGE,
     CONIC,
+    COPIED,
     LARGEST_RING,
+    LAST_SAMPLE,
     LINE,
     MOST_TURNS,
     ROUND,
     TANGENT,
     Piece,
+    piece_in,
     put_piece,
     ring_of,
 )
-from stream_seg.packing.strokes import LARGEST
+from stream_seg.packing.strokes import FINEST_LEVEL, LARGEST, cell_of, grid_of, place_stroke
 
+# These lengths are in tolerances.
+SPARE = 0.001
+"""A copy this close needs no check: the engine and the search each leave twice as much."""
+EXACT = 1e-5
+"""A chain this close to a grid was unpacked from it, and goes back to the same numbers."""
+USUAL_LEVELS = 13
+"""If none of these will do, the copy is made to SPARE."""
 # A smooth joint may bend by 0.001. One that is smooth by construction must leave some of that
 # for the next, which may not be.
 MOST_BEND, MOST_DRIFT = 0.00099, 0.0003
 WIDEST_ARC = 1.5 * math.pi
 """Past this an arc's bulge is too sensitive to its ends, and its centre is stored."""
-
-
-@routine
-def point_of(field: np.ndarray) -> complex:
-    return complex(field[0], field[1])
-
-
-@routine
-def outline_in(row: Any, unit: float) -> Outline:
-    start = point_of(row.start)
-    end, control = point_of(row.end) - start, point_of(row.control) - start
-    end = complex(end.real / unit, end.imag / unit)
-    control = complex(control.real / unit, control.imag / unit)
-    if row.kind == ARC_ROW:
-        return Outline(ARC, end, control, row.sweep)
-    return (
-        Outline(CONIC, end, control, row.weight)
-        if row.kind == CONIC_ROW
-        else Outline(LINE, end, 0j, 0.0)
-    )
 
 
 @routine
@@ -88,7 +82,7 @@ def _nearest(value: float) -> int:
 @routine
 def _rounded(wanted: Outline, offset: complex, dx: int, dy: int, smooth: int) -> Piece:
     chord, ring, control = complex(dx, dy), ring_of(dx, dy), wanted.control + offset
-    if wanted.kind == CONIC and ring:
+    if wanted.kind == CONIC:
         a, b = _nearest(2 * control.real - dx), _nearest(2 * control.imag - dy)
         c = _nearest(math.sqrt(1 + wanted.amount) * max(ring, ring_of(a, b)))
         return Piece(CONIC, dx, dy, a, b, c, smooth)
@@ -111,7 +105,7 @@ def _within(a: complex, b: complex, angle: float) -> bool:
 
 
 @routine
-def copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarray) -> bool:
+def _copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarray) -> bool:
     """Fill in a piece for each row. False if the grid is too coarse for them.
 
     `accuracy` is in steps of the grid. The chain starts at the grid point nearest its own start.
@@ -138,5 +132,65 @@ def copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarra
             if smooth and not _within(heading, headings(copy)[0], MOST_BEND):
                 return False
         put_piece(pieces[k], piece)
+        pieces[k, LAST_SAMPLE] = row.last
         heading, arrived = headings(copy)[1], directions[1]
     return True
+
+
+@inlined
+def _is_sound(
+    trial: Any, pieces: np.ndarray, probes: np.ndarray, start: complex, grid: float
+) -> bool:
+    last, heading, cell = np.int64(0), 1 + 0j, 0j
+    for k in range(len(pieces)):
+        first, last = last, probe_of(probes, last, pieces[k, LAST_SAMPLE])
+        outline, at = outline_of(piece_in(pieces[k]), heading), start + scaled(cell, grid)
+        if error_of(trial, resized(outline, grid), at, probes, first, last) == math.inf:
+            return False
+        heading, cell = headings(outline)[1], cell + outline.end
+    return True
+
+
+@kernel(nogil=True)
+def copy_strokes(
+    trials: np.ndarray,
+    probes: np.ndarray,
+    points: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+    row_bounds: np.ndarray,
+    tolerances: np.ndarray,
+    leeways: np.ndarray,
+    strokes: np.ndarray,
+    pieces: np.ndarray,
+) -> int:
+    """Copy the strokes that have a leeway, each to the coarsest grid that keeps within it.
+
+    Returns the first that no grid can hold, or −1.
+    """
+    done = 0
+    for n in range(len(strokes)):
+        if not leeways[n]:
+            continue
+        chain, tolerance, anchor = rows[row_bounds[n] : row_bounds[n + 1]], tolerances[n], 0j
+        own, done, start = (
+            pieces[done : done + len(chain)],
+            done + len(chain),
+            point_of(chain[0].start),
+        )
+        if leeways[n] > SPARE:
+            anchor = points[bounds[n]]
+            fill_probes(points[bounds[n] : bounds[n + 1]], tolerance, probes)
+        for attempt in range(USUAL_LEVELS + FINEST_LEVEL + 1):
+            sure = attempt >= USUAL_LEVELS
+            level, leeway = attempt - sure * USUAL_LEVELS, SPARE if sure else leeways[n]
+            grid, size = grid_of(level, 0.0, tolerance), grid_of(level, 0.0, 1.0)
+            cell = cell_of(start, grid)
+            at = scaled(scaled(cell, grid) - anchor, 1 / tolerance)
+            copied = _copy_chain(chain, grid, leeway / size, own)
+            if copied and (leeway <= SPARE or _is_sound(trials[0], own, probes, at, size)):
+                place_stroke(strokes[n], COPIED, level, cell, len(chain))
+                break
+        else:
+            return n
+    return -1

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from stream_seg.ink import Style
-from stream_seg.packing.coder import READ, WRITE
 from stream_seg.packing.priors import new_coder
 from stream_seg.packing.strokes import (
     COLUMNS,
@@ -99,7 +98,7 @@ class Damage(ValueError):
 
 
 def write_frames(leaves: Iterable[Leaf], file: IO[bytes]) -> None:
-    coder, memory, before = new_coder(WRITE), np.zeros(1, MEMORY), Head()
+    coder, memory, before = new_coder(), np.zeros(1, MEMORY), Head()
     body, opening, checksum = None, SIGNATURE + bytes([VERSION]), 0
 
     def write(body: bytes, ending: int) -> None:
@@ -194,7 +193,7 @@ def read_frames(stream: IO[bytes]) -> Iterator[tuple[Leaf, bool]]:
                 f"it is damaged, or in version {opening[-1]} of the format; "
                 f"this release reads version {VERSION}"
             )
-        coder, memory, head = new_coder(READ), np.zeros(1, MEMORY), Head()
+        coder, memory, head = new_coder(reads=True), np.zeros(1, MEMORY), Head()
         checksum, ending, at = zlib.crc32(opening), DRAWING_ENDS, at + len(opening)
         while ending != FILE_ENDS:
             try:

@@ -42,14 +42,14 @@ def fill_probes(points, tolerance, probes):
     for k in range(1, len(points)):
         at = scaled(points[k] - points[0], 1 / tolerance)
         a, along = probes[count - 1].at, probes[count - 1].along
-        length = norm(at - a)
+        length, before = norm(at - a), probes[count - 1].sample
         parts = math.ceil(min(length / SPACING, MOST_PARTS))
         for part in range(1, parts + 1):
             p = probes[count]
             p.at, p.along, p.sample = (
                 a + scaled(at - a, part / parts),
                 along + length * part / parts,
-                -1,
+                before,
             )
             count += 1
         probes[count - 1].sample = k
@@ -57,7 +57,7 @@ def fill_probes(points, tolerance, probes):
     for i in range(count):
         probes[i].bend = GENTLE
         cos = 1.0
-        if probes[i].sample >= 0:
+        if i == 0 or probes[i].sample > probes[i - 1].sample:
             a, b = _arm(probes, count, i, -1), _arm(probes, count, i, 1)
             if a != 0 and b != 0:
                 cos = -dot(a, b) / (norm(a) * norm(b))

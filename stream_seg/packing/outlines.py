@@ -1,8 +1,11 @@
 """The curve that a piece's numbers stand for. Packing checks it, and unpacking returns it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, unit
 from stream_seg.packing.pieces import ARC, BULGE, CONIC, LINE, ROUND, TANGENT, Piece, ring_of
@@ -49,11 +52,32 @@ def outline_of(piece: Piece, heading: complex) -> Outline:
         sweep = rest + 2 * math.pi * piece.c
         if center != 0 and sweep != 0:
             return Outline(ARC, chord, center, sweep)
-    if piece.kind == CONIC and ring and piece.c:
+    size = max(ring, ring_of(piece.a, piece.b))
+    if piece.kind == CONIC and size and piece.c:
         shoulder = scaled(chord + complex(piece.a, piece.b), 0.5)
-        root = piece.c / max(ring, ring_of(piece.a, piece.b))
+        root = piece.c / size
         return Outline(CONIC, chord, shoulder, root * root - 1)
     return Outline(LINE, chord, 0j, 0.0)
+
+
+@routine
+def point_of(field: np.ndarray) -> complex:
+    return complex(field[0], field[1])
+
+
+@routine
+def outline_in(row: Any, unit: float) -> Outline:
+    start = point_of(row.start)
+    end, control = point_of(row.end) - start, point_of(row.control) - start
+    end = complex(end.real / unit, end.imag / unit)
+    control = complex(control.real / unit, control.imag / unit)
+    if row.kind == ARC_ROW:
+        return Outline(ARC, end, control, row.sweep)
+    return (
+        Outline(CONIC, end, control, row.weight)
+        if row.kind == CONIC_ROW
+        else Outline(LINE, end, 0j, 0.0)
+    )
 
 
 @routine
@@ -83,9 +107,3 @@ def span(outline: Outline) -> float:
     if kind == CONIC:
         return norm(control) + norm(end - control)
     return norm(control) * abs(amount) if kind == ARC else norm(end)
-
-
-@routine
-def ticks_in(outline: Outline, shift: int) -> int:
-    """The knots of a piece stand at multiples of its length over this."""
-    return max(math.floor(min(math.ldexp(span(outline), shift), 2.0**40) + 0.5), 1)

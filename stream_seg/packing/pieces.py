@@ -14,6 +14,7 @@ from stream_seg.packing.coder import (
     FLAG,
     SIGN,
     Coder,
+    Data,
     below,
     bit_length,
     flag,
@@ -51,6 +52,8 @@ class Piece(NamedTuple):
     """Set on a piece that is smooth by its own numbers, as a TANGENT is by construction."""
 
 
+LAST_SAMPLE = len(Piece._fields)
+"""While strokes are being rounded, their table of pieces has this further column."""
 NO_PIECE = Piece(END, 0, 0, 0, 0, 0, 0)
 
 
@@ -77,7 +80,8 @@ def put_piece(row: Any, piece: Piece) -> None:
 
 @inlined
 def no_past() -> Past:
-    return Past(END, 0, 0, 0, 0)
+    zero = np.int64(0)  # Numba would compile each callee once more for literals
+    return Past(END + zero, zero, zero, zero, zero)
 
 
 @inlined
@@ -142,7 +146,7 @@ def _bend_class(bend: int) -> int:
 
 
 @inlined
-def _kind(coder: Coder, data: np.ndarray, piece: Piece, past: Past, manner: int) -> tuple[int, int]:
+def _kind(coder: Coder, data: Data, piece: Piece, past: Past, manner: int) -> tuple[int, int]:
     a = rows.KIND + (4 * manner + min(past.kind, ARC)) * 2 + past.loose
     b = rows.KIND_BY_SIZE + past.size
     kind = END
@@ -154,7 +158,7 @@ def _kind(coder: Coder, data: np.ndarray, piece: Piece, past: Past, manner: int)
 
 @inlined
 def _ring(
-    coder: Coder, data: np.ndarray, ring: int, sort: int, past: Past, polygon: int
+    coder: Coder, data: Data, ring: int, sort: int, past: Past, polygon: int
 ) -> tuple[int, int]:
     a, b = rows.RING + 4 * sort + min(past.kind, ARC), rows.RING_BY_SIZE + 16 * polygon + past.size
     top, rest = leading(coder, data, ring, a, b)
@@ -170,7 +174,7 @@ def _ring(
 
 @routine
 def code_piece(
-    coder: Coder, data: np.ndarray, piece: Piece, past: Past, manner: int
+    coder: Coder, data: Data, piece: Piece, past: Past, manner: int
 ) -> tuple[Piece, Past]:
     kind, smooth = _kind(coder, data, piece, past, manner)
     if kind == END:

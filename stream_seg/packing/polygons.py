@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from stream_seg.models.jit import routine
-from stream_seg.packing.pieces import LINE, Piece, put_piece
+from stream_seg.packing.pieces import LAST_SAMPLE, LINE, Piece, put_piece
 
 OFF_GRID = 1e-4
 """In pitches: how far a sample may be from the grid."""
@@ -50,11 +50,12 @@ def trace_polygon(points: np.ndarray, pitch: float, slack: float, pieces: np.nda
             return 0
         dx, dy, x, y = int(i) - x, int(j) - y, int(i), int(j)
         if k == 0 or not (dx or dy):
+            pieces[max(count - 1, 0), LAST_SAMPLE] = k
             continue
         if count:
             p, q = float(pieces[count - 1, 1]), float(pieces[count - 1, 2])
             if p * dy == q * dx and p * dx + q * dy > 0:
                 dx, dy, count = dx + int(p), dy + int(q), count - 1
         put_piece(pieces[count], Piece(LINE, dx, dy, 0, 0, 0, 0))
-        count += 1
+        pieces[count, LAST_SAMPLE], count = k, count + 1
     return count

@@ -31,8 +31,8 @@ def priors() -> np.ndarray:
     return from_text(files(__package__).joinpath("priors.txt").read_text())
 
 
-def new_coder(job: int) -> np.ndarray:
+def new_coder(reads: bool = False) -> np.ndarray:
     """An array of one."""
     coder = np.zeros(1, CODER)
-    coder["job"], coder["rate"], coder["weights"] = job, RATE, priors()
+    coder["reads"], coder["rate"], coder["weights"] = reads, RATE, priors()
     return coder

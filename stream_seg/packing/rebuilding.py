@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, LINE_ROW, NO_SAMPLE
+from stream_seg.chains import Chains
+from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, KNOT, LINE_ROW, NO_SAMPLE, SEGMENT
 from stream_seg.models.jit import inlined, kernel, routine
 from stream_seg.models.plane import dot, norm
-from stream_seg.packing.outlines import headings, outline_of, ticks_in
+from stream_seg.packing.lattices import fill_ticks
+from stream_seg.packing.outlines import headings, outline_of
 from stream_seg.packing.pieces import ARC, CONIC, TANGENT, piece_in
 from stream_seg.packing.strokes import (
     KNOTS,
@@ -21,21 +23,30 @@ from stream_seg.packing.strokes import (
     TIME,
     VALUE,
     WIDTH,
+    Gridded,
     X,
     Y,
     grid_of,
     step_of,
 )
 
+LARGEST_STEP = 1e290
+
+
+def chains_of(gridded: Gridded, tolerances: np.ndarray) -> Chains:
+    """`tolerances` has one for each stroke."""
+    strokes, pieces, knots, _ = gridded
+    rows, bounds = np.zeros(len(pieces), SEGMENT), np.zeros(len(strokes) + 1, np.int64)
+    along = np.empty(len(knots) + 2 * len(pieces) + 1 if len(knots) else 0, KNOT)
+    if (count := _rebuild(*gridded, tolerances, rows, along)) < 0:
+        raise ValueError("a number is too large")
+    strokes[:, PIECES].cumsum(out=bounds[1:])
+    return Chains(rows, along[:count], bounds)
+
 
 @routine
-def fill_rows(
-    stroke: np.ndarray, pieces: np.ndarray, grid: float, rows: np.ndarray, ticks: np.ndarray
-) -> bool:
-    """Fill in one stroke's geometry, and the tick at which each row ends, for each track.
-
-    False if a number is too large for a float.
-    """
+def _fill_rows(stroke: np.ndarray, pieces: np.ndarray, grid: float, rows: np.ndarray) -> bool:
+    """Fill in one stroke's geometry. False if a number is too large for a float."""
     x, y, heading, total = stroke[X], stroke[Y], 1 + 0j, 0.0
     for k in range(len(pieces)):
         piece, row = piece_in(pieces[k]), rows[k]
@@ -57,10 +68,6 @@ def fill_rows(
         row.smooth = k > 0 and (follows or piece.smooth != 0)
         heading = headings(outline)[1]
         total = max(total, abs(x) + abs(y) + abs(piece.dx) + abs(piece.dy) + norm(control))
-        for track in range(3):
-            if stroke[KNOTS + track]:
-                before = ticks[k - 1, track] if k else 0
-                ticks[k, track] = before + ticks_in(outline, stroke[SHIFT + track])
     return grid > 0 and math.isfinite(2 * total * grid)
 
 
@@ -101,8 +108,8 @@ def _cut_tracks(
             if not stroke[KNOTS + track]:
                 continue
             step = step_of(stroke[STEP + track], track, tolerance)
-            low, high = ticks[k - 1, track] if k else 0, ticks[k, track]
-            total = ticks[stroke[PIECES] - 1, track]
+            low, high = ticks[track, k - 1] if k else 0, ticks[track, k]
+            total = ticks[track, stroke[PIECES] - 1]
             next = cursors[track] if k else end - stroke[KNOTS + track] + 1
             opening = _value_at(knots, next, end, low, total, step)
             if track == WIDTH:
@@ -133,7 +140,7 @@ def _value_at(knots: np.ndarray, next: int, end: int, tick: int, total: int, ste
 
 
 @kernel(nogil=True)
-def rebuild(
+def _rebuild(
     strokes: np.ndarray,
     pieces: np.ndarray,
     knots: np.ndarray,
@@ -144,23 +151,22 @@ def rebuild(
 ) -> int:
     """Fill in the rows and their knots, and count the knots; −1 if a float overflows."""
     ticks, cursors = (
-        np.empty((len(pieces) if len(knots) else 0, 3), np.int64),
+        np.empty((3, len(pieces) if len(knots) else 0), np.int64),
         np.empty(3, np.int64),
     )
-    first = knot = count = 0
+    first = knot = count = np.int64(0)
     for number in range(len(strokes)):
         stroke, tolerance = strokes[number], tolerances[number]
         end, grid = first + stroke[PIECES], grid_of(stroke[LEVEL], pitches[number], tolerance)
-        if not fill_rows(stroke, pieces[first:end], grid, rows[first:end], ticks):
+        if not _fill_rows(stroke, pieces[first:end], grid, rows[first:end]):
             return -1
         for row in range(first, end):
             rows[row].stroke = number
         for track in range(3):
-            if (
-                stroke[KNOTS + track]
-                and not step_of(stroke[STEP + track], track, tolerance) < 1e290
-            ):
-                return -1
+            if stroke[KNOTS + track]:
+                if not step_of(stroke[STEP + track], track, tolerance) < LARGEST_STEP:
+                    return -1
+                fill_ticks(pieces[first:end], stroke[SHIFT + track], ticks[track])
         count = _cut_tracks(
             stroke, knots[knot:], tolerance, rows, first, ticks, cursors, out, count
         )

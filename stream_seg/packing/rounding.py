@@ -1,7 +1,9 @@
-"""Segmented strokes in; the same ink out, as whole numbers."""
+"""Segmented strokes in; the same ink out, as whole numbers.
 
-import math
-from collections.abc import Mapping
+Each step is a kernel of its own, so that only those which some ink needs are ever compiled.
+"""
+
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,154 +11,122 @@ import numpy as np
 from stream_seg.chains import Chains
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.ink_batch import InkBatch
-from stream_seg.models.jit import kernel
-from stream_seg.packing.coder import PRICE
-from stream_seg.packing.gridding import grid_stroke
-from stream_seg.packing.ink_check import MOST_PARTS, PROBE
-from stream_seg.packing.knots import FINE_TICKS, close_track, copy_track, fine_step
-from stream_seg.packing.outlines import headings, outline_of, ticks_in
-from stream_seg.packing.pieces import piece_in
+from stream_seg.packing.copied_knots import copy_knots
+from stream_seg.packing.copying import EXACT, copy_strokes
+from stream_seg.packing.fitted_knots import NO_LATTICE, fit_knots
+from stream_seg.packing.ink_check import MOST_PARTS, PROBE, TRIAL
+from stream_seg.packing.pieces import LAST_SAMPLE
 from stream_seg.packing.priors import new_coder
+from stream_seg.packing.rebuilding import chains_of
 from stream_seg.packing.search import NODE, SEARCH
-from stream_seg.packing.strokes import (
-    ABSENT,
-    COLUMNS,
-    KNOTS,
-    LEVEL,
-    PIECES,
-    SHIFT,
-    STATE,
-    STEP,
-    Gridded,
-    step_of,
-)
-from stream_seg.settings import DEFAULT_EFFORT, DEFAULT_TRADEOFF, MODELS
+from stream_seg.packing.strokes import COLUMNS, KNOTS, PIECES, Gridded
+from stream_seg.packing.tracing import ANY_LEEWAY, NODES_A_ROW, SPARE_NODES, trace_strokes
+from stream_seg.settings import DEFAULT_EFFORT, DEFAULT_TRADEOFF, MODELS, TRACKS
+from stream_seg.tracks.knots import BOX
+from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY
 
-WIDTHS = {"fast": 1, "balanced": 2, "best": 4}
-"""Of the search."""
-NODES_A_ROW, SPARE_NODES = 96, 256
-ANY_LEEWAY, CLOSE_LEEWAY = 1.0, 0.25
-"""In tolerances, for a copy of the engine's chain."""
+WIDTHS = {"fast": (1, 1), "balanced": (2, 1), "best": (4, 3)}
+"""Of the search: for smooth joints, and for corners."""
+FREEDOM = 20.0
+CLOSE_LEEWAY = 0.25
+"""In tolerances, for a user who has asked for a smaller error."""
 
-_NO_BYTES = np.empty(0, np.uint8)
+_NO_KNOTS = np.empty((0, 3), np.int64)
 
 
 def round_strokes(
     ink: InkBatch, chains: Chains, tolerances: np.ndarray, settings: Mapping[str, Any]
 ) -> Gridded:
     """`tolerances` has one for each stroke. A stroke that has no samples is copied."""
-    search = np.zeros(1, SEARCH)
-    search["width"] = WIDTHS[settings.get("effort", DEFAULT_EFFORT)]
-    search["survey"]["free"] = settings.get("joints") == "free"
-    leeway = 0.0 if {"line", "arc"} <= {*settings.get("models", MODELS)} else ANY_LEEWAY
-    leeway = CLOSE_LEEWAY if settings.get("tradeoff", 1) < DEFAULT_TRADEOFF else leeway
+    samples, rows = np.diff(ink.bounds), np.diff(chains.bounds)
+    sampled = rows > 0
+    sampled[sampled] = chains.rows["last"][chains.bounds[1:][sampled] - 1] == samples[sampled] - 1
+    sampled &= samples > 0
+    leeways = np.where(sampled, _leeway(settings), EXACT) * (rows > 0)
     strokes, pitches = np.zeros((len(chains), COLUMNS), np.int64), np.zeros(len(chains))
-    pieces, knots = _round(
-        search,
-        new_coder(PRICE),
-        _NO_BYTES,
-        np.ascontiguousarray(ink.points).view(complex).reshape(-1),
-        ink.bounds,
-        chains.rows,
-        chains.knots,
-        chains.bounds,
-        tolerances,
-        leeway,
-        strokes,
-        pitches,
+    # These tables are roomy, but memory is only taken up where it is written to.
+    probes = np.empty(MOST_PARTS * samples.max(initial=0), PROBE)
+    points = np.require(ink.points, float, "CW").view(complex).reshape(-1)
+    given = points, ink.bounds, chains.rows, chains.bounds, tolerances, leeways, strokes
+
+    traced, done = [np.empty((0, LAST_SAMPLE + 1), np.int64)], 0 if sampled.any() else len(strokes)
+    while (first := done) < len(strokes):
+        nodes = np.empty(NODES_A_ROW * rows.max() + SPARE_NODES, NODE)
+        pieces = np.empty((len(nodes) + len(points), LAST_SAMPLE + 1), np.int64)
+        tools = _search(settings), new_coder(), probes, nodes
+        done = trace_strokes(*tools, *given, pitches, pieces, first)
+        traced.append(pieces[: strokes[first:done, PIECES].sum()])
+    pieces = np.concatenate(traced)
+
+    if (copied := leeways > 0).any():
+        copies = np.empty((rows[copied].sum(), LAST_SAMPLE + 1), np.int64)
+        if (bad := copy_strokes(np.empty(1, TRIAL), probes, *given, copies)) >= 0:
+            raise BadStroke(bad, "no grid can hold its segments")
+        pieces = _interleaved(copied.repeat(strokes[:, PIECES]), copies, pieces)
+
+    paths = Gridded(strokes, pieces, _NO_KNOTS, pitches)
+    fitted = _fitted_knots(
+        paths, np.flatnonzero(sampled), ink, tolerances, settings.get("keep", TRACKS)
     )
-    if np.isnan(pitches).any():
-        raise BadStroke(int(np.isnan(pitches).argmax()), "no grid can hold its segments")
-    return Gridded(strokes, pieces, knots, pitches)
+    knots = _copied_knots(paths, np.flatnonzero(~sampled & (rows > 0)), chains, tolerances)
+    knots = _interleaved(sampled.repeat(strokes[:, KNOTS:].sum(axis=1)), fitted, knots)
+    return Gridded(strokes, np.ascontiguousarray(pieces[:, :LAST_SAMPLE]), knots, pitches)
 
 
-@kernel(nogil=True)
-def _round(
-    searches: np.ndarray,
-    coders: np.ndarray,
-    data: np.ndarray,
-    points: np.ndarray,
-    bounds: np.ndarray,
-    rows: np.ndarray,
-    given: np.ndarray,
-    row_bounds: np.ndarray,
-    tolerances: np.ndarray,
-    leeway: float,
-    strokes: np.ndarray,
-    pitches: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    most_samples = most_rows = 0
-    for n in range(len(strokes)):
-        most_samples = max(most_samples, bounds[n + 1] - bounds[n])
-        most_rows = max(most_rows, row_bounds[n + 1] - row_bounds[n])
-    # Memory is only taken up where it is written to, which is a small part of this.
-    room = NODES_A_ROW * most_rows + SPARE_NODES if most_samples else most_rows
-    probes, nodes = np.empty(MOST_PARTS * most_samples, PROBE), np.empty(room, NODE)
-    spare, ticks = np.empty((most_samples, 7), np.int64), np.empty(room + most_samples, np.int64)
-    pieces = np.empty((room + len(points) + len(rows), 7), np.int64)
-    knots = np.empty((3 * (len(given) + 2 * len(rows)) + 1, 3), np.int64)
-    piece_count = knot_count = first_given = end_given = 0
-    for n in range(len(strokes)):
-        stroke, tolerance, chain = (
-            strokes[n],
-            tolerances[n],
-            rows[row_bounds[n] : row_bounds[n + 1]],
-        )
-        if len(chain) == 0:
-            continue
-        samples = points[bounds[n] : bounds[n + 1]]
-        if not (chain[0].first == 0 and chain[-1].last == len(samples) - 1):
-            samples = samples[:0]
-        own_nodes = nodes[: NODES_A_ROW * len(chain) + SPARE_NODES]
-        pieces = _with_room(pieces, piece_count, max(len(own_nodes), len(samples)))
-        own = pieces[piece_count:]
-        pitches[n] = grid_stroke(
-            searches[0],
-            coders[0],
-            data,
-            probes,
-            own_nodes,
-            samples,
-            chain,
-            tolerance,
-            leeway,
-            stroke,
-            own,
-            spare,
-        )
-        if math.isnan(pitches[n]):
-            break
-        piece_count, first_given = piece_count + stroke[PIECES], end_given
-        while end_given < len(given) and given[end_given].row < row_bounds[n + 1]:
-            end_given += 1
-        for track in range(3 if len(samples) == 0 else 0):
-            shift, own_given = FINE_TICKS - stroke[LEVEL], given[first_given:end_given]
-            code, heading, total = fine_step(chain, own_given, track, tolerance), 1 + 0j, 0
-            for k in range(stroke[PIECES]):
-                outline = outline_of(piece_in(own[k]), heading)
-                heading, total = headings(outline)[1], total + ticks_in(outline, shift)
-                ticks[k] = total
-            step = step_of(code, track, tolerance)
-            count = copy_track(
-                chain, row_bounds[n], own_given, track, ticks, step, knots[knot_count:]
-            )
-            stroke[STATE + track] = close_track(knots[knot_count : knot_count + count])
-            if stroke[STATE + track] != ABSENT:
-                stroke[STEP + track], stroke[SHIFT + track], stroke[KNOTS + track] = (
-                    code,
-                    shift,
-                    count,
-                )
-                knot_count += count
-    return pieces[:piece_count].copy(), knots[:knot_count].copy()
+def _fitted_knots(
+    paths: Gridded, chosen: np.ndarray, ink: InkBatch, tolerances: np.ndarray, keep: Collection[str]
+) -> np.ndarray:
+    given = (getattr(ink, name) if name in keep else None for name in TRACKS)
+    tracks = tuple(np.empty(0) if values is None else np.array(values, float) for values in given)
+    if not (len(chosen) and any(map(len, tracks))):
+        return _NO_KNOTS
+    strokes, pieces, _, pitches = paths
+    decoded = chains_of(paths, tolerances)
+    samples, most = np.diff(ink.bounds).max() + 3, strokes[:, PIECES].max()
+    by_piece = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
+    stays = np.empty(samples, STAY), np.empty(samples, STAY), np.empty(MOST_STATIONS, STATION)
+    scratch = *by_piece, *stays, np.empty(samples, BOX), np.empty((samples, 2))
+    knots = np.empty((sum(map(len, tracks)) + 15 * len(chosen), 3), np.int64)
+    samples = np.require(ink.points, float, "CW"), tracks, ink.bounds
+    numbers = pitches, strokes, pieces, decoded.bounds
+    count = fit_knots(chosen, *samples, decoded.rows, tolerances, *numbers, scratch, knots)
+    if count <= NO_LATTICE:
+        raise BadStroke(NO_LATTICE - count, "no lattice can hold its time, pressure and width")
+    return knots[:count]
 
 
-@kernel
-def _with_room(table: np.ndarray, used: int, more: int) -> np.ndarray:
-    if used + more <= len(table):
-        return table
-    larger = np.empty((2 * used + more, table.shape[1]), np.int64)
-    for row in range(used):
-        for column in range(table.shape[1]):
-            larger[row, column] = table[row, column]
-    return larger
+def _copied_knots(
+    paths: Gridded, chosen: np.ndarray, chains: Chains, tolerances: np.ndarray
+) -> np.ndarray:
+    rows, given, counts = chains.rows, chains.knots, paths.strokes[:, PIECES]
+    if not len(chosen) or (not len(given) and np.isnan([rows["time"], rows["pressure"]]).all()):
+        return _NO_KNOTS
+    ticks, knots = (
+        np.empty(counts.max(), np.int64),
+        np.empty((len(given) + 6 * len(rows) + 1, 3), np.int64),
+    )
+    source = rows, chains.bounds, given, given["row"].searchsorted(chains.bounds), tolerances
+    numbers = paths.strokes, paths.pieces, np.r_[0, counts.cumsum()]
+    return knots[: copy_knots(chosen, *source, *numbers, ticks, knots)]
+
+
+def _leeway(settings: Mapping[str, Any]) -> float:
+    """None where the search may replace the engine's chain, which ignores these settings."""
+    if settings.get("tradeoff", 1) < DEFAULT_TRADEOFF:
+        return CLOSE_LEEWAY
+    return 0.0 if {"line", "arc"} <= {*settings.get("models", MODELS)} else ANY_LEEWAY
+
+
+def _search(settings: Mapping[str, Any]) -> np.ndarray:
+    search, free = np.zeros(1, SEARCH), settings.get("joints") == "free"
+    search["widths"] = WIDTHS[settings.get("effort", DEFAULT_EFFORT)]
+    search["survey"]["free"], search["survey"]["freedom"] = free, FREEDOM if free else -np.inf
+    return search
+
+
+def _interleaved(from_one: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    if not (len(one) and len(other)):
+        return one if len(one) else other
+    both = np.empty((len(from_one), one.shape[1]), np.int64)
+    both[from_one], both[~from_one] = one, other
+    return both

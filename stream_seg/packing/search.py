@@ -12,12 +12,21 @@ import math
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import dot
 from stream_seg.packing.coder import Coder
-from stream_seg.packing.ink_check import CUSP, SHARP, TRIAL, error_of
+from stream_seg.packing.ink_check import CUSP, GENTLE, TRIAL, error_of
 from stream_seg.packing.outlines import headings, outline_of, resized
-from stream_seg.packing.pieces import END, FREE, NATURAL, Past, Piece, code_piece, put_piece
+from stream_seg.packing.pieces import (
+    FREE,
+    LAST_SAMPLE,
+    NATURAL,
+    Past,
+    Piece,
+    code_piece,
+    no_past,
+    put_piece,
+)
 from stream_seg.packing.successors import (
     JOINT,
     MOST_KEPT,
@@ -32,7 +41,7 @@ from stream_seg.packing.successors import (
     seat_for,
 )
 
-LEVELS, SEATS = 64, 12
+QUEUES, SEATS = 128, 12
 LEVEL_BITS = 4
 CORNER_BITS = 6
 """What a piece from a corner costs over a smooth one. It waits so much longer."""
@@ -44,6 +53,8 @@ LAG = 4.0
 """A corner further than this behind the leader is not worth leaving, unless it is at a cusp."""
 CLEAR = 6.0
 """The search is thorough until it is this far past a dead end."""
+THOROUGH_WIDTH, PATIENCE, MOST_RETREATS = 4, 40, 3
+"""A retreat from a dead end is given so many queues to get past it."""
 NOBODY = -1
 FINISHED = 1e14
 """The merit of a chain that is complete."""
@@ -54,15 +65,18 @@ NODE = np.dtype(
 SEARCH = np.dtype(
     [
         ("survey", SURVEY),
-        ("trial", TRIAL),
-        ("width", int),  # how many chains are extended at each level
+        ("widths", int, (2,)),  # how many chains are extended at a level, each way
         ("nodes", int),  # that have been checked and extended
         ("leader", int),  # the one of them that is furthest along
-        ("level", int),
+        ("furthest", float),
+        ("queue", int),  # the one being served. Each level has one for corners, then a smooth one
+        ("served", int),  # from it so far
+        ("bar", float),  # the survey's, as it was before that
         ("waiting", int),
-        ("seated", int, (2 * LEVELS,)),  # for each level and way of leaving
-        ("merits", float, (2 * LEVELS, SEATS)),
-        ("seats", NODE, (2 * LEVELS * SEATS,)),
+        ("seated", int, (QUEUES,)),
+        ("merits", float, (QUEUES, SEATS)),
+        ("seats", NODE, (QUEUES * SEATS,)),
+        ("trial", TRIAL),
     ],
     align=True,
 )
@@ -74,51 +88,47 @@ def _piece(before: Record, joint: Record) -> Piece:
     return Piece(joint.kind, int(step.real), int(step.imag), joint.bulge, 0, 0, 0)
 
 
+@inlined
+def _past(node: Record) -> Past:
+    return Past(node.past[0], node.past[1], node.past[2], node.past[3], node.past[4])
+
+
 @routine
 def _wait(
     s: Record, way: int, merit: float, joint: Record, parent: int, bits: float, past: Past
 ) -> None:
     level = int((bits + way * CORNER_BITS) / LEVEL_BITS)
-    row = 2 * (min(max(level, s.level + 1), s.level + LEVELS - 1) % LEVELS) + way
-    seat = seat_for(
-        s.merits[row], s.seated[row], SEATS if s.survey.thorough else 2 * s.width + 2, merit
-    )
-    if seat == s.seated[row]:
-        s.seated[row], s.waiting = seat + 1, s.waiting + 1
+    level = min(max(level, s.queue // 2 + 1), (s.queue + QUEUES) // 2 - 1)
+    queue = (2 * level + 1 - way) % QUEUES
+    room = SEATS if s.survey.thorough else 2 * s.widths[way] + 2
+    seat = seat_for(s.merits[queue], s.seated[queue], room, merit)
+    if seat == s.seated[queue]:
+        s.seated[queue], s.waiting = seat + 1, s.waiting + 1
     if seat >= 0:
-        node, s.merits[row, seat] = s.seats[row * SEATS + seat], merit
+        node, s.merits[queue, seat] = s.seats[queue * SEATS + seat], merit
         node.joint, node.bits, node.parent = joint, bits, parent
         node.past[0], node.past[1], node.past[2], node.past[3], node.past[4] = past
 
 
-@routine
-def _extend(
-    s: Record,
-    coder: Coder,
-    data: np.ndarray,
-    probes: np.ndarray,
-    nodes: np.ndarray,
-    index: int,
-    way: int,
-) -> None:
-    survey, node = s.survey, nodes[index]
-    joint, p, beyond = node.joint, node.past, node.joint.along
-    if not survey.thorough:
-        beyond += LEAST_SHARE * (joint.reach - joint.along) if way == SMOOTHLY else 0.0
-        beyond = max(beyond, nodes[s.leader].joint.along)
-    survey.room = MOST_KEPT if survey.thorough else s.width + 1
-    find_successors(survey, probes, joint, way, beyond)
+@merged
+def _extend(s: Record, coder: Coder, probes: np.ndarray, node: Record, way: int) -> None:
+    """Price the successors of the newest node, and let them wait."""
+    survey, joint = s.survey, node.joint
+    beyond = joint.along + (LEAST_SHARE * (joint.reach - joint.along) if way == SMOOTHLY else 0.0)
+    survey.room = MOST_KEPT if survey.thorough else s.widths[SMOOTHLY] + 1
+    find_successors(
+        survey, probes, joint, way, joint.along if survey.thorough else max(beyond, s.furthest)
+    )
     for then in range(2):
         for seat in range(survey.kept[then]):
             after, merit = survey.joints[then * MOST_KEPT + seat], survey.merits[then, seat]
-            coder.bits, past = node.bits + TOLL, Past(p[0], p[1], p[2], p[3], p[4])
-            manner = FREE if survey.free else NATURAL
-            past = code_piece(coder, data, _piece(joint, after), past, manner)[1]
+            coder.bits, manner = node.bits + TOLL, FREE if survey.free else NATURAL
+            past = code_piece(coder, None, _piece(joint, after), _past(node), manner)[1]
             merit = FINISHED - coder.bits if after.edge == survey.probes - 1 else merit
-            _wait(s, then, merit, after, index, coder.bits, past)
+            _wait(s, then, merit, after, s.nodes - 1, coder.bits, past)
 
 
-@routine
+@inlined
 def _is_sound(s: Record, probes: np.ndarray, before: Record, joint: Record) -> bool:
     """Check the piece between two joints, with their feet standing in for the probes outside."""
     outline = resized(outline_of(_piece(before, joint), before.heading), s.survey.grid)
@@ -133,104 +143,104 @@ def _is_sound(s: Record, probes: np.ndarray, before: Record, joint: Record) -> b
 
 
 @routine
-def _clear(s: Record, level: int) -> None:
-    s.level, s.waiting, s.survey.bar[0], s.survey.bar[1] = level, 0, NOWHERE, NOWHERE
-    for row in range(2 * LEVELS):
-        s.seated[row] = 0
+def _clear(s: Record, bits: float) -> None:
+    s.queue, s.served, s.waiting = 2 * int(bits / LEVEL_BITS) - 1, 0, 0
+    s.bar = s.survey.bar[0] = s.survey.bar[1] = NOWHERE
+    for queue in range(QUEUES):
+        s.seated[queue] = 0
 
 
-@routine
+@inlined
 def _begin(s: Record) -> None:
     """Start from each grid point that is near enough to the first sample."""
-    _clear(s, -1)
     survey, joint = s.survey, s.survey.joints[0]
+    s.nodes, s.leader, s.furthest, survey.thorough = 0, 0, 0.0, False
+    _clear(s, 0.0)
     joint.heading, joint.foot, joint.along, joint.edge, joint.bend = 1, 0j, 0.0, 0, CUSP
     for x in range(-1, 2):
         for y in range(-1, 2):
             joint.cell = complex(x, y)
             at = position(survey, joint.cell)
             if dot(at, at) < NEAR and not (survey.closed and joint.cell):
-                _wait(s, SHARPLY, -dot(at, at), joint, NOBODY, 0.0, Past(END, 0, 0, 0, 0))
+                _wait(s, np.int64(SHARPLY), -dot(at, at), joint, np.int64(NOBODY), 0.0, no_past())
 
 
 @inlined
-def _take_level(
-    s: Record, coder: Coder, data: np.ndarray, probes: np.ndarray, nodes: np.ndarray, way: int
-) -> int:
-    """Extend the best chains that wait at this level. Returns one that is complete, if any."""
-    survey, row = s.survey, 2 * (s.level % LEVELS) + way
-    seated, merits, bar = s.seated[row], s.merits[row], survey.bar[way]
-    s.waiting, s.seated[row] = s.waiting - seated, 0
-    wanted = 4 if survey.thorough else s.width - (way == SHARPLY and survey.free and s.width > 1)
-    for _ in range(seated):
-        seat = 0
+def _retreat(s: Record, nodes: np.ndarray, pieces: int) -> None:
+    """Start again, thoroughly, from so many pieces before the leader."""
+    node, s.survey.thorough = nodes[s.leader], True
+    for _ in range(pieces):
+        node = node if node.parent == NOBODY else nodes[node.parent]
+    _clear(s, node.bits)
+    for way in range(2):
+        if node.joint.bend < CUSP if way == SMOOTHLY else node.joint.bend > GENTLE or s.survey.free:
+            _wait(s, way, 0.0, node.joint, node.parent, node.bits, _past(node))
+
+
+@routine
+def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
+    """Make a node of the next chain worth extending. Returns how to leave it, or NOBODY."""
+    survey = s.survey
+    while s.waiting:
+        queue, way = s.queue % QUEUES, 1 - s.queue % 2
+        seated, merits, seat = s.seated[queue], s.merits[queue], 0
         for other in range(1, seated):
             seat = other if merits[other] > merits[seat] else seat
-        merits[seat], node = -math.inf, s.seats[row * SEATS + seat]
+        enough = s.served == (THOROUGH_WIDTH if survey.thorough else s.widths[way])
+        if enough or seated == 0 or merits[seat] == -math.inf:
+            s.waiting, s.seated[queue] = s.waiting - seated, 0
+            s.queue, s.served, s.bar = s.queue + 1, 0, survey.bar[1 - way]
+            continue
+        merits[seat], node = -math.inf, s.seats[queue * SEATS + seat]
         joint = node.joint
         promise = joint.reach if way == SMOOTHLY else joint.along
-        behind = way == SHARPLY and s.nodes > 0 and joint.along < nodes[s.leader].joint.along - LAG
-        if (
-            joint.edge < survey.probes - 1
-            and not survey.thorough
-            and (promise <= bar or (behind and joint.bend < CUSP))
-        ):
+        behind = way == SHARPLY and joint.along < s.furthest - LAG and joint.bend < CUSP
+        if (promise <= s.bar or behind) and joint.edge < survey.probes - 1 and not survey.thorough:
             continue
-        if node.parent != NOBODY and not _is_sound(s, probes, nodes[node.parent].joint, joint):
-            continue
-        if s.nodes == len(nodes):
-            break
-        index, s.nodes = s.nodes, s.nodes + 1
-        nodes[index] = node
-        if joint.edge == survey.probes - 1:
-            return index
-        s.leader = index if joint.along > nodes[s.leader].joint.along else s.leader
-        survey.bar[way] = NOWHERE if survey.thorough else max(survey.bar[way], promise)
-        _extend(s, coder, data, probes, nodes, index, way)
-        wanted -= 1
-        if wanted == 0:
-            break
+        if node.parent == NOBODY or _is_sound(s, probes, nodes[node.parent].joint, joint):
+            if joint.along > s.furthest:
+                s.leader, s.furthest = s.nodes, joint.along
+            nodes[s.nodes], s.nodes, s.served = node, s.nodes + 1, s.served + 1
+            survey.bar[way] = NOWHERE if survey.thorough else max(survey.bar[way], promise)
+            return way
     return NOBODY
 
 
 @routine
-def search(s: Record, coder: Coder, data: np.ndarray, probes: np.ndarray, nodes: np.ndarray) -> int:
-    """The last node of the best chain found, or NOBODY. The survey says where the grid is."""
-    survey = s.survey
-    s.nodes, s.leader, survey.thorough = 0, 0, False
+def search(s: Record, coder: Coder, probes: np.ndarray, nodes: np.ndarray) -> bool:
+    """Whether a chain is found; it ends at the newest node. The survey says where the grid is."""
     _begin(s)
-    dead_end, retreats, patience = -math.inf, 0, 0
+    survey, dead_end, retreats, deadline = s.survey, 0.0, np.int64(0), 0
     while s.nodes < len(nodes):
-        furthest = nodes[s.leader].joint.along if s.nodes else 0.0
-        survey.thorough &= furthest <= dead_end + CLEAR
-        if s.waiting == 0 or (survey.thorough and s.level > patience):
-            retreats = retreats + 1 if survey.thorough else 1
-            if retreats > 3 or s.nodes == 0:
-                break
-            index, dead_end, survey.thorough = s.leader, furthest, True
-            for _ in range(retreats):
-                index = index if nodes[index].parent == NOBODY else nodes[index].parent
-            _clear(s, int(nodes[index].bits / LEVEL_BITS))
-            patience = s.level + 12 + 4 * retreats
-            bend = nodes[index].joint.bend
-            for way in range(int(bend == CUSP), 1 + (bend >= SHARP or survey.free)):
-                _extend(s, coder, data, probes, nodes, index, way)
-        s.level += 1
-        for way in (SHARPLY, SMOOTHLY):
-            last = _take_level(s, coder, data, probes, nodes, way)
-            if last != NOBODY:
-                return last
-    return NOBODY
+        survey.thorough &= s.furthest <= dead_end + CLEAR
+        way = _next_way(s, probes, nodes)
+        if way != NOBODY and nodes[s.nodes - 1].joint.edge == survey.probes - 1:
+            return True
+        if way != NOBODY and not (survey.thorough and s.queue > deadline):
+            _extend(s, coder, probes, nodes[s.nodes - 1], way)
+            continue
+        retreats, dead_end = retreats + 1 if survey.thorough else 1, s.furthest
+        if retreats > MOST_RETREATS or s.nodes == 0:
+            break
+        _retreat(s, nodes, retreats)
+        deadline = s.queue + PATIENCE + 8 * retreats
+    return False
 
 
 @routine
-def read_chain(nodes: np.ndarray, last: int, pieces: np.ndarray) -> tuple[int, complex, float]:
-    """Fill in the pieces up to a node. Returns their count, the cell where they start, and bits."""
-    count, index, bits = 0, last, nodes[last].bits
-    while nodes[index].parent != NOBODY:
-        count, index = count + 1, nodes[index].parent
+def read_chain(
+    nodes: np.ndarray, probes: np.ndarray, most_bits: float, pieces: np.ndarray
+) -> tuple[int, complex]:
+    """Fill in the pieces up to the last node, unless they cost too much.
+
+    Returns their count, and the cell where they start.
+    """
+    count, node = 0, nodes[-1]
+    while node.parent != NOBODY:
+        count, node = count + 1, nodes[node.parent]
+    start, node = node.joint.cell, nodes[-1]
+    count = count if node.bits - TOLL * count <= most_bits else 0
     for k in range(count - 1, -1, -1):
-        node = nodes[last]
         put_piece(pieces[k], _piece(nodes[node.parent].joint, node.joint))
-        last = node.parent
-    return count, nodes[index].joint.cell, bits - TOLL * count
+        pieces[k, LAST_SAMPLE], node = probes[node.joint.edge].sample, nodes[node.parent]
+    return count, start

@@ -9,7 +9,6 @@ from stream_seg.models.jit import inlined, kernel, routine
 from stream_seg.packing import contexts as rows
 from stream_seg.packing.coder import (
     FLAG,
-    READ,
     SIGN,
     Coder,
     begin,
@@ -82,6 +81,17 @@ MEMORY = np.dtype(
 @routine
 def grid_of(level: int, pitch: float, tolerance: float) -> float:
     return (pitch if pitch else COARSEST_GRID * tolerance) / (1 << level)
+
+
+@routine
+def cell_of(point: complex, grid: float) -> complex:
+    return complex(np.rint(point.real / grid), np.rint(point.imag / grid))
+
+
+@inlined
+def place_stroke(stroke: np.ndarray, manner: int, level: int, start: complex, pieces: int) -> None:
+    stroke[MANNER], stroke[LEVEL], stroke[PIECES] = manner, level, pieces
+    stroke[X], stroke[Y] = int(start.real), int(start.imag)
 
 
 @routine
@@ -202,7 +212,7 @@ def code_strokes(
         _code_start(coder, data, memory, stroke, grid)
         x, y, first = stroke[X], stroke[Y], piece_count
         while not coder.damaged:
-            given = coder.job != READ and piece_count - first < stroke[PIECES]
+            given = not coder.reads and piece_count - first < stroke[PIECES]
             piece = piece_in(pieces[piece_count]) if given else NO_PIECE
             piece, past = code_piece(coder, data, piece, past, stroke[MANNER])
             if piece.kind == END:

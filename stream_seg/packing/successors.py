@@ -54,6 +54,7 @@ SURVEY = np.dtype(
         ("grid", float),
         ("probes", int),
         ("free", bool),  # whether a corner may stand anywhere
+        ("freedom", float),  # a blunt one is tried where a smooth piece could not get this far
         ("closed", bool),  # whether the chain must end at the origin
         ("thorough", bool),  # set to get out of a dead end
         ("room", int),  # how many joints are kept for each way of leaving them
@@ -131,7 +132,7 @@ def _offer(
             merit, wanted = reach, reach > max(survey.bar[way], foot.along)
         else:
             merit = foot.along - squared_distance(at, foot.at)
-            allowed = foot.bend >= SHARP or survey.free
+            allowed = foot.bend >= SHARP or reach - foot.along < survey.freedom
             wanted = foot.bend == CUSP or (allowed and foot.along > survey.bar[way])
         seat = seat_for(survey.merits[way], survey.kept[way], survey.room, merit) if wanted else -1
         if seat >= 0:
@@ -198,7 +199,7 @@ def _try(
     if not low * squared * survey.grid <= across <= high * squared * survey.grid:
         return False
     heading = scaled(step * step * joint.heading.conjugate(), 1 / squared)
-    _offer(survey, probes, joint.cell + step, heading, foot, TANGENT, 0)
+    _offer(survey, probes, joint.cell + step, heading, foot, np.int64(TANGENT), np.int64(0))
     return True
 
 
