@@ -14,7 +14,7 @@ from stream_seg.ink import Style
 from stream_seg.models.points import as_points, as_values
 from stream_seg.segment_kinds import Segment
 from stream_seg.settings import TRACKS, Settings
-from stream_seg.tracks.fitter import ABSENT, ONE_STROKE, Fitter, as_readings, compiled_fit
+from stream_seg.tracks.fitter import ONE_STROKE, Fitter, compiled_fit
 from stream_seg.tracks.pending import USUAL_ROOM, Pending
 
 # Small, because a server holds a segmenter for every pen.
@@ -37,7 +37,7 @@ class Segmenter:
         self._tolerance = self.settings.tolerance
         self._tolerances = np.array([self._tolerance])
         self._workspace = Workspace(self.settings, FIRST_CAPACITY)
-        self._pending, self._fitter = Pending(self._tolerance), Fitter(FIRST_CAPACITY)
+        self._pending, self._fitter = Pending(self.settings), Fitter(FIRST_CAPACITY)
         self._highest_pressure = 0.0
         self._has_readings = False
         self._undelivered: list[Segment] = []
@@ -70,7 +70,7 @@ class Segmenter:
         try:
             _pack_point(self._point_bytes, 0, x, y)
             _pack_sample(
-                pending.table, 40 * pending.count, x, y,
+                pending.table_bytes, 40 * pending.count, x, y,
                 nan if time is None else time,
                 nan if pressure is None else pressure,
                 nan if width is None else width,
@@ -99,10 +99,25 @@ class Segmenter:
     ) -> list[Segment]:
         """Take samples in shape (n, 2). Returns the segments that just became final."""
         points = as_points(points)
-        readings = as_readings(len(points), time, pressure, width, self.settings.keep)
-        self._has_readings |= bool(readings)
+        rows = np.empty((len(points), 5))
+        rows.fill(nan)
+        rows[:, :2] = points
+        for column, values in enumerate((time, pressure, width), 2):
+            if values is not None:
+                rows[:, column] = as_values(values, len(points), TRACKS[column - 2])
+                self._has_readings = True
+        return self._take(rows, points)
+
+    def extend_rows(self, rows: np.ndarray) -> list[Segment]:
+        """`extend` for floats in shape (n, 5): x, y, time, pressure and width, NaN if missing."""
+        if not (type(rows) is np.ndarray and rows.dtype == float and rows.shape[1:] == (5,)):
+            raise ValueError("rows must be an array of floats in shape (n, 5)")
+        self._has_readings = True
+        return self._take(rows, rows[:, :2].copy())
+
+    def _take(self, rows: np.ndarray, points: np.ndarray) -> list[Segment]:
         try:
-            self._pending.add(points, readings)
+            self._pending.add(rows)
             if self._workspace.feed(points, self._tolerance, False):
                 self._collect()
             if len(points) > USUAL_ROOM:
@@ -135,12 +150,8 @@ class Segmenter:
         pending, workspace, knots = self._pending, self._workspace, None
         first, highest = pending.first, self._highest_pressure
         if self._has_readings:
-            points, *tracks = pending.columns
-            if self.settings.keep != TRACKS:
-                kept = [name in self.settings.keep for name in TRACKS]
-                tracks = [tracks[k] if kept[k] else ABSENT for k in range(3)]
             knots, first, highest = self._fitter.fit(
-                workspace.rows[:count], (points, *tracks), ONE_STROKE, self._tolerances,
+                workspace.rows[:count], pending.columns, ONE_STROKE, self._tolerances,
                 pending.numbers, first, highest,
             )  # fmt: skip
         segments = as_segments(workspace.row_bytes, count, knots)

@@ -19,6 +19,7 @@ from stream_seg.tracks.fitter import ONE_STROKE, Fitter, as_readings
 
 # Most strokes fit in this many probes, and so take one call into the engine.
 CAPACITY = 8192
+_NUMBERS = (float, int)
 
 
 class _Kit(NamedTuple):
@@ -59,12 +60,13 @@ def segment(
     **settings: Any,
 ) -> list[Segment]:
     """The segments of one stroke, given in shape (n, 2). The other keywords are of `Settings`."""
-    if not (isinstance(tolerance, float | int) and FINEST <= tolerance <= COARSEST):
+    if not (isinstance(tolerance, _NUMBERS) and FINEST <= tolerance <= COARSEST):
         tolerance = Settings(tolerance=tolerance).tolerance
     points, kit, knots = as_points(points), _borrow(settings), None
     workspace = kit.workspace
     count = workspace.feed(points, tolerance, True)
-    if readings := as_readings(len(points), time, pressure, width, kit.keep):
+    if time is not None or pressure is not None or width is not None:
+        readings = as_readings(len(points), time, pressure, width, kit.keep)
         rows, tolerances = workspace.rows[:count], np.array([tolerance], float)
         knots = kit.fitter.fit(rows, (points, *readings), ONE_STROKE, tolerances)[0]
     segments = as_segments(workspace.row_bytes, count, knots)
@@ -160,7 +162,7 @@ def segment_batch(
     readings = as_readings(len(points), time, pressure, width, kit.keep)
     batch[:, 0], batch[:, 1], batch[:, 2] = bounds[:-1], bounds[1:], given
     rows = kit.workspace.feed_strokes(points, batch)
-    if readings:
+    if any(map(len, readings)):
         offsets, tolerances = np.ascontiguousarray(bounds, np.int64), batch[:, 2].copy()
         knots = joined([kit.fitter.fit(rows, (points, *readings), offsets, tolerances)[0]])
     kit.idle.append(kit)

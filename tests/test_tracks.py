@@ -61,6 +61,8 @@ def in_chunks(points, tracks, cuts, previews=False):
 def test_every_interface_gives_the_same_however_the_samples_are_chunked(seed):
     points, tracks = awkward_ink(seed, 300)
     whole, rng = segment(points, 1, **tracks), np.random.default_rng(seed)
+    segmenter, rows = Segmenter(1), np.column_stack([points, *tracks.values()])
+    assert segmenter.extend_rows(rows) + segmenter.pen_up() == whole
     assert in_chunks(points, tracks, range(1, len(points))) == whole
     assert in_chunks(points, tracks, np.sort(rng.integers(0, len(points), 20)), True) == whole
     each = {name: [None, [], values] for name, values in tracks.items()}

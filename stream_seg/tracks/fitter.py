@@ -32,17 +32,11 @@ _NO_ROOM = -1
 def as_readings(
     count: int, time: Any, pressure: Any, width: Any, keep: Collection[str]
 ) -> tuple[np.ndarray, ...]:
-    """The three tracks, with ABSENT for one that is not given or not kept; or none at all."""
-    if time is None and pressure is None and width is None:
-        return ()
-    readings = (
-        ABSENT if time is None or "time" not in keep else as_values(time, count, "time"),
-        ABSENT
-        if pressure is None or "pressure" not in keep
-        else as_values(pressure, count, "pressure"),
-        ABSENT if width is None or "width" not in keep else as_values(width, count, "width"),
+    """The three tracks, with ABSENT for one that is not given or not kept."""
+    return tuple(
+        ABSENT if values is None or name not in keep else as_values(values, count, name)
+        for name, values in (("time", time), ("pressure", pressure), ("width", width))
     )
-    return readings if any(map(len, readings)) else ()
 
 
 @inlined

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.engine.rows import GRID, LONGEST_SPAN
+from stream_seg.settings import TRACKS, Settings
+from stream_seg.tracks.fitter import ABSENT
 
 USUAL_ROOM = 512
 # A segment is final before the pen is five beyond it. So where more distinct samples than this
@@ -16,8 +18,8 @@ MOST_DISTINCT = 7 * LONGEST_SPAN
 class Pending:
     """It keeps the stroke's first sample too, and of a pen at rest only those that matter."""
 
-    def __init__(self, tolerance: float) -> None:
-        self._tolerance = tolerance
+    def __init__(self, settings: Settings) -> None:
+        self._tolerance, self._keep = settings.tolerance, settings.keep
         self._hold(np.empty((0, 5)), np.empty(0, np.int64), 0, USUAL_ROOM)
 
     def _hold(self, held: np.ndarray, numbers: np.ndarray, first: int, room: int) -> None:
@@ -25,28 +27,24 @@ class Pending:
         table = np.empty((count + room, 5))
         table[:count] = held
         numbers = np.concatenate([numbers, np.arange(next_number, next_number + room)])
-        columns = table[:, :2], table[:, 2], table[:, 3], table[:, 4]
+        kept = [table[:, k] if name in self._keep else ABSENT for k, name in enumerate(TRACKS, 2)]
         # No call comes between these, so Ctrl-C cannot.
         self.table = table
         """Rows of x, y, time, pressure and width, of which `count` are filled."""
-        self.columns = columns
+        self.table_bytes = table.data
+        self.columns = (table[:, :2], kept[0], kept[1], kept[2])
         self.numbers = numbers
         """The index in the stroke of each row, and of those to come."""
         self.count = count
         self.first = first
         """The row at which the next segment starts."""
 
-    def add(self, points: np.ndarray, readings: tuple[np.ndarray, ...]) -> None:
-        """A track with no values is missing from these samples."""
-        if self.count + len(points) > len(self.table):
-            self.make_room(len(points))
-        rows = self.table[self.count : self.count + len(points)]
-        rows.fill(math.nan)
-        rows[:, :2] = points
-        for column, values in enumerate(readings, 2):
-            if len(values):
-                rows[:, column] = values
-        self.count += len(points)
+    def add(self, rows: np.ndarray) -> None:
+        if self.count + len(rows) > len(self.table):
+            self.make_room(len(rows))
+        end = self.count + len(rows)
+        self.table[self.count : end] = rows
+        self.count = end
 
     def place_of(self, sample: Any) -> int:
         """The row of the sample with this index in the stroke."""
