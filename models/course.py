@@ -92,6 +92,12 @@ def motion_at(course: Course, t: Any) -> tuple[Any, Any, Any]:
         velocity = course.velocity * turn * turn
         point = course.middle + course.velocity * turn * (2 * sine / course.sweep)
         return point, velocity, velocity * complex(0, course.sweep)
+    return conic_motion_at(course, t)
+
+
+@inlined
+def conic_motion_at(course: Course, t: Any) -> tuple[Any, Any, Any]:
+    """The same where it is known not to be an arc, which makes less code to compile."""
     w, x = course.weight, 2 * t - 1
     half_chord, rise = (course.end - course.start) * 0.5, rise_of(course)
     scale = 2 / (1 + w + (1 - w) * x * x)
@@ -128,5 +134,5 @@ def part(course: Course, t0: float, t1: float) -> Course:
         return line_course(start, end)
     w, x0, x1 = course.weight, 2 * t0 - 1, 2 * t1 - 1
     a, b = math.sqrt(1 + w + (1 - w) * x0 * x0), math.sqrt(1 + w + (1 - w) * x1 * x1)
-    middle = motion_at(course, (t0 * b + t1 * a) / (a + b))[0]
+    middle = conic_motion_at(course, (t0 * b + t1 * a) / (a + b))[0]
     return Course(start, middle, end, (1 + w + (1 - w) * x0 * x1) / (a * b), 0.0, 0j)

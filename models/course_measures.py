@@ -4,8 +4,8 @@ import math
 
 from stream_seg.models.course import (
     Course,
+    conic_motion_at,
     is_straight,
-    motion_at,
     rescaled,
     rise_of,
     size_of,
@@ -36,21 +36,21 @@ def _normalised(course: Course) -> tuple[Course, float]:
 def stride(
     course: Course, t: float, velocity: complex, acceleration: complex, angle: float
 ) -> float:
-    """The next t, over the way to which the velocity changes by about `angle` of itself."""
+    """A conic's next t, by which its velocity has changed by about `angle` of itself."""
     rate = dot(acceleration, acceleration) / (dot(velocity, velocity) + 1e-300)
-    if not course.sweep:  # a conic also changes quickly near the poles of its formula
-        k = (1 - course.weight) / (1 + course.weight)
-        divisor = 1 + k * (2 * t - 1) ** 2
-        rate = max(rate, 8 * abs(k) / (divisor * min(divisor, 1.0)))
+    # It also changes quickly near the poles of its formula.
+    k = (1 - course.weight) / (1 + course.weight)
+    divisor = 1 + k * (2 * t - 1) ** 2
+    rate = max(rate, 8 * abs(k) / (divisor * min(divisor, 1.0)))
     return min(t + max(angle / math.sqrt(rate + 1e-9), LEAST_STRIDE), 1.0)
 
 
 @routine
 def length_between(course: Course, t0: float, t1: float) -> float:
-    """Within one stride."""
+    """Of a conic, within one stride."""
     total = 0.0
     for node, weight in GAUSS:
-        total += weight * norm(motion_at(course, t0 + node * (t1 - t0))[1])
+        total += weight * norm(conic_motion_at(course, t0 + node * (t1 - t0))[1])
     return total * (t1 - t0)
 
 
@@ -62,7 +62,7 @@ def _walk(course: Course, most: float) -> tuple[float, float, float]:
     """
     length = t = 0.0
     while t < 1:
-        _, velocity, acceleration = motion_at(course, t)
+        _, velocity, acceleration = conic_motion_at(course, t)
         ahead = stride(course, t, velocity, acceleration, STRIDE)
         further = length + length_between(course, t, ahead)
         if further > most:
@@ -92,7 +92,7 @@ def parameter_at(course: Course, length: float) -> float:
     t = low
     for _ in range(4):
         short = length / size - before - length_between(course, low, t)
-        t = min(max(t + short / (norm(motion_at(course, t)[1]) + 1e-300), low), high)
+        t = min(max(t + short / (norm(conic_motion_at(course, t)[1]) + 1e-300), low), high)
     return t
 
 
@@ -167,7 +167,7 @@ def descend(
 ) -> tuple[float, float]:
     """A least distance between `low` and `high`, by Newton's method or else by halving."""
     for _ in range(60):
-        at, velocity, acceleration = motion_at(course, t)
+        at, velocity, acceleration = conic_motion_at(course, t)
         away = at - point
         slope, distance2 = dot(away, velocity), dot(away, away)
         low, high = (t, high) if slope < 0 else (low, t)
@@ -186,7 +186,7 @@ def _nearest_on_conic(course: Course, point: complex, enough: float) -> tuple[fl
     # For a point on the conic, this is its very x.
     x = cross(seen, rise) * (1 + w) / (2 * area + (1 - w) * cross(half_chord, seen) or 1.0)
     t = min(max(0.5 + x / 2, 0.0), 1.0)
-    distance = norm(motion_at(course, t)[0] - point)
+    distance = norm(conic_motion_at(course, t)[0] - point)
     if distance < enough:
         return t, distance
     t, distance = descend(course, point, t, -1.0, 2.0)
@@ -206,7 +206,7 @@ def _search(course: Course, point: complex) -> tuple[float, float]:
     best_t, least = _nearer_end(course, point)
     t, before, falling = 0.0, 0.0, False
     while True:
-        at, velocity, acceleration = motion_at(course, t)
+        at, velocity, acceleration = conic_motion_at(course, t)
         rising = dot(at - point, velocity) > 0
         if falling and rising:
             found, distance = descend(course, point, (before + t) / 2, before, t)

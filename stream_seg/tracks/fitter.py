@@ -13,7 +13,7 @@ from stream_seg.engine.rows import KNOT, PRESSURE, SEGMENT, TIME, WIDTH
 from stream_seg.models.course import course_of
 from stream_seg.models.jit import inlined, kernel
 from stream_seg.models.points import as_values
-from stream_seg.tracks.knots import BOX, choose_knots, make_boxes
+from stream_seg.tracks.knots import BOX, ZERO, choose_knots, make_boxes
 from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY, find_stays, may_rest
 
 TIME_BOUND = 0.01  # seconds
@@ -64,7 +64,7 @@ def _fit(
     corners: np.ndarray,
     knots: np.ndarray,
 ) -> tuple[int, int, float]:
-    count = 0
+    count = ZERO
     for k in range(len(rows)):
         row = rows[k]
         offset, tolerance = bounds[row["stroke"]], tolerances[row["stroke"]]

@@ -5,10 +5,11 @@ it would close, a few places for the next knot are tried, and the one that sees 
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, merged
+from stream_seg.models.jit import inlined, routine
 
 BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
 """The polyline must have a value from `under` to `over` somewhere from `low` to `high`."""
@@ -16,9 +17,11 @@ BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
 # A step on the spot counts as this long, so that it has a slope.
 TINY = 1e-9
 TOO_COARSE = -1
+ZERO: Any = np.int64(0)
+"""To count from. Given a plain 0, Numba compiles a routine for that and again for the rest."""
 
 
-@merged
+@routine
 def make_boxes(
     stays: np.ndarray, values: np.ndarray, radius: int, bound: float, boxes: np.ndarray
 ) -> tuple[int, float, float]:
@@ -27,9 +30,9 @@ def make_boxes(
     Returns their count, and the first and last values that are not missing. No box goes past
     the values that the samples have, so no pressure is negative.
     """
-    count, opening, previous, least, most = 0, math.nan, math.nan, math.inf, -math.inf
-    for stay in stays:
-        lowest, highest, before = math.inf, -math.inf, previous
+    count, opening, previous, least, most = ZERO, math.nan, math.nan, math.inf, -math.inf
+    for j in range(len(stays)):
+        stay, lowest, highest, before = stays[j], math.inf, -math.inf, previous
         for i in range(stay["first"], stay["end"]):
             if math.isfinite(values[i]):
                 previous = values[i]
@@ -66,16 +69,24 @@ def _insert(
     box["high"], box["under"], box["over"] = high, under, over
 
 
-@inlined
-def _wedge(
-    boxes: np.ndarray, first: int, end: int, x: float, y: float, least_slope: float
-) -> tuple[int, float, float, float, bool]:
-    """How far one line from (x, y) can get among the boxes from `first` up to `end`.
+class Wedge(NamedTuple):
+    """The lines from one knot that pass a run of boxes."""
 
-    Returns the box that stops it; the least and greatest slope; how far it must rise or fall to
-    have reached every box; and whether the box that stops it lies above.
-    """
-    low, high, rise, fall, above = least_slope, math.inf, 0.0, 0.0, False
+    stop: int
+    """The first box that none of them can pass too."""
+    low: float
+    high: float
+    """The least and greatest slope."""
+    climb: float
+    """How far a line must rise, or fall, to have reached every box."""
+    above: bool
+    """Whether the box that stops them lies above."""
+
+
+@routine
+def _wedge(boxes: np.ndarray, first: int, end: int, x: float, y: float, low: float) -> Wedge:
+    """From (x, y) through the boxes from `first` up to `end`, with a slope of `low` or more."""
+    high, rise, fall, above = math.inf, 0.0, 0.0, False
     while first < end:
         box = boxes[first]
         near, far = max(box["low"] - x, TINY), max(box["high"] - x, TINY)
@@ -86,7 +97,7 @@ def _wedge(
             break
         low, high = max(low, least), min(high, most)
         rise, fall, first = max(rise, under), min(fall, over), first + 1
-    return first, low, high, rise + fall, above
+    return Wedge(first, low, high, rise + fall, above)
 
 
 @inlined
@@ -96,7 +107,40 @@ def _rounded(value: float, step: float, up: bool) -> float:
     return step * (np.ceil(value / step - 1e-9) if up else np.floor(value / step + 1e-9))
 
 
-@merged
+@inlined
+def _on_edge(
+    wedge: Wedge,
+    last: np.void,
+    ahead: np.void,
+    x: float,
+    y: float,
+    trial: int,
+    x_step: float,
+    y_step: float,
+) -> tuple[bool, float, float]:
+    """Whether a knot can follow the `last` box passed, and where, for `trial` from 0 to 3.
+
+    The places are on the wedge's edges, where these have just reached every box or leave the last.
+    """
+    upper, early = wedge.above == (trial < 2), trial % 2 == 1
+    slope, climb = wedge.high if upper else wedge.low, wedge.climb
+    run = max(last["low"] - x, climb / slope if climb else 0.0)
+    if not early:
+        edge = last["over"] if slope > 0 else last["under"]
+        run = max(run, min(last["high"] - x, (edge - y) / slope if slope else math.inf))
+    at = _rounded(x + run, x_step, early) if run > TINY else x
+    run = max(at - x if x_step else run, TINY)
+    over = min(y + wedge.high * run, max(last["over"], ahead["over"]))
+    under = max(y + wedge.low * run, min(last["under"], ahead["under"]))
+    over = min(over, y + climb) if climb < 0 else over
+    under = max(under, y + climb) if climb > 0 else under
+    value = _rounded(over if upper else under, y_step, not upper)
+    slack = 1e-9 * abs(value - y)
+    between = last["low"] - TINY <= at <= ahead["high"] + TINY
+    return between and under - slack <= value <= over + slack, at, value
+
+
+@routine
 def choose_knots(
     boxes: np.ndarray, x: float, y: float, x_step: float, y_step: float, knots: np.ndarray
 ) -> int:
@@ -104,47 +148,27 @@ def choose_knots(
 
     The polyline ends in the last box, which is a point if its end is fixed. It does not fall
     unless it has to. With steps above zero, knots lie on their multiples, or the result is
-    TOO_COARSE. There are fewer knots than boxes.
+    TOO_COARSE. There are no more knots than boxes.
     """
-    least_slope, floor = 0.0, y
-    for box in boxes:
-        least_slope, floor = least_slope if box["over"] >= floor else -math.inf, box["over"]
-    count, first, end = 0, 0, len(boxes)
-    stop, low, high, climb, above = _wedge(boxes, first, end, x, y, least_slope)
-    while stop < end:
-        best, best_x, best_y = (-1, 0.0, 0.0, 0.0, False), x, y
-        last, ahead = boxes[max(stop - 1, first)], boxes[stop]
-        for trial in range(TRIALS if stop > first else 0):
-            upper, early = above == (trial < 2), trial % 2 == 1
-            slope = high if upper else low
-            # Along this edge of the wedge: where it has reached every box, or leaves the last.
-            run = max(last["low"] - x, climb / slope if climb else 0.0)
-            if not early:
-                edge = last["over"] if slope > 0 else last["under"]
-                run = max(run, min(last["high"] - x, (edge - y) / slope if slope else math.inf))
-            at = _rounded(x + run, x_step, early) if run > TINY else x
-            run = max(at - x, TINY) if x_step else max(run, TINY)
-            over = min(y + high * run, max(last["over"], ahead["over"]))
-            under = max(y + low * run, min(last["under"], ahead["under"]))
-            over, under = (
-                over if climb >= 0 else min(over, y + climb),
-                under if climb <= 0 else max(under, y + climb),
-            )
-            value = _rounded(over if upper else under, y_step, not upper)
-            slack = 1e-9 * abs(value - y)
-            if (
-                under - slack <= value <= over + slack
-                and last["low"] - TINY <= at <= ahead["high"] + TINY
-            ):
+    count, first, end, least_slope, floor = 0, ZERO, len(boxes), 0.0, y
+    for k in range(end):
+        least_slope = least_slope if boxes[k]["over"] >= floor else -math.inf
+        floor = boxes[k]["over"]
+    wedge = _wedge(boxes, first, end, x, y, least_slope)
+    while wedge.stop < end:
+        stop, best, best_x, best_y = wedge.stop, wedge, x, y
+        last = boxes[max(stop - 1, first)]
+        for trial in range(4 if stop > first else 0):
+            fits, at, value = _on_edge(wedge, last, boxes[stop], x, y, trial, x_step, y_step)
+            if fits and best.stop < end:
                 seen = _wedge(boxes, stop, end, at, value, least_slope)
-                if seen[0] > max(best[0], stop):
+                if seen.stop > best.stop:
                     best, best_x, best_y = seen, at, value
-                if seen[0] == end:
-                    break
-        if best[0] < 0 and stop > first + 1:
-            stop, low, high, climb, _ = _wedge(boxes, first, stop - 1, x, y, least_slope)
-            continue
-        if best[0] < 0:
+        if best.stop == stop:
+            if stop > first + 1:  # with one box fewer the wedge is wider
+                shorter = _wedge(boxes, first, stop - 1, x, y, least_slope)
+                wedge = Wedge(shorter.stop, shorter.low, shorter.high, shorter.climb, wedge.above)
+                continue
             if x_step or y_step:
                 return TOO_COARSE
             # Only rounding leads here. Go to the box itself.
@@ -152,9 +176,5 @@ def choose_knots(
             stop = first + 1
             best = _wedge(boxes, stop, end, best_x, best_y, least_slope)
         knots[count, 0], knots[count, 1] = best_x, best_y
-        count, first, x, y = count + 1, stop, best_x, best_y
-        stop, low, high, climb, above = best
+        count, first, x, y, wedge = count + 1, stop, best_x, best_y, best
     return count
-
-
-TRIALS = 2

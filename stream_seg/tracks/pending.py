@@ -1,6 +1,7 @@
 """The samples of a moving pen whose segments are not final yet."""
 
 import math
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ class Pending:
         self._hold(self.table[kept], self.numbers[kept], min(self.first, 1), room)
 
     def _telling(self) -> np.ndarray:
-        """Of each stay, the samples that its boxes are made from: its ends and its extremes."""
+        """Of each stay, its ends; and of each track its first, last, least and greatest value."""
         held = self.table[self.first : self.count]
         cells = np.rint((held[:, :2] - self.table[0, :2]) * (GRID / self._tolerance))
         starts = np.flatnonzero(np.r_[True, (cells[1:] != cells[:-1]).any(axis=1)])
@@ -82,9 +83,10 @@ class Pending:
         sizes = np.diff(starts, append=len(held))
         telling, stays = np.zeros(len(held), bool), np.repeat(np.arange(len(starts)), sizes)
         telling[starts] = telling[starts + sizes - 1] = True
-        for column in held.T[2:]:
+        for column in held.T[2:] if len(starts) < len(held) else ():
             values = np.where(np.isfinite(column), column, math.nan)
-            for extreme in (np.fmin, np.fmax):
-                found = np.flatnonzero(values == extreme.reduceat(values, starts)[stays])
+            known_rows = np.where(np.isfinite(column), np.arange(len(held)), math.nan)
+            for keys, extreme in product((values, known_rows), (np.fmin, np.fmax)):
+                found = np.flatnonzero(keys == extreme.reduceat(keys, starts)[stays])
                 telling[found[np.diff(stays[found], prepend=-1) > 0]] = True
         return telling

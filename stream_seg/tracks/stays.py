@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from stream_seg.engine.rows import GRID, LONGEST_SPAN
-from stream_seg.models.course import Course, is_straight, motion_at, rescaled
+from stream_seg.models.course import Course, conic_motion_at, is_straight, motion_at, rescaled
 from stream_seg.models.course_measures import (
     STRIDE,
     beside_arc,
@@ -17,7 +17,7 @@ from stream_seg.models.course_measures import (
     length_between,
     stride,
 )
-from stream_seg.models.jit import inlined, merged
+from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, norm
 
 # One and two tolerances, less some room for rounding and for those who measure length roughly.
@@ -31,7 +31,7 @@ STATION = np.dtype([("t", float), ("along", float), ("at", complex), ("velocity"
 MOST_STATIONS = 512  # a conic that is folded flat takes about 200
 
 
-@merged
+@routine
 def find_stays(
     course: Course,
     points: np.ndarray,
@@ -156,7 +156,7 @@ def _survey(course: Course, stations: np.ndarray) -> tuple[float, float]:
     """Fill in a conic's stations. Returns its length, and a bound on its curvature."""
     t = along = sharpest = 0.0
     for k in range(len(stations)):
-        at, velocity, acceleration = motion_at(course, t)
+        at, velocity, acceleration = conic_motion_at(course, t)
         station = stations[k]
         station["t"], station["along"], station["at"], station["velocity"] = t, along, at, velocity
         # This is the curvature unless it is folded flat, when that is zero even next to the tip.
@@ -186,7 +186,7 @@ def _foot_on_conic(
             guess = low + (high - low) * slope / (slope - next_slope)
             t = descend(course, point, guess, low, high)[0]
         if square or t == 1 or (k == start and slope >= 0):
-            at, velocity, acceleration = motion_at(course, t)
+            at, velocity, acceleration = conic_motion_at(course, t)
             foot, distance = here["along"] + length_between(course, low, t), norm(at - point)
             inside = cross(velocity, point - at) * cross(velocity, acceleration) > 0
             spread = (1.0 if inside else 1 + distance * sharpest) if square else math.inf

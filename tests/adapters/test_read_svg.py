@@ -73,7 +73,8 @@ def test_only_what_can_be_seen_is_ink(read):
         f'<rect width="100%" height="100%" fill="#ffffee"/><g {PEN}><defs>{line}</defs>'
         + "".join(f"<{tag}>{line}</{tag}>" for tag in ("clipPath", "mask", "marker", "pattern"))
         + f'<g display="none">{line}</g><g visibility="hidden">{line}</g>'
-        + f'<g stroke="none">{line}</g><symbol id="s">{line}</symbol><use xlink:href="#s" x="1" y="2"/></g>'
+        + f'<g stroke="none">{line}</g>'
+        + f'<symbol id="s">{line}</symbol><use xlink:href="#s" x="1" y="2"/></g>'
         + '<text>a<tspan>b</tspan></text><image href="a.png"/><rect width="2" height="1"/>'
     )
     assert points_of(drawing) == [[[1, 2], [6, 2]], [[0, 0], [2, 0], [2, 1], [0, 1], [0, 0]]]
