@@ -1,4 +1,7 @@
-"""All that packing asks of the engine: probes on the ink, and its check of the guarantee."""
+"""All that packing asks of the engine: where ink is sharp, and the check of the guarantee.
+
+Lengths are in tolerances, from the stroke's first sample.
+"""
 
 import math
 from typing import Any
@@ -6,111 +9,101 @@ from typing import Any
 import numpy as np
 
 from stream_seg.engine.check import can_end_at, sweep
+from stream_seg.engine.intake import ink_between
 from stream_seg.engine.state import LIMIT, PIECE, store
 from stream_seg.models import curve as models
 from stream_seg.models.curve import Curve
-from stream_seg.models.jit import routine
+from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, squared_distance
 from stream_seg.packing.outlines import Outline, headings
 from stream_seg.packing.pieces import ARC, CONIC
 
-PROBE = np.dtype([("at", complex), ("along", float), ("sample", int), ("bend", int)], align=True)
-GENTLE, SHARP, PEAK, CUSP = range(4)
+GENTLE, DOUBTFUL, SHARP, PEAK, CUSP = range(5)
+"""How the ink bends at a probe. It is DOUBTFUL where it is too near an end to tell, or jitters
+back. A PEAK is the sharpest probe of a corner. No piece runs past a CUSP, or past the last probe."""
+LONGEST_SLIP, RETRACING = 2.0, math.cos(math.radians(30))
+"""Ink that goes this far back on itself has a cusp, though the engine's arms may span it."""
 SPACING, MOST_PARTS = 4.3, 6
+"""A long edge gets further probes this far apart, so that quick tests see an arc bulge from it."""
+
+
+PROBE = np.dtype([("at", complex), ("along", float), ("sample", int), ("bend", int)], align=True)
 TRIAL = PIECE
+ARM, LONGEST_ARM, SAME_CORNER, JUDGED_SPACING = 3.0, 256, 1.9, 0.47
+LEAST_SHARPNESS, CUSP_SHARPNESS = (1 - math.cos(math.radians(turn)) for turn in (40.5, 119))
+
+
+@inlined
+def arm_end(probes: np.ndarray, probe: int, direction: int, bound: int) -> int:
+    """The first probe that is an arm away, going in this direction; or one past `bound`."""
+    at, end = probes[np.uint64(probe)].at, probe + direction
+    while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < ARM * ARM:
+        end += direction
+    return end
+
+
+@inlined
+def _arm(probes: np.ndarray, probe: int, end: int, direction: int) -> complex:
+    at = probes[np.uint64(probe)].at
+    near, far = probes[np.uint64(end - direction)].at - at, probes[np.uint64(end)].at - at
+    if near == 0:
+        return far
+    inside, outside = norm(near), norm(far)
+    return scaled(near, outside - ARM) + scaled(far, ARM - inside)
 
 
 @routine
-def _arm(probes, count, i, step):
-    j = i
-    while 0 <= j + step < count and squared_distance(probes[j + step].at, probes[i].at) < 9:
-        j += step
-    if not 0 <= j + step < count:
-        return 0j
-    near, far = norm(probes[j].at - probes[i].at), norm(probes[j + step].at - probes[i].at)
-    return (
-        probes[j].at
-        - probes[i].at
-        + scaled(probes[j + step].at - probes[j].at, (3 - near) / (far - near))
-    )
-
-
-@routine
-def fill_probes(points, tolerance, probes):
-    count = 1
-    probes[0].at, probes[0].along, probes[0].sample = 0j, 0.0, 0
+def fill_probes(points: np.ndarray, tolerance: float, probes: np.ndarray) -> int:
+    """Returns how many there are."""
+    count, before = 1, probes[0]
+    before.at, before.along, before.sample, before.bend = 0j, 0.0, 0, GENTLE
     for k in range(1, len(points)):
-        at = scaled(points[k] - points[0], 1 / tolerance)
-        a, along = probes[count - 1].at, probes[count - 1].along
-        length, before = norm(at - a), probes[count - 1].sample
-        parts = math.ceil(min(length / SPACING, MOST_PARTS))
+        step = scaled(points[k] - points[0], 1 / tolerance) - before.at
+        length = norm(step)
+        parts = math.ceil(min(length / SPACING, MOST_PARTS)) if length > 1e-6 else 0
         for part in range(1, parts + 1):
-            p = probes[count]
-            p.at, p.along, p.sample = (
-                a + scaled(at - a, part / parts),
-                along + length * part / parts,
-                before,
-            )
-            count += 1
-        probes[count - 1].sample = k
-    best, best_cos = -1, 1.0
-    for i in range(count):
-        probes[i].bend = GENTLE
-        cos = 1.0
-        if i == 0 or probes[i].sample > probes[i - 1].sample:
-            a, b = _arm(probes, count, i, -1), _arm(probes, count, i, 1)
-            if a != 0 and b != 0:
-                cos = -dot(a, b) / (norm(a) * norm(b))
-            else:
-                probes[i].bend = SHARP
-        if best >= 0 and (squared_distance(probes[best].at, probes[i].at) > 4 or i == count - 1):
-            probes[best].bend = CUSP if best_cos < -0.5 else PEAK
-            best, best_cos = -1, 1.0
-        if cos < 0.76:
-            probes[i].bend = SHARP
-        if cos < min(best_cos, 0.76):
-            best, best_cos = i, cos
-    probes[count - 1].bend = CUSP
+            probe, share, count = probes[count], part / parts, count + 1
+            probe.at, probe.along = before.at + scaled(step, share), before.along + length * share
+            probe.sample, probe.bend = k - 1, GENTLE
+        before = probes[count - 1]
+        before.sample = k
     return count
 
 
-@routine
-def _implicit(outline: Outline, start: complex) -> Curve:
-    kind, end, control, weight = outline
-    slope = left_of(headings(outline)[0])
-    if kind == ARC:
-        return Curve(start, 0.0, slope, -0.5 / dot(slope, control), 0j)
-    if kind != CONIC or control + control == end:
-        return Curve(start, 0.0, slope, 0.0, 0j)
-    # With a along the half chord and b up to the shoulder, a² + (1 − g)b² + gb = 1.
-    half = scaled(end, 0.5)
-    area, g = cross(half, control - half), 2 * weight / (1 + weight)
-    a, b = scaled(left_of(half - control), 1 / area), scaled(left_of(half), 1 / area)
-    bend, stretch = (dot(a, a) + (1 - g) * dot(b, b)) / 2, scaled(a * a + scaled(b * b, 1 - g), 0.5)
-    return models.running_with(Curve(start, 0.0, scaled(b, g) - a - a, bend, stretch), slope)
+@inlined
+def _sharpness(probes: np.ndarray, here: int) -> float:
+    """As the engine measures it; NaN where that is unknown."""
+    first, last = max(here - LONGEST_ARM, 0), min(here + LONGEST_ARM, len(probes) - 1)
+    backwards, forwards = np.int64(-1), np.int64(1)
+    behind, ahead = arm_end(probes, here, backwards, first), arm_end(probes, here, forwards, last)
+    if behind < first or ahead > last:
+        return math.nan
+    back, forth = _arm(probes, here, behind, backwards), _arm(probes, here, ahead, forwards)
+    return 1 + dot(back, forth) / math.sqrt(dot(back, back) * dot(forth, forth))
 
 
 @routine
-def error_of(
-    trial: Any, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
-) -> float:
-    """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
-    if squared_distance(start, probes[first].at) > LIMIT * LIMIT:
-        return math.inf
-    store(trial.curve, _implicit(outline, start))
-    trial.first, trial.last = first, last
-    trial.model = (
-        models.CIRCLE
-        if outline.kind == ARC
-        else models.CONIC
-        if outline.kind == CONIC
-        else models.LINE
-    )
-    if not can_end_at(trial, probes, start + outline.end):
-        return math.inf
-    if outline.kind == ARC and abs(sweep(trial) - outline.amount) > 1:
-        return math.inf
-    return trial.error
+def mark_bends(probes: np.ndarray) -> None:
+    last, judged, peak, peak_sharpness = len(probes) - 1, 0, np.int64(0), 0.0
+    for here in range(1, last + 1):
+        probe = probes[here]
+        if peak and (here == last or ink_between(probes, peak, here) > SAME_CORNER):
+            probes[peak].bend = CUSP if peak_sharpness > CUSP_SHARPNESS else PEAK
+            peak, peak_sharpness = 0, 0.0
+        is_sample = probe.sample > probes[here - 1].sample
+        if is_sample and squared_distance(probe.at, probes[judged].at) >= JUDGED_SPACING**2:
+            judged, sharpness = here, _sharpness(probes, here)
+            came, goes = probe.at - probes[here - 1].at, probes[min(here + 1, last)].at - probe.at
+            back, lengths = -dot(came, goes), (norm(came), norm(goes))
+            if min(lengths) > LONGEST_SLIP and back > RETRACING * lengths[0] * lengths[1]:
+                probe.bend, peak, peak_sharpness = CUSP, 0, 0.0
+            elif sharpness >= LEAST_SHARPNESS:
+                probe.bend = SHARP
+                if sharpness > peak_sharpness:
+                    peak, peak_sharpness = here, sharpness
+            elif math.isnan(sharpness) or back > 0:
+                probe.bend = DOUBTFUL
+    probes[last].bend = CUSP
 
 
 @routine
@@ -119,3 +112,42 @@ def probe_of(probes: np.ndarray, first: int, sample: int) -> int:
     while probes[first].sample < sample:
         first += 1
     return first
+
+
+@inlined
+def _implicit(outline: Outline, start: complex) -> tuple[Curve, int]:
+    """The curve and the model by which the engine knows an outline."""
+    kind, end, control, weight = outline
+    slope = left_of(headings(outline)[0])
+    if kind == ARC:
+        return Curve(start, 0.0, slope, -0.5 / dot(slope, control), 0j), models.CIRCLE
+    if kind != CONIC or control + control == end:
+        return Curve(start, 0.0, slope, 0.0, 0j), models.LINE
+    # With a along the half chord and b up to the shoulder, a² + (1 − g)b² + gb = 1.
+    half = scaled(end, 0.5)
+    area, g = cross(half, control - half), 2 * weight / (1 + weight)
+    a, b = scaled(left_of(half - control), 1 / area), scaled(left_of(half), 1 / area)
+    bend, stretch = (dot(a, a) + (1 - g) * dot(b, b)) / 2, scaled(a * a + scaled(b * b, 1 - g), 0.5)
+    conic = Curve(start, 0.0, scaled(b, g) - a - a, bend, stretch)
+    return models.running_with(conic, slope), models.CONIC
+
+
+@routine
+def error_of(
+    trial: Any, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
+) -> float:
+    """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
+    is_dot = outline.kind < ARC and outline.end == 0
+    for probe in range(first, last + 1 if is_dot else first + 1):
+        if not squared_distance(start, probes[probe].at) <= LIMIT * LIMIT:
+            return math.inf
+    if is_dot:
+        return 0.0
+    curve, model = _implicit(outline, start)
+    store(trial.curve, curve)
+    trial.first, trial.last, trial.model = first, last, model
+    if not can_end_at(trial, probes, start + outline.end):
+        return math.inf
+    return (
+        math.inf if outline.kind == ARC and abs(sweep(trial) - outline.amount) > 1 else trial.error
+    )

@@ -27,7 +27,7 @@ from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY
 
 WIDTHS = {"fast": (1, 1), "balanced": (2, 1), "best": (4, 3)}
 """Of the search: for smooth joints, and for corners."""
-FREEDOM = 20.0
+FREEDOM = 8.0
 CLOSE_LEEWAY = 0.25
 """In tolerances, for a user who has asked for a smaller error."""
 

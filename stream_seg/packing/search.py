@@ -51,8 +51,8 @@ LEAST_SHARE = 0.4
 """A smooth piece goes at least this share of the way that it could."""
 LAG = 4.0
 """A corner further than this behind the leader is not worth leaving, unless it is at a cusp."""
-CLEAR = 6.0
-"""The search is thorough until it is this far past a dead end."""
+CLEAR = 5.0
+"""The search is thorough until it is this far past a dead end, and looks three times as far."""
 THOROUGH_WIDTH, PATIENCE, MOST_RETREATS = 4, 40, 3
 """A retreat from a dead end is given so many queues to get past it."""
 NOBODY = -1
@@ -210,16 +210,17 @@ def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
 def search(s: Record, coder: Coder, probes: np.ndarray, nodes: np.ndarray) -> bool:
     """Whether a chain is found; it ends at the newest node. The survey says where the grid is."""
     _begin(s)
-    survey, dead_end, retreats, deadline = s.survey, 0.0, np.int64(0), 0
+    survey, retreats, deadline = s.survey, np.int64(0), 0
     while s.nodes < len(nodes):
-        survey.thorough &= s.furthest <= dead_end + CLEAR
+        survey.thorough &= s.furthest <= survey.horizon - 2 * CLEAR
         way = _next_way(s, probes, nodes)
         if way != NOBODY and nodes[s.nodes - 1].joint.edge == survey.probes - 1:
             return True
         if way != NOBODY and not (survey.thorough and s.queue > deadline):
             _extend(s, coder, probes, nodes[s.nodes - 1], way)
             continue
-        retreats, dead_end = retreats + 1 if survey.thorough else 1, s.furthest
+        retreats = retreats + 1 if survey.thorough else 1
+        survey.horizon = s.furthest + 3 * CLEAR
         if retreats > MOST_RETREATS or s.nodes == 0:
             break
         _retreat(s, nodes, retreats)

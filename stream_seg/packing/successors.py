@@ -12,7 +12,7 @@ import numpy as np
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance, unit
 from stream_seg.packing.coder import bit_length
-from stream_seg.packing.ink_check import CUSP, GENTLE, LIMIT, PEAK, SHARP
+from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, LIMIT, PEAK, SHARP
 from stream_seg.packing.pieces import (
     ARC,
     BULGE,
@@ -57,6 +57,8 @@ SURVEY = np.dtype(
         ("freedom", float),  # a blunt one is tried where a smooth piece could not get this far
         ("closed", bool),  # whether the chain must end at the origin
         ("thorough", bool),  # set to get out of a dead end
+        ("horizon", float),  # and then nothing is sought further along than this
+        ("least_bend", int),  # at which a corner may stand
         ("room", int),  # how many joints are kept for each way of leaving them
         ("bar", float, (2,)),  # the merit that one must have
         ("kept", int, (2,)),
@@ -132,7 +134,7 @@ def _offer(
             merit, wanted = reach, reach > max(survey.bar[way], foot.along)
         else:
             merit = foot.along - squared_distance(at, foot.at)
-            allowed = foot.bend >= SHARP or reach - foot.along < survey.freedom
+            allowed = foot.bend >= survey.least_bend or reach - foot.along < survey.freedom
             wanted = foot.bend == CUSP or (allowed and foot.along > survey.bar[way])
         seat = seat_for(survey.merits[way], survey.kept[way], survey.room, merit) if wanted else -1
         if seat >= 0:
@@ -219,6 +221,7 @@ def find_successors(
     They are sought where the ink crosses a loose ring, and where it is sharpest.
     """
     survey.kept[0] = survey.kept[1] = 0
+    survey.least_bend = DOUBTFUL if survey.thorough else SHARP
     start, back, steps = position(survey, joint.cell), joint.heading.conjugate(), 1 / survey.grid
     room, low, high, misses = LIMIT * steps, -1.0, 1.0, 0
     # The edge a–b of the ink, in steps of the grid from the joint.
@@ -245,13 +248,15 @@ def find_successors(
                         ):
                             close = probes[k if share > 0.5 else k - 1]
                             gap = squared_distance(close.at, position(survey, joint.cell + step))
-                            bend = SHARP if close.bend >= SHARP and gap < NEAR else GENTLE
+                            bend = min(close.bend, SHARP) if gap < NEAR else GENTLE
                             at = start + scaled(z, survey.grid)
                             foot = Foot(at, along + share * length, k - 1, bend)
                             if _try(survey, probes, joint, way, step, foot, low, high):
                                 misses = 0
                 ring = _next_ring(survey, ring)
-        peak = probe.bend >= (SHARP if survey.thorough else PEAK) and probe.along > beyond
+        peak = (
+            probe.bend >= (survey.least_bend if survey.thorough else PEAK) and probe.along > beyond
+        )
         if peak or probe.bend == CUSP:
             foot, misses = Foot(probe.at, probe.along, k, probe.bend), misses + 1
             closing = survey.closed and k == survey.probes - 1
@@ -266,6 +271,11 @@ def find_successors(
         if way == SMOOTHLY:
             low, high = _narrowed((probe.at - start) * back, low, high)
         given_up = way == SHARPLY and misses >= MOST_MISSES * (1 + 2 * survey.thorough)
-        if probe.bend == CUSP or low > high or given_up:
+        if (
+            probe.bend == CUSP
+            or low > high
+            or given_up
+            or (survey.thorough and probe.along > survey.horizon)
+        ):
             break
         a, along = b, probe.along
