@@ -54,11 +54,11 @@ def measure(tab, strokes):
     median, worst = np.percentile(tab.page.evaluate("latencies"), [50, 99])
 
     tab.settle(total)
-    numbers = tab.count("numbers")
+    kinds = tab.kinds()
 
     def change_tolerance():
         tab.page.fill("#tolerance", "1")
-        tab.until(f"count('numbers') !== {numbers}")
+        tab.until(f"count('line-count') !== {kinds[0]} || count('arc-count') !== {kinds[1]}")
         tab.next_frame()
 
     def undo():
@@ -66,7 +66,7 @@ def measure(tab, strokes):
         tab.until(f"count('samples') < {total}")
         tab.next_frame()
 
-    waits = map(milliseconds, (change_tolerance, tab.download, undo))
+    waits = map(milliseconds, (change_tolerance, tab.download, lambda: tab.download("save"), undo))
     return f"{median:.0f}", f"{worst:.0f}", *waits
 
 
@@ -83,8 +83,8 @@ def main():
     rows = []
     with running_pad() as pad, chromium_at(path) as browser:
         for name, strokes in pages.items():
-            with browser.new_context(viewport={"width": 1280, "height": 820}) as context:
+            with browser.new_context(viewport={"width": 1280, "height": 880}) as context:
                 tab = Tab(context.new_page(), pad.address)
                 rows.append([name, *measure(tab, [*map(on_paper, strokes)])])
-    header = ["latency, median", "latency, 99%", "new tolerance", "SVG download", "undo"]
+    header = ["latency, median", "latency, 99%", "new tolerance", "SVG", "save", "undo"]
     print_table(["already drawn", *(f"{name} (ms)" for name in header)], rows)

@@ -10,20 +10,24 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 PATIENCE = 60_000  # milliseconds, for a loaded machine
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+QUIET += ["--disable-background-networking", "--disable-component-update"]
 
 
 @contextmanager
 def chromium_at(path):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         yield browser
         browser.close()
 
 
 @contextmanager
-def running_pad(*arguments, options=("--port", "0", "--no-browser"), **popen):
+def running_pad(
+    *arguments, options=("--port", "0", "--no-browser"), script=("-m", "stream_seg"), **popen
+):
     """The process, with its `address`."""
-    command = [sys.executable, "-m", "stream_seg", "pad", *options, *map(str, arguments)]
+    command = [sys.executable, *script, "pad", *options, *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **popen) as process:
         try:
             said = ""
@@ -32,9 +36,34 @@ def running_pad(*arguments, options=("--port", "0", "--no-browser"), **popen):
                 assert line, said
                 said += line
             process.address = found[0]
+            process.port = process.address.rstrip("/").rpartition(":")[2]
             yield process
         finally:
             process.terminate()
+
+
+def complaints(pad):
+    return [said for said in pad.stderr if not said.startswith("compiling")]
+
+
+def waiting_for(condition):
+    """A script that ends when this holds. Playwright's own waiting needs `eval`, which the page's
+    policy forbids.
+    """
+    return f"""(async () => {{
+        const $ = (id) => document.getElementById(id);
+        const count = (id) => Number($(id).textContent.replaceAll(",", ""));
+        const isBlank = (c) => !c.getContext("2d").getImageData(0, 0, c.width, c.height).data
+            .some(Boolean);
+        const deadline = performance.now() + {PATIENCE};
+        while (!({condition})) {{
+            if (performance.now() > deadline) throw Error(document.body.innerText);
+            await new Promise((resume) => setTimeout(resume, 10));
+        }}
+    }})()"""
+
+
+READY = "$('hint').textContent || count('samples') || !$('clear').disabled"
 
 
 class Tab:
@@ -45,21 +74,10 @@ class Tab:
         self.cdp = page.context.new_cdp_session(page)
         page.set_default_timeout(PATIENCE)
         page.goto(address)
-        self.until("$('hint').textContent || !$('clear').disabled")
+        self.until(READY)
 
     def until(self, condition):
-        """Playwright's own waiting needs `eval`, which the page's policy forbids."""
-        self.page.evaluate(
-            f"""async () => {{
-                const $ = (id) => document.getElementById(id);
-                const count = (id) => Number($(id).textContent.replaceAll(",", ""));
-                const deadline = performance.now() + {PATIENCE};
-                while (!({condition})) {{
-                    if (performance.now() > deadline) throw Error(document.body.innerText);
-                    await new Promise((resume) => setTimeout(resume, 5));
-                }}
-            }}"""
-        )
+        self.page.evaluate(waiting_for(condition))
 
     def next_frame(self):
         self.page.evaluate("new Promise(requestAnimationFrame).then(() => {})")
@@ -68,16 +86,22 @@ class Tab:
         """Wait until this many samples are in final segments, and nothing is previewed."""
         self.until(f"count('samples') === {samples}")
         self.next_frame()
-        self.until(f"count('samples') === {samples} && !{_pixels('moving')}.some(Boolean)")
+        self.until(f"count('samples') === {samples} && isBlank($('moving'))")
 
     def count(self, name):
         return int(self.page.text_content(f"#{name}").replace(",", ""))
+
+    def kinds(self):
+        return [self.count(f"{kind}-count") for kind in ("line", "arc", "conic")]
+
+    def says(self, words):
+        self.until(f"$('notice').textContent.includes({json.dumps(words)})")
 
     def on_screen(self, points):
         paper = self.page.locator("#paper").bounding_box()
         return (np.asarray(points, float) + np.array([paper["x"], paper["y"]])).tolist()
 
-    def move(self, points, kind="pen", press=True, release=True, button="left"):
+    def move(self, points, kind="pen", press=True, release=True, button="left", force=0.5):
         """Real input, through the browser's own pipeline, from a pen or a mouse."""
         points = self.on_screen(points)
         steps = [("mouseMoved", point) for point in points]
@@ -85,7 +109,7 @@ class Tab:
             steps[0] = ("mousePressed", points[0])
         for type, (x, y) in steps + [("mouseReleased", points[-1])] * release:
             state = {"type": type, "x": x, "y": y, "button": button, "clickCount": 1}
-            self.cdp.send("Input.dispatchMouseEvent", state | {"pointerType": kind, "force": 0.5})
+            self.cdp.send("Input.dispatchMouseEvent", state | {"pointerType": kind, "force": force})
 
     def touch(self, points, press=True, end="touchEnd"):
         for index, (x, y) in enumerate(self.on_screen(points)):
@@ -96,21 +120,22 @@ class Tab:
             self.cdp.send("Input.dispatchTouchEvent", {"type": end, "touchPoints": []})
 
     def scribble(self, strokes, release=True):
-        """Much ink at once, as a pen's coalesced events."""
+        """Much ink at once, as a pen's coalesced events. No delay can be taken for a hold."""
         corner = np.array(self.on_screen([(0, 0)]))
         self.page.evaluate(
             _SCRIBBLE, json.dumps([[(one + corner).tolist() for one in strokes], release])
         )
 
-    def painted(self, canvas="settled"):
+    def painted(self, canvas="settled", opacity=200):
         """Where the canvas is nearly opaque, and the colour there."""
         self.next_frame()
         rows = self.page.evaluate(
             f"""() => {{
-                const data = {_pixels(canvas)}, rows = [];
-                const {{ width, clientWidth }} = document.getElementById("{canvas}");
+                const canvas = document.getElementById("{canvas}"), rows = [];
+                const {{ width, height, clientWidth }} = canvas;
+                const {{ data }} = canvas.getContext("2d").getImageData(0, 0, width, height);
                 for (let k = 0; k < data.length / 4; k++) {{
-                    if (data[4 * k + 3] < 200) continue;
+                    if (data[4 * k + 3] < {opacity}) continue;
                     const at = [k % width, Math.floor(k / width)];
                     rows.push(...at.map((v) => ((v + 0.5) * clientWidth) / width));
                     rows.push((data[4 * k] << 16) + (data[4 * k + 1] << 8) + data[4 * k + 2]);
@@ -121,23 +146,25 @@ class Tab:
         table = np.array(rows.split(), float).reshape(-1, 3)
         return table[:, :2], table[:, 2].astype(int)
 
-    def download(self):
+    def download(self, button="download"):
         with self.page.expect_download() as waiting:
-            self.page.click("#download")
-        return waiting.value.path().read_text()
+            self.page.click(f"#{button}")
+        return waiting.value.path().read_bytes()
+
+    def drop(self, name, data):
+        self.page.evaluate(_DROP, [name, [*data]])
 
 
-def _pixels(canvas):
-    return (
-        f"((c) => c.getContext('2d').getImageData(0, 0, c.width, c.height).data)"
-        f"(document.getElementById('{canvas}'))"
-    )
-
+_DROP = """([name, bytes]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
 
 _SCRIBBLE = """(text) => {
     const [strokes, release] = JSON.parse(text);
     const paper = document.getElementById("paper");
-    const pen = { pointerId: 1, pointerType: "pen", buttons: 1 };
+    const pen = { pointerId: 1, pointerType: "pen", buttons: 1, pressure: 0.5 };
     const event = (type, [clientX, clientY], more) =>
         new PointerEvent(type, { ...pen, clientX, clientY, ...more });
     for (const points of strokes) {

@@ -1,12 +1,17 @@
-"""What a watched source has drawn, kept for pages that open late or change the tolerance."""
+"""What a live feed has drawn, kept for pages that open late or change the tolerance."""
 
 import asyncio
+import secrets
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from contextlib import aclosing
+from itertools import islice, repeat
 from typing import Any
 
+import msgspec
+
 from stream_seg.events import Event
+from stream_seg.ink import Style
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
 
 KEPT = 300_000
@@ -30,19 +35,38 @@ class _Follower:
 class History:
     """A sink for the live loop, which any number of pages can follow. None can hold it up."""
 
-    def __init__(self, kept: int = KEPT) -> None:
+    def __init__(self, name: str, kept: int = KEPT) -> None:
+        self.name = name
         self.kept = kept
+        self._run = secrets.token_hex(8)
         self._events: deque[Event] = deque()
         self._weight = 0
+        self._forgotten = 0
+        self._clears: list[int] = []
+        """How many events there had been at each. Those are hidden, and may be shown again."""
+        self._failure = ""
         self._headings: dict[str, Event] = {}
         """The `drawing` events of strokes whose beginning has been forgotten."""
         self._followers: set[_Follower] = set()
+
+    @property
+    def news(self) -> dict[str, Any]:
+        """For a page that begins to follow."""
+        has_lost = self._forgotten > max(self._clears, default=0)
+        loss = f"The oldest ink is gone: the pad keeps {self.kept:,} samples and events."
+        clears = sum(place > self._forgotten for place in self._clears)
+        notice = self._failure or (loss if has_lost else "")
+        return {"run": self._run, "kept": self.kept, "clears": clears, "notice": notice}
 
     async def __call__(self, events: list[Event]) -> None:
         lasting = [event for event in events if event["event"] != "preview"]
         self._events += lasting
         self._weight += sum(map(weight, lasting))
-        self._forget_down_to(self.kept)
+        while self._weight > self.kept:
+            oldest = self._events.popleft()
+            self._weight -= weight(oldest)
+            self._forgotten += 1
+            _pass_over(oldest, self._headings)
         load = sum(map(weight, events))
         for follower in [*self._followers]:
             if follower.behind > self.kept:
@@ -53,13 +77,23 @@ class History:
                 follower.news.set()
 
     def clear(self) -> None:
-        self._forget_down_to(0)
-        for follower in [*self._followers]:
-            self._dismiss(follower)
+        self._clears.append(self._forgotten + len(self._events))
+        self._dismiss_all()
+
+    def unclear(self) -> None:
+        del self._clears[-1:]
+        self._dismiss_all()
+
+    def fail(self, notice: str) -> None:
+        self._failure = notice
+        self._dismiss_all()
 
     async def follow(self) -> Rounds:
-        """The past and then the news. It ends if the past is cleared, or is lost unread."""
-        follower = _Follower([*self._headings.values(), *self._events])
+        """The past and then the present. It ends if there is `news`, or if it is left unread."""
+        headings, events = dict(self._headings), iter(self._events)
+        for hidden in islice(events, max([self._forgotten, *self._clears]) - self._forgotten):
+            _pass_over(hidden, headings)
+        follower = _Follower([*headings.values(), *events])
         self._followers.add(follower)
         try:
             while await follower.news.wait() and follower in self._followers:
@@ -74,14 +108,16 @@ class History:
         follower.waiting = []
         follower.news.set()
 
-    def _forget_down_to(self, limit: int) -> None:
-        while self._weight > limit:
-            event = self._events.popleft()
-            self._weight -= weight(event)
-            if event["event"] == "drawing":
-                self._headings[event["drawing"]] = event
-            elif event["event"] == "stroke":
-                del self._headings[event["drawing"]]
+    def _dismiss_all(self) -> None:
+        for follower in [*self._followers]:
+            self._dismiss(follower)
+
+
+def _pass_over(event: Event, headings: dict[str, Event]) -> None:
+    if event["event"] == "drawing":
+        headings[event["drawing"]] = event
+    elif event["event"] == "stroke":
+        del headings[event["drawing"]]
 
 
 async def segment_again(rounds: Rounds, scale: float, **settings: Any) -> Rounds:
@@ -103,10 +139,17 @@ async def _samples_in(rounds: AsyncIterable[list[Event]], scale: float) -> Async
         for event in events:
             kind, name = event["event"], event["drawing"]
             if kind == "drawing":
-                facts = {key: event[key] for key in ("source", "label", "unit", "y_up")}
-                feeds[name] = Feed(**facts, tolerance=scale * event["tolerance"])
+                facts = event | {"tolerance": scale * event["tolerance"], "recorded": True}
+                feeds[name] = msgspec.convert(facts, Feed)
             elif kind == "samples":
-                samples = [Sample(x, y) for x, y in event["points"]]
+                if "style" in event:
+                    style = msgspec.convert(event["style"], Style)
+                    feeds[name] = msgspec.structs.replace(feeds[name], style=style)
+                tracks = (
+                    event.get(track) or repeat(None) for track in ("time", "pressure", "width")
+                )
+                rows = zip(event["points"], *tracks, strict=False)
+                samples = [Sample(x, y, t, pressure, width=w) for (x, y), t, pressure, w in rows]
                 yield Batch(f"{event['stroke']} {name}", samples, feeds[name])
             elif kind == "stroke":
                 yield Batch(f"{event['stroke']} {name}", [PEN_UP], feeds.pop(name), last=True)

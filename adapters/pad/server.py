@@ -1,4 +1,4 @@
-"""The pad's server: its files, a WebSocket for each page, and the SVG download.
+"""The pad's server: its files, a WebSocket for each page, and the work that a page asks for.
 
 A page's socket carries JSON. Samples come in as on any live feed, and events go out in lists.
 An object that goes out is news for the page itself; the first is a greeting.
@@ -6,10 +6,10 @@ An object that goes out is news for the page itself; the first is a greeting.
 
 import asyncio
 import errno
-import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, suppress
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -18,10 +18,12 @@ from stream_seg.extras import needs
 with needs("pad"):
     from aiohttp import WSMsgType, web
 
-from stream_seg.adapters.pad import STATIC, download, guard
-from stream_seg.adapters.pad.history import History, Rounds, segment_again
+from stream_seg.adapters.pad import STATIC, guard, packing, snapping
+from stream_seg.adapters.pad.history import History, segment_again
+from stream_seg.adapters.pad.recording import Messages, Recording, dropped
 from stream_seg.live import Batch, Feed, Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, decode_samples
+from stream_seg.settings import Settings
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -29,8 +31,9 @@ DEFAULT_PIXELS = 2.0
 """The tolerance for drawing. A mouse moves in whole pixels, and a hand wavers by about as much."""
 MOST_SCALE = 8
 """The slider multiplies or divides the tolerance by at most this."""
-MAX_DOWNLOAD_BYTES = 64 << 20
-"""The samples sent for one SVG: several million."""
+MAX_REQUEST_BYTES = 128 << 20
+"""The samples sent to be packed: several million."""
+MAX_FILE_BYTES = 64 << 20
 EVENTS_A_MESSAGE = 500
 """A page that opens late gets the past in pieces, between which it can paint."""
 
@@ -42,30 +45,56 @@ TYPES = {
     ".svg": "image/svg+xml",
 }
 
+T = TypeVar("T")
+
+
+class Query(msgspec.Struct):
+    """What a page may ask for in an address."""
+
+    board: Literal["source", "drawing", "file"] = "source"
+    scale: Annotated[float, msgspec.Meta(ge=1 / MOST_SCALE, le=MOST_SCALE)] = 1
+    joints: Literal["natural", "free"] | None = None
+    rush: Annotated[float, msgspec.Meta(ge=0)] = 0
+    """How many of a recording's strokes are to come at once."""
+    name: Annotated[str, msgspec.Meta(pattern=r"^(?!\.\.?$)[^/\\\x00]+$")] = "file"
+
 
 class Pad:
-    """Pages to draw on or, given a `history`, to watch it. Keywords are those of `Segmenter`."""
+    """Pages to draw on at `tolerance` pixels, and to watch a `source`. Other keywords are those of
+    `Segmenter`.
+    """
 
     def __init__(
-        self, tolerance: float = DEFAULT_PIXELS, history: History | None = None, **settings: Any
+        self,
+        tolerance: float = DEFAULT_PIXELS,
+        source: History | Recording | None = None,
+        **settings: Any,
     ) -> None:
-        self.opened = asyncio.Event()
-        """Set when the first page connects."""
         self._tolerance = tolerance
-        self._history = history
-        self._settings = settings
+        self._source = source
+        self._settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
         self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in TYPES}
-        self._sockets: set[web.WebSocketResponse] = set()
-        self._notice = ""
+        self._workers = ThreadPoolExecutor(2)
+        """So that a snap need not wait for a full page to be packed."""
+        self._warming: list[Future[None]] = []
+
+    def warm_up(self) -> None:
+        """Begin to load the kernels that snap and pack. The first time, they have to compile."""
+        self._warming = [self._workers.submit(job.warm_up) for job in (snapping, packing)]
+
+    @property
+    def is_warming(self) -> bool:
+        return not all(job.done() for job in self._warming)
 
     @asynccontextmanager
     async def serve(self, port: int | None = None) -> AsyncIterator[str]:
         """Listen on loopback, and give the address. With no port, a busy default is passed over."""
-        app = web.Application(middlewares=[guard.own_page_only], client_max_size=MAX_DOWNLOAD_BYTES)
+        app = web.Application(middlewares=[guard.own_page_only], client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(guard.add_headers)
         app.router.add_get("/ink", self._connect)
-        app.router.add_post("/svg", self._download)
-        app.router.add_post("/clear", self._clear)
+        app.router.add_post("/pack", self._pack)
+        app.router.add_post("/figure", self._figure)
+        app.router.add_post("/{what:clear|unclear}", self._clear)
         app.router.add_get("/{file:[^/]*}", self._send_file)
         # Open pages never finish by themselves, so there is no use in waiting for them.
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
@@ -82,72 +111,70 @@ class Pad:
         finally:
             await runner.cleanup()
 
-    async def announce(self, notice: str) -> None:
-        """Show a line of text on every page, now and later."""
-        self._notice = notice
-        for socket in [*self._sockets]:
-            with suppress(ConnectionError):
-                await socket.send_json({"notice": notice})
-
     async def _send_file(self, request: web.Request) -> web.Response:
         path = self._files.get(request.match_info["file"] or "index.html")
         if path is None:
             raise web.HTTPNotFound
         return web.Response(body=path.read_bytes(), content_type=TYPES[path.suffix])
 
-    async def _download(self, request: web.Request) -> web.Response:
+    def _asked(self, request: web.Request) -> tuple[Query, dict[str, Any]]:
         try:
-            body = await asyncio.to_thread(download.svg_of, await request.read(), self._settings)
+            query = msgspec.convert(dict(request.query), Query, strict=False)
+        except ValueError as error:
+            raise web.HTTPBadRequest(text=str(error)) from None
+        return query, self._settings | ({"joints": query.joints} if query.joints else {})
+
+    async def _work(self, function: Callable[..., T], *arguments: Any) -> T:
+        try:
+            return await asyncio.wrap_future(self._workers.submit(function, *arguments))
         except (ValueError, RecursionError) as error:
             raise web.HTTPBadRequest(text=str(error)) from None
-        return web.Response(body=body, content_type=TYPES[".svg"])
+
+    async def _pack(self, request: web.Request) -> web.Response:
+        _, settings = self._asked(request)
+        body, sample_bytes = await self._work(packing.packed, await request.read(), settings)
+        return web.Response(body=body, headers={"Sample-Bytes": str(sample_bytes)})
+
+    async def _figure(self, request: web.Request) -> web.Response:
+        return web.json_response(await self._work(snapping.snap, await request.read()))
 
     async def _clear(self, request: web.Request) -> web.Response:
-        if self._history is not None:
-            self._history.clear()
+        if isinstance(self._source, History):
+            is_clear = request.match_info["what"] == "clear"
+            (self._source.clear if is_clear else self._source.unclear)()
         return web.Response()
 
     async def _connect(self, request: web.Request) -> web.WebSocketResponse:
-        scale = math.nan
-        with suppress(ValueError):
-            scale = float(request.query.get("scale", 1))
-        if not 1 / MOST_SCALE <= scale <= MOST_SCALE:
-            raise web.HTTPBadRequest(text=f"scale must be from 1/{MOST_SCALE} to {MOST_SCALE}")
-        socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False)
+        query, settings = self._asked(request)
+        source = self._source
+        most = MAX_FILE_BYTES if query.board == "file" else MAX_MESSAGE_BYTES
+        socket = web.WebSocketResponse(max_msg_size=most + 1, compress=False)
         await socket.prepare(request)
-        self._sockets.add(socket)
-        self.opened.set()
-        try:
-            with suppress(ConnectionError):
-                if self._history is None:
-                    await self._sketch(socket, scale)
-                else:
-                    await self._watch(socket, scale, self._history)
-        finally:
-            self._sockets.remove(socket)
+        greeting = {
+            "tolerance": self._tolerance,
+            "joints": self._settings["joints"],
+            "source": source and {"name": source.name, "recorded": isinstance(source, Recording)},
+            **(source.news if isinstance(source, History) else {}),
+        }
+        how = query.rush, query.scale, settings
+        with suppress(ConnectionError):
+            await socket.send_json(greeting)
+            if query.board == "file":
+                if isinstance(data := (await socket.receive()).data, bytes):
+                    await _show(socket, dropped(query.name, data, *how))
+            elif query.board == "drawing" or source is None:
+                # A pen may rest on the page for as long as it likes: the page says when it lifts.
+                samples, tolerance = _samples_from(socket), query.scale * self._tolerance
+                loop = Loop(samples, tolerance, previews=True, timeout=None, **settings)
+                await _send(socket, loop.rounds())
+            elif isinstance(source, Recording):
+                await _show(socket, source.messages(*how))
+            else:
+                rounds = source.follow()
+                if query.scale != 1 or settings != self._settings:
+                    rounds = segment_again(rounds, query.scale, **settings)
+                await _show(socket, rounds, then_close=True)
         return socket
-
-    async def _sketch(self, socket: web.WebSocketResponse, scale: float) -> None:
-        await socket.send_json({"watching": False, "tolerance": self._tolerance})
-        # A pen may rest on the page for as long as it likes: the page says when it lifts.
-        tolerance = scale * self._tolerance
-        loop = Loop(_samples_from(socket), tolerance, previews=True, timeout=None, **self._settings)
-        await _send(socket, loop.rounds())
-
-    async def _watch(self, socket: web.WebSocketResponse, scale: float, history: History) -> None:
-        await socket.send_json({"watching": True, "kept": history.kept, "notice": self._notice})
-        rounds = history.follow()
-        if scale != 1:
-            rounds = segment_again(rounds, scale, **self._settings)
-        sending = asyncio.create_task(_send(socket, rounds))
-        closing = asyncio.create_task(socket.receive())  # a watching page has nothing to say
-        try:
-            done, _ = await asyncio.wait([sending, closing], return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
-        finally:
-            sending.cancel()
-            closing.cancel()
-            await asyncio.gather(sending, closing, return_exceptions=True)
 
 
 async def _samples_from(socket: web.WebSocketResponse) -> AsyncIterator[Batch]:
@@ -157,9 +184,29 @@ async def _samples_from(socket: web.WebSocketResponse) -> AsyncIterator[Batch]:
             yield Batch("pad", samples, Feed("pad"), problem=problem)
 
 
-async def _send(socket: web.WebSocketResponse, rounds: Rounds) -> None:
-    async with aclosing(rounds):
-        async for events in rounds:
-            for done in range(0, len(events), EVENTS_A_MESSAGE):
-                piece = events[done : done + EVENTS_A_MESSAGE]
-                await socket.send_str(msgspec.json.encode(piece).decode())
+async def _show(
+    socket: web.WebSocketResponse, messages: Messages, then_close: bool = False
+) -> None:
+    """Send until the page leaves. A page whose socket is closed asks for everything again."""
+    sending = asyncio.create_task(_send(socket, messages))
+    closing = asyncio.create_task(socket.receive())  # a watching page has nothing to say
+    try:
+        done, _ = await asyncio.wait([sending, closing], return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+        if not then_close:
+            await closing
+    finally:
+        sending.cancel()
+        closing.cancel()
+        await asyncio.gather(sending, closing, return_exceptions=True)
+
+
+async def _send(socket: web.WebSocketResponse, messages: Messages) -> None:
+    async with aclosing(messages):
+        async for message in messages:
+            if isinstance(message, dict):
+                await socket.send_json(message)
+                continue
+            for done in range(0, len(message), EVENTS_A_MESSAGE):
+                piece = map(snapping.with_outline, message[done : done + EVENTS_A_MESSAGE])
+                await socket.send_str(msgspec.json.encode([*piece]).decode())

@@ -1,18 +1,19 @@
-// How ink looks. Sizes are in CSS pixels.
+// How ink looks on the pad. Sizes are in CSS pixels.
 
-import { traceSegment, traceShape, traceSpot } from "./curves.js";
 import { LEAST_MARK_SIZE } from "./layout.js";
+import { drawStroke } from "./stream-seg.js";
 
 const LINE = 2.75;
-const DOT = 5;
-const NIB = 7;
-const JOINT = 3; // its radius
+const NIB = 3.5; // this and the next two are radii
+const CORNER = 3;
+const SMOOTH_JOINT = 1.1;
 const SAMPLE = 2;
-export const REACH = JOINT + LINE;
+export const REACH = CORNER + LINE;
+const NEARLY_BLACK = /^#([0-3].){3}$/;
 
 export class Brush {
   overlay = true;
-  snap = true;
+  snapAll = false;
 
   readColours() {
     const style = getComputedStyle(document.body);
@@ -21,51 +22,50 @@ export class Brush {
       names.map((key) => [key, style.getPropertyValue(`--${key}`)]),
     );
     this.font = `12px ${style.fontFamily}`;
+    this.isDark = matchMedia("(prefers-color-scheme: dark)").matches;
   }
 
-  isSnapped(stroke) {
-    return this.snap && stroke.shape !== null;
+  /** The segments that stand in a stroke's place, or null if it is shown as it was drawn. */
+  snapOf(stroke) {
+    return stroke.snap ?? (this.snapAll ? stroke.shape : null);
+  }
+
+  /** The options with which stream-seg.js draws a stroke as plain ink. */
+  inkOf(place, { style, drawing: { fullPressure } }) {
+    return { view: place, style, width: LINE * place.markSize, fullPressure };
   }
 
   /** Paint what is final, leaving out the samples and segments that are `done` already. */
   paintSettled(context, place, stroke, done = { samples: 0, segments: 0 }) {
-    const size = place.markSize;
-    if (this.overlay) this.#paintSamples(context, place, stroke.samples.slice(done.samples), size);
-    const paint = (kind, path) => {
-      const width = (kind === "dot" ? DOT : LINE) * size;
-      this.#stroke(context, path, this.overlay ? kind : "text", width);
-    };
-    let joints;
-    if (this.isSnapped(stroke)) {
-      paint("shape", traced(traceShape, place, stroke.shape));
-      joints = stroke.shape.corners ?? [];
-    } else {
-      // A path for each: the time to fill one that crosses itself grows faster than its length.
-      const segments = stroke.segments.slice(done.segments);
-      for (const segment of segments) paint(segment.kind, traced(traceSegment, place, segment));
-      const curves = segments.filter(({ kind }) => kind !== "dot");
-      joints = curves.length ? [curves[0].start, ...curves.map(({ end }) => end)] : [];
+    const snap = this.snapOf(stroke);
+    const segments = snap ?? stroke.segments.slice(done.segments);
+    if (!this.overlay) return this.#paintInk(context, place, stroke, segments);
+    this.#paintSamples(context, place, stroke.ink.points.slice(done.samples));
+    for (const segment of segments) {
+      this.#paintInk(context, place, stroke, [segment], snap ? "shape" : segment.kind);
     }
     // At the least size, joints would hide the ink.
-    if (this.overlay && size > LEAST_MARK_SIZE) {
-      this.#paintJoints(context, joints.map(place.toScreen), size);
-    }
+    if (place.markSize > LEAST_MARK_SIZE) this.#paintJoints(context, place, segments);
   }
 
   /** Paint the preview, and beyond it the samples that the engine has not answered yet. */
-  paintMoving(context, place, { samples, segments, preview }) {
-    const path = new Path2D();
-    for (const segment of preview) traceSegment(path, place.toScreen, segment);
-    const tip = preview.at(-1) ?? segments.at(-1);
-    if (tip) path.moveTo(...place.toScreen(tip.end));
-    for (const { x, y } of samples.slice(tip ? tip.last + 1 : 0)) {
-      path.lineTo(...place.toScreen([x, y]));
+  paintMoving(context, place, stroke) {
+    if (stroke.snap) return;
+    const segments = [...stroke.preview, ...stroke.unanswered];
+    this.#paintInk(context, place, stroke, segments, this.overlay ? "preview" : null);
+    if (this.overlay && stroke.ink.points.length) {
+      const nib = place.toScreen(stroke.ink.points.at(-1));
+      this.#paintSpot(context, nib, NIB * place.markSize, "preview");
     }
-    this.#stroke(context, path, "preview", LINE * place.markSize);
-    const { x, y } = samples.at(-1);
-    const nib = new Path2D();
-    traceSpot(nib, place.toScreen([x, y]));
-    this.#stroke(context, nib, "preview", NIB * place.markSize);
+  }
+
+  /** The colour of the paper goes under what is painted already. */
+  paintPaper(context, { x, y, width, height }, { background }) {
+    if (this.overlay || !background) return;
+    context.globalCompositeOperation = "destination-over";
+    context.fillStyle = background;
+    context.fillRect(x, y, width, height);
+    context.globalCompositeOperation = "source-over";
   }
 
   paintCell(context, { x, y, width, height, caption }, text) {
@@ -77,20 +77,23 @@ export class Brush {
     if (caption) context.fillText(text, x + 10, y + caption - 2);
   }
 
-  #stroke(context, path, colour, width) {
-    context.strokeStyle = this.colours[colour];
-    context.lineWidth = width;
-    context.lineCap = context.lineJoin = "round";
-    context.stroke(path);
+  /** In the stroke's own colour, unless that of a `key` is asked for. */
+  #paintInk(context, place, stroke, segments, key = null) {
+    const options = this.inkOf(place, stroke);
+    const { width, opacity, color = "#000000" } = options.style;
+    const wouldHide = this.isDark && !stroke.drawing.heading.background && NEARLY_BLACK.test(color);
+    if (key) options.style = { width, opacity };
+    else if (wouldHide) options.style = { ...options.style, color: null };
+    drawStroke(context, segments, { ...options, color: this.colours[key ?? "text"] });
   }
 
-  #paintSamples(context, place, samples, size) {
-    const side = SAMPLE * size;
+  #paintSamples(context, place, points) {
+    const side = SAMPLE * place.markSize;
     let painted = [Infinity, Infinity];
     context.globalCompositeOperation = "destination-over";
     context.fillStyle = this.colours.sample;
-    for (const sample of samples) {
-      const [x, y] = place.toScreen([sample.x, sample.y]);
+    for (const point of points) {
+      const [x, y] = place.toScreen(point);
       if (Math.abs(x - painted[0]) + Math.abs(y - painted[1]) < side) continue;
       context.fillRect(x - side / 2, y - side / 2, side, side);
       painted = [x, y];
@@ -98,21 +101,20 @@ export class Brush {
     context.globalCompositeOperation = "source-over";
   }
 
-  #paintJoints(context, joints, size) {
-    context.fillStyle = this.colours.paper;
-    context.strokeStyle = this.colours.text;
-    context.lineWidth = (LINE * size) / 2;
-    for (const joint of joints) {
-      context.beginPath();
-      traceSpot(context, joint, JOINT * size);
-      context.fill();
-      context.stroke();
+  /** A ring at each corner and at the stroke's start, and a speck where the chain is smooth. */
+  #paintJoints(context, { toScreen, markSize }, segments) {
+    for (const { kind, start, smooth } of segments) {
+      if (kind === "dot") continue;
+      const [at, radius] = [toScreen(start), (smooth ? SMOOTH_JOINT : CORNER) * markSize];
+      this.#paintSpot(context, at, radius + 0.7 * markSize, "text");
+      if (!smooth) this.#paintSpot(context, at, radius - 0.7 * markSize, "paper");
     }
   }
-}
 
-function traced(trace, place, figure) {
-  const path = new Path2D();
-  trace(path, place.toScreen, figure);
-  return path;
+  #paintSpot(context, [x, y], radius, key) {
+    context.fillStyle = this.colours[key];
+    context.beginPath();
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+    context.fill();
+  }
 }

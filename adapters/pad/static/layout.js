@@ -9,6 +9,8 @@ const MOST_PIXELS_A_TOLERANCE = 8; // or a stroke's first samples would fill the
 // Where the tolerance is fewer pixels than this the writing is small, and gets a finer line.
 const FULL_SIZE = 1.25;
 export const LEAST_MARK_SIZE = 0.35;
+const SHRINKING = 0.9;
+const ROUNDING = 0.01; // of a sample that lies on the paper's edge
 const CAPTION = 20; // pixels, given up by a cell that is at least four times as high
 
 const belowCaption = ({ x, y, width, height, caption }) => {
@@ -40,10 +42,15 @@ class Place {
   }
 }
 
-/** For drawing on: a pixel a unit, unless the paper has become too small for its ink. */
+/**
+ * For drawing on: a pixel a unit, unless the paper has become too small for its ink. It shrinks by
+ * steps, so that no ink that is drawn on the paper as it stands can move the view.
+ */
 export function actualSize({ box }, cell) {
-  const room = Math.min(cell.width / Math.max(box.right, 1), cell.height / Math.max(box.bottom, 1));
-  return new Place(cell, room < 1 ? room * (1 - LEAST_MARGIN) : 1, false, [0, 0], [0, 0]);
+  const roomFor = (edge, side) => side / Math.max(edge - ROUNDING, side);
+  const room = Math.min(roomFor(box.right, cell.width), roomFor(box.bottom, cell.height));
+  const scale = SHRINKING ** Math.ceil(Math.log(room) / Math.log(SHRINKING));
+  return new Place(cell, scale, false, [0, 0], [0, 0]);
 }
 
 /** For watching: centred, upright and as large as will fit. */

@@ -1,8 +1,10 @@
-// What is on the page: drawings, their strokes, and what the engine has made of each.
+// What is on a page: drawings, their strokes, and what the engine has made of each.
 
-const NUMBERS = { dot: 0, line: 2, arc: 3, conic: 5 };
-const NUMBERS_A_STROKE = 2;
-const LONGEST_CAPTION = 80;
+import { boundsOf } from "./stream-seg.js";
+
+export const TRACKS = ["time", "pressure", "width"];
+const LONGEST_NAME = 40;
+const PRESSURE_HEADROOM = 1.1; // or each slightly harder press would repaint the drawing
 
 export class Box {
   left = Infinity;
@@ -18,147 +20,246 @@ export class Box {
     return this;
   }
 
+  join({ left, top, right, bottom }) {
+    return left <= right ? this.hold([left, top]).hold([right, bottom]) : this;
+  }
+
   meets({ left, top, right, bottom }) {
     return left <= this.right && right >= this.left && top <= this.bottom && bottom >= this.top;
   }
 }
 
-class Stroke {
-  samples = [];
+const noCounts = () => ({ dot: 0, line: 0, arc: 0, conic: 0, samples: 0 });
+
+function count(counts, segments) {
+  for (const { kind, index, first, last } of segments) {
+    counts[kind]++;
+    if (Number.isInteger(last)) counts.samples += last - first + (index === 0);
+  }
+}
+
+function add(counts, more) {
+  for (const name in counts) counts[name] += more[name];
+}
+
+export class Stroke {
   box = new Box();
+  widest = 0;
   segments = [];
+  counts = noCounts();
   preview = [];
+  isFinished = false;
+  /** The outline of the closed shape that the engine saw in it. */
   shape = null;
-  removed = false;
+  /** The segments that stand in its place since the pen was held still. */
+  snap = null;
 
-  constructor(drawing) {
+  /** `ink` has the samples' `points` and tracks, and a `style`. Unpacked, it has `segments`. */
+  constructor(drawing, ink) {
     this.drawing = drawing;
+    this.ink = ink;
+    this.hold(ink);
+    for (const segment of ink.segments ?? []) this.addSegment(segment);
+    this.isFinished = "segments" in ink;
+  }
+
+  get style() {
+    return this.ink.style ?? this.segments[0]?.style ?? {};
+  }
+
+  hold({ points, pressure, width }) {
+    for (const point of points) this.box.hold(point);
+    for (const value of width ?? []) this.widest = Math.max(this.widest, value);
+    for (const value of pressure ?? []) this.drawing.feel(value);
+  }
+
+  addSegment(segment) {
+    this.segments.push(segment);
+    count(this.counts, [segment]);
+    if (this.ink.points.length) return;
+    this.box.join(boundsOf([[segment]]));
+    const values = (knots = []) => knots.map(([, value]) => value);
+    const pressure = [...(segment.pressure ?? []), ...values(segment.pressures)];
+    this.hold({ points: [], pressure, width: values(segment.widths) });
+  }
+
+  /** The samples that the engine has not answered yet, as lines. */
+  get unanswered() {
+    const { points, pressure } = this.ink;
+    const tip = this.preview.at(-1) ?? this.segments.at(-1);
+    const lines = [];
+    for (let k = tip ? tip.last + 1 : 0; k < points.length; k++) {
+      const start = (lines.at(-1) ?? tip)?.end ?? points[0];
+      const ends = pressure && [pressure[Math.max(k - 1, 0)], pressure[k]];
+      lines.push({ kind: k ? "line" : "dot", start, end: points[k], pressure: ends });
+    }
+    return lines;
   }
 }
 
-/** Points whose box is that of a shape. */
-function cornersAround({ corners, center, radius, axes: [a, b] = [radius, radius], angle = 0 }) {
-  if (corners) return corners;
-  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  const [across, down] = [Math.hypot(a * cos, b * sin), Math.hypot(a * sin, b * cos)];
-  return [-1, 1].map((side) => [center[0] + side * across, center[1] + side * down]);
-}
+class Drawing {
+  strokes = [];
+  box = new Box();
+  /** The pressure that is painted widest; 0 until there has been any. */
+  fullPressure = 0;
+  /** Of its final segments; null when they are to be counted again. */
+  counts = null;
 
-const noCounts = () => ({ dot: 0, line: 0, arc: 0, conic: 0, shape: 0, samples: 0, numbers: 0 });
-
-function count(counts, segments, opensStroke, sign = 1) {
-  for (const { kind, first, last } of segments) {
-    counts[kind] += sign;
-    counts.numbers += sign * NUMBERS[kind];
-    counts.samples += sign * (last - first);
+  constructor(heading, usualTolerance, name) {
+    Object.assign(this, { heading, usualTolerance, name });
   }
-  if (opensStroke && segments.length) {
-    counts.numbers += sign * NUMBERS_A_STROKE;
-    counts.samples += sign;
+
+  feel(pressure) {
+    if (!(pressure > this.fullPressure)) return;
+    this.fullPressure = pressure > 1 ? pressure * PRESSURE_HEADROOM : 1;
   }
 }
 
 export class Page {
   drawings = [];
   unfinished = new Set();
-  #counts = noCounts();
+  /** The name of the one drawing to show, or null for all. */
+  chosen = null;
+  /** Rises whenever what would be saved changes. */
+  version = 0;
+  /** While the page is shown, this is told of each stroke that `grew` or is `spoilt`. */
+  view = null;
 
-  /** `view` is told of each stroke that `grew`, and each whose picture is `spoilt`. */
-  constructor(view) {
-    this.view = view;
+  #named = new Map();
+  #uses = new Map();
+
+  /** Unless it `fits` its drawings to the paper, it shows them at their actual size. */
+  constructor({ fits }) {
+    this.fits = fits;
   }
 
-  /** `heading` is a `drawing` event, made at `scale` times the usual tolerance. */
-  addDrawing(heading, scale) {
-    const caption = (heading.label ?? heading.drawing).slice(-LONGEST_CAPTION);
-    const usualTolerance = heading.tolerance / scale;
-    const drawing = { heading, caption, usualTolerance, strokes: [], box: new Box() };
+  get shown() {
+    return this.#named.has(this.chosen) ? [this.#named.get(this.chosen)] : this.drawings;
+  }
+
+  get isBlank() {
+    return !this.drawings.some(({ strokes }) => strokes.length);
+  }
+
+  /** `heading` is a `drawing` event. Each drawing gets a name that no other has. */
+  addDrawing(heading, usualTolerance) {
+    const shortened = (text) => text.slice(-LONGEST_NAME);
+    const parts = new Set([heading.label, heading.drawing].filter(Boolean).map(shortened));
+    const drawing = new Drawing(heading, usualTolerance, [...parts].join(" · "));
+    const uses = (this.#uses.get(drawing.name) ?? 0) + 1;
+    this.#uses.set(drawing.name, uses);
+    if (uses > 1) drawing.name += ` (${uses})`;
     this.drawings.push(drawing);
+    this.#named.set(drawing.name, drawing);
+    if (drawing.name === this.chosen) this.view?.refresh();
     return drawing;
   }
 
-  addStroke(drawing) {
-    const stroke = new Stroke(drawing);
-    drawing.strokes.push(stroke);
-    this.unfinished.add(stroke);
+  /** Empty the page of all but these drawings. */
+  keepDrawings(drawings) {
+    this.drawings = [];
+    this.#named.clear();
+    this.#uses.clear();
+    this.unfinished.clear();
+    for (const { heading, usualTolerance, fullPressure, strokes } of drawings) {
+      const drawing = Object.assign(this.addDrawing(heading, usualTolerance), { fullPressure });
+      for (const stroke of strokes) this.addStroke(Object.assign(stroke, { drawing }));
+    }
+    this.version++;
+    this.view?.refresh();
+  }
+
+  addStroke(stroke) {
+    stroke.drawing.strokes.push(stroke);
+    if (!stroke.isFinished) this.unfinished.add(stroke);
+    this.version++;
+    this.#changed(stroke, stroke.ink.points.length || stroke.isFinished ? "spoilt" : "grew");
     return stroke;
   }
 
-  addSamples(stroke, samples) {
-    for (const sample of samples) {
-      stroke.samples.push(sample);
-      stroke.box.hold([sample.x, sample.y]);
-      stroke.drawing.box.hold([sample.x, sample.y]);
+  setStrokes(drawing, strokes) {
+    const [before, after] = [new Set(drawing.strokes), new Set(strokes)];
+    drawing.strokes = [];
+    drawing.box = new Box();
+    for (const stroke of strokes) {
+      if (!before.has(stroke)) this.addStroke(stroke);
+      else drawing.strokes.push(stroke);
+      drawing.box.join(stroke.box);
     }
-    this.view.grew(stroke);
+    for (const stroke of before) {
+      if (after.has(stroke)) continue;
+      this.unfinished.delete(stroke);
+      this.version++;
+      this.#changed(stroke, "spoilt", false);
+    }
   }
 
-  remove(stroke) {
-    const { strokes } = stroke.drawing;
-    strokes.splice(strokes.lastIndexOf(stroke), 1);
-    stroke.removed = true;
-    this.#count(stroke, -1);
-    this.unfinished.delete(stroke);
-    this.view.spoilt(stroke);
+  /** `samples` has `points`, and a list for each track that they have. */
+  addSamples(stroke, samples) {
+    const { ink } = stroke;
+    for (const track of TRACKS.filter((name) => samples[name] || ink[name])) {
+      ink[track] ??= ink.points.map(() => null);
+      samples.points.forEach((_, k) => ink[track].push(samples[track]?.[k] ?? null));
+    }
+    for (const point of samples.points) ink.points.push(point);
+    stroke.hold(samples);
+    this.version++;
+    this.#changed(stroke, "grew");
   }
 
-  restore(stroke) {
-    stroke.removed = false;
-    stroke.drawing.strokes.push(stroke);
-    this.#count(stroke, 1);
-    this.unfinished.add(stroke);
-    this.view.spoilt(stroke);
-  }
-
-  empty() {
-    this.drawings = [];
-    this.unfinished.clear();
-    this.#counts = noCounts();
-    this.view.refresh();
+  setSnap(stroke, segments) {
+    if (stroke.snap === segments) return;
+    stroke.snap = segments;
+    this.version++;
+    this.#changed(stroke, "spoilt");
   }
 
   /** Take a `segment`, `preview`, `shape` or `stroke` event. */
   take(stroke, event) {
-    if (stroke.removed) return;
-    if (event.event === "segment") {
-      count(this.#counts, [event], !stroke.segments.length);
-      stroke.segments.push(event);
-      stroke.preview = [];
-    } else if (event.event === "preview") {
-      stroke.preview = event.segments;
-    } else if (event.event === "shape") {
-      stroke.shape = event;
-      this.#counts.shape++;
-      for (const corner of cornersAround(event)) {
-        stroke.box.hold(corner);
-        stroke.drawing.box.hold(corner);
-      }
-      this.view.spoilt(stroke);
-    } else if (event.event === "stroke") {
-      stroke.preview = [];
+    stroke.preview = event.event === "preview" ? event.segments : [];
+    if (event.event === "segment") stroke.addSegment(event);
+    if (event.event === "shape") stroke.shape = event.segments;
+    if (event.event === "stroke") {
+      stroke.isFinished = true;
       this.unfinished.delete(stroke);
+      this.version++;
     }
-    this.view.grew(stroke);
+    // Ink that shows its seams was painted a piece at a time, and is now painted whole.
+    const hasSeams = ["opacity", "dash", "cap", "fill"].some((name) => name in stroke.style);
+    const isSpoilt = stroke.isFinished && (stroke.shape || hasSeams);
+    this.#changed(stroke, isSpoilt ? "spoilt" : "grew", this.fits);
   }
 
-  /** Make way for a stroke's events to come again. */
-  reopen(stroke) {
-    if (stroke.removed) return;
-    this.#count(stroke, -1);
-    Object.assign(stroke, { segments: [], preview: [], shape: null });
-    this.unfinished.add(stroke);
-    this.view.spoilt(stroke);
+  /** Make way for the events of these strokes to come again. */
+  reopen(strokes) {
+    for (const stroke of strokes) {
+      const blank = { segments: [], counts: noCounts(), preview: [], shape: null };
+      Object.assign(stroke, blank, { isFinished: false });
+      this.#changed(stroke, "spoilt", false);
+    }
+    const all = this.drawings.flatMap((drawing) => drawing.strokes);
+    this.unfinished = new Set(all.filter(({ isFinished }) => !isFinished));
   }
 
-  #count({ segments, shape }, sign) {
-    count(this.#counts, segments, true, sign);
-    if (shape) this.#counts.shape += sign;
+  #changed(stroke, how, mayHaveGrown = true) {
+    if (mayHaveGrown) stroke.drawing.box.join(stroke.box);
+    stroke.drawing.counts = null;
+    this.view?.[how](stroke);
   }
 
-  /** Of final and previewed segments together, so that the rate runs while the pen moves. */
+  /** Of what is shown. Previews count too, so that the figures run while the pen moves. */
   get counts() {
-    const counts = { ...this.#counts };
-    for (const stroke of this.unfinished) count(counts, stroke.preview, !stroke.segments.length);
+    const [counts, { shown }] = [noCounts(), this];
+    for (const drawing of shown) {
+      if (!drawing.counts) {
+        drawing.counts = noCounts();
+        for (const stroke of drawing.strokes) add(drawing.counts, stroke.counts);
+      }
+      add(counts, drawing.counts);
+    }
+    for (const { drawing, preview } of this.unfinished) {
+      if (shown === this.drawings || drawing === shown[0]) count(counts, preview);
+    }
     return counts;
   }
 }

@@ -1,124 +1,181 @@
-// Drawing by hand. The samples live here, in the tab, and the server keeps nothing.
+// The board for drawing by hand. What it shows follows from a list of steps, each of which
+// `clears` it, adds `inks`, or is a `snap` of some `strokes` to `segments`.
 
-import { Box } from "./page.js";
-import { followPointer } from "./pointer.js";
+import { post } from "./link.js";
+import { Page, Stroke } from "./page.js";
+import { Segmenting } from "./segmenting.js";
 
-const SAMPLES_A_MESSAGE = 2000; // a fifth of the server's limit
-const PEN_UP = { down: false };
-
-const rounded = (value, steps) => Math.round(value * steps) / steps;
+const STROKES_A_FIGURE = 8; // a snap looks back over so many
+const LEAST_FIGURE = 16; // pixels across; a pen that rests on a dot means no shape
+const HIDDEN = []; // in place of a figure's strokes but the last
+const NOT_KEPT = "This browser will not keep your ink. Save it before you leave.";
 
 export class Sketching {
-  hint = "Draw here with a pen, a finger or a mouse";
+  name = "Your drawing";
+  hint = "Draw here with a pen, a finger or a mouse.\nHold still at the end to snap a shape.";
   unit = "px";
+  page = new Page({ fits: false });
+  /** Of new strokes; null for that of the text. */
+  colour = null;
 
-  #view;
-  #link;
+  #sheet;
   #drawing;
-  #open = null;
-  #stopped = new AbortController();
-  /** The strokes that this connection was given, by the number it knows them by. */
-  #sent = [];
-  /** The `strokes` sent again, how many `samples` the last had, and their `events` so far. */
-  #backlog = null;
-  /** What each undoable step did: the stroke it `drew`, or those it `cleared`. */
-  #steps = [];
+  #segmenting;
+  #strokeOf = new WeakMap();
+  /** While the pen is down: the `step` that it makes, its open `stroke`, and any `snap`. */
+  #pen = null;
+  /** The snaps that a later one may take into a larger figure: lone lines and arcs. */
+  #loose = new WeakSet();
 
-  constructor(view, link, paper) {
-    this.#view = view;
-    this.#link = link;
+  constructor(sheet, changed) {
+    this.#sheet = sheet;
     const heading = { drawing: "pad", label: null, tolerance: 1, unit: null, y_up: false };
-    this.#drawing = view.page.addDrawing(heading, 1);
-    followPointer(paper, this, this.#stopped.signal);
+    this.#drawing = this.page.addDrawing(heading, 1);
+    this.#drawing.fullPressure = 1;
+    this.#segmenting = new Segmenting(this.page, this.#drawing, changed);
+    this.link = this.#segmenting.link;
+    this.#show();
+  }
+
+  get notice() {
+    return this.#sheet.hasFailed ? NOT_KEPT : "";
+  }
+
+  get isBusy() {
+    return this.#pen !== null;
   }
 
   get canUndo() {
-    return this.#steps.length > 0;
+    return this.isBusy || this.#sheet.canUndo;
   }
 
-  stop() {
-    this.#stopped.abort();
-  }
-
-  greeted({ tolerance }, scale) {
-    this.#drawing.usualTolerance = tolerance;
-    this.#drawing.heading.tolerance = tolerance * scale;
-    this.#sent = [...this.#drawing.strokes];
-    const samples = this.#sent.at(-1)?.samples.length;
-    this.#backlog = samples ? { strokes: [...this.#sent], samples, events: [] } : null;
-    for (const stroke of this.#sent) {
-      for (let done = 0; done < stroke.samples.length; done += SAMPLES_A_MESSAGE) {
-        this.#link.send(stroke.samples.slice(done, done + SAMPLES_A_MESSAGE));
-      }
-      if (stroke !== this.#open) this.#link.send(PEN_UP);
-    }
-  }
-
-  /** The old picture stays until the new one is whole, so it is painted once and never blinks. */
-  take(event) {
-    if (event.event === "drawing") return;
-    const { page } = this.#view;
-    if (!this.#backlog) return page.take(this.#sent[event.stroke], event);
-    const { strokes, samples, events } = this.#backlog;
-    events.push(event);
-    const isPreviewed = event.event === "preview" && event.segments.at(-1)?.last + 1 >= samples;
-    if (event.stroke === strokes.length - 1 && (isPreviewed || event.event === "stroke")) {
-      this.#backlog = null;
-      for (const stroke of strokes) page.reopen(stroke);
-      for (const held of events) this.take(held);
-    }
-  }
-
-  begin() {
-    this.#open = this.#view.page.addStroke(this.#drawing);
-    this.#sent.push(this.#open);
-    this.#steps.push({ drew: this.#open });
-  }
-
-  move(pointerEvents) {
-    if (!this.#open) return;
-    const samples = pointerEvents.map((event) => {
-      const [x, y] = this.#view.toInk(this.#drawing, event).map((value) => rounded(value, 100));
-      const sample = { x, y, t: rounded(event.timeStamp / 1000, 1e4) };
-      if (event.pointerType === "pen") sample.pressure = rounded(event.pressure, 1e4);
-      return sample;
-    });
-    this.#link.send(samples);
-    this.#view.page.addSamples(this.#open, samples);
-  }
-
-  end() {
-    if (this.#open) this.#link.send(PEN_UP);
-    this.#open = null;
-  }
-
-  discard() {
-    if (this.#open) this.undo();
+  get canRedo() {
+    return !this.isBusy && this.#sheet.canRedo;
   }
 
   undo() {
-    this.end();
-    const { drew, cleared } = this.#steps.pop() ?? {};
-    if (drew) this.#view.page.remove(drew);
-    for (const stroke of cleared ?? []) this.#view.page.restore(stroke);
-    this.#measure();
-    if (cleared) {
-      this.#view.refresh();
-      this.#link.connect();
-    }
+    this.#change(() => this.#sheet.move(-1));
+  }
+
+  redo() {
+    this.#change(() => this.#sheet.move(1));
   }
 
   clear() {
-    this.end();
-    const cleared = [...this.#drawing.strokes];
-    for (const stroke of [...cleared].reverse()) this.#view.page.remove(stroke);
-    this.#steps.push({ cleared });
-    this.#measure();
-    this.#view.refresh();
+    this.#change(() => this.#sheet.add({ clears: true }));
   }
 
-  #measure() {
-    this.#drawing.box = new Box();
-    for (const { box } of this.#drawing.strokes) this.#drawing.box.hold([box.right, box.bottom]);
+  /** Put an unpacked drawing in place of what is there. */
+  open({ strokes }) {
+    const inks = strokes.map((segments) => ({ points: [], segments }));
+    this.#change(() => this.#sheet.add({ clears: true, inks }));
+  }
+
+  begin() {
+    this.#pen = { step: { inks: [] }, stroke: null, snap: null, holds: 0 };
+  }
+
+  /** Each sample has a `point` on the page, a `time` in milliseconds, and maybe `pressure`. */
+  move(samples) {
+    const pen = this.#pen;
+    if (!pen) return;
+    if (!pen.stroke) {
+      const ink = { points: [], ...(this.colour && { style: { color: this.colour } }) };
+      pen.step.inks.push(ink);
+      pen.stroke = this.page.addStroke(this.#stroke(ink));
+    }
+    const rounded = (value, steps) => Math.round(value * steps) / steps;
+    const pressure = samples.map(({ pressure }) => rounded(pressure, 1e4));
+    this.page.addSamples(pen.stroke, {
+      points: samples.map(({ point }) => point.map((value) => rounded(value, 100))),
+      time: samples.map(({ time }) => rounded((time - this.#sheet.began) / 1000, 1e4)),
+      pressure: "pressure" in samples[0] ? pressure : null,
+    });
+    this.#segmenting.extend(pen.stroke, pen.stroke.ink.points.length - samples.length);
+  }
+
+  /** The pen has gone over the paper's edge. If it comes back, that is another stroke. */
+  leave() {
+    this.#segmenting.lift();
+    if (this.#pen) this.#pen.stroke = null;
+  }
+
+  /** The pen has been still for its last `resting` samples. */
+  async hold(resting) {
+    const pen = this.#pen;
+    if (!pen?.stroke) return;
+    const holds = ++pen.holds;
+    const snap = await this.#findSnap(pen.stroke, resting).catch(() => null);
+    if (!snap || pen.holds !== holds) return;
+    if (pen === this.#pen) pen.snap = snap;
+    else if (!this.#pen && this.#sheet.done.at(-1) === pen.step) this.#sheet.add({ snap });
+    this.#show();
+  }
+
+  /** The pen has moved on after it was held. */
+  stir() {
+    if (!this.#pen) return;
+    this.#pen.holds++;
+    this.#pen.snap = null;
+    this.#show();
+  }
+
+  end() {
+    if (!this.#pen) return;
+    for (const step of this.#stepsOfPen()) this.#sheet.add(step);
+    this.discard();
+  }
+
+  /** Forget whatever the pen has made that is not on the sheet. */
+  discard() {
+    this.#segmenting.lift();
+    this.#pen = null;
+    this.#show();
+  }
+
+  async #findSnap(last, resting) {
+    const { left, top, right, bottom } = last.box;
+    if (Math.hypot(right - left, bottom - top) < LEAST_FIGURE) return null;
+    const all = this.#drawing.strokes;
+    const isFree = ({ ink, snap }) => ink.points.length && (!snap || this.#loose.has(snap));
+    const recent = all.slice(-STROKES_A_FIGURE).filter(isFree);
+    const points = recent.map(({ ink }) => ink.points.slice());
+    points.at(-1).splice(-resting, resting - 1);
+    const figure = await (await post("figure", points)).json();
+    if (!figure) return null;
+    return { ...figure, strokes: figure.strokes.map((k) => all.indexOf(recent[k])) };
+  }
+
+  #change(change) {
+    this.end();
+    change();
+    this.#show();
+    this.#segmenting.catchUp();
+  }
+
+  #stepsOfPen() {
+    const { step, snap } = this.#pen ?? {};
+    return [...(step?.inks.length ? [step] : []), ...(snap ? [{ snap }] : [])];
+  }
+
+  #stroke(ink) {
+    if (!this.#strokeOf.has(ink)) this.#strokeOf.set(ink, new Stroke(this.#drawing, ink));
+    return this.#strokeOf.get(ink);
+  }
+
+  #show() {
+    const all = [...this.#sheet.done, ...this.#stepsOfPen()];
+    const cleared = all.findLastIndex(({ clears }) => clears);
+    const steps = all.slice(Math.max(cleared, 0));
+    const strokes = steps.flatMap(({ inks = [] }) => inks.map((ink) => this.#stroke(ink)));
+    const snaps = new Map();
+    for (const { strokes, segments, shape } of steps.flatMap(({ snap }) => snap ?? [])) {
+      for (const number of strokes) snaps.set(number, HIDDEN);
+      snaps.set(Math.max(...strokes), segments);
+      if (strokes.length === 1 && ["line", "arc"].includes(shape)) this.#loose.add(segments);
+    }
+    this.page.setStrokes(this.#drawing, strokes);
+    strokes.forEach((stroke, number) => this.page.setSnap(stroke, snaps.get(number) ?? null));
+    this.page.view?.requestFrame();
   }
 }

@@ -3,17 +3,13 @@
 
 import { Brush, REACH } from "./brush.js";
 import { actualSize, fitted, grid } from "./layout.js";
-import { Box, Page } from "./page.js";
+import { Box } from "./page.js";
+import { boundsOf } from "./stream-seg.js";
 
 const MOST_SCALE = 8; // the end of the tolerance slider
 
 export class View {
-  page = new Page(this);
   brush = new Brush();
-  /** Whether drawings are fitted to the paper, as when watching a source. */
-  fits = false;
-  /** The one drawing to show, or null for all. */
-  focus = null;
 
   #paper;
   #settled;
@@ -25,9 +21,11 @@ export class View {
   #places = new Map();
   #grown = new Set();
   #spoilt = new Set();
+  /** For each stroke, how much of it is painted, and the box of any snap that was. */
   #painted = new WeakMap();
 
-  constructor(paper, afterFrame) {
+  constructor(paper, page, afterFrame) {
+    this.page = page;
     this.#paper = paper;
     this.#afterFrame = afterFrame;
     const canvases = [...paper.querySelectorAll("canvas")];
@@ -37,8 +35,11 @@ export class View {
     this.#followPixelRatio();
   }
 
-  get shown() {
-    return this.focus ? [this.focus] : this.page.drawings;
+  show(page) {
+    this.page.view = null;
+    this.page = page;
+    page.view = this;
+    this.refresh();
   }
 
   grew(stroke) {
@@ -61,11 +62,14 @@ export class View {
     this.#frame ||= requestAnimationFrame(() => this.#paint());
   }
 
-  /** The point of `drawing` under a pointer. */
-  toInk(drawing, { clientX, clientY }) {
-    const { left, top } = this.#paper.getBoundingClientRect();
-    const point = [clientX - left, clientY - top];
-    return this.#places.get(drawing)?.toInk(point) ?? point;
+  placeOf(drawing) {
+    if (!this.#cells || !this.#places.has(drawing)) this.#paint();
+    return this.#places.get(drawing);
+  }
+
+  drawingAt(x, y) {
+    const point = new Box().hold([x, y]);
+    return this.page.shown.find((drawing) => boxOf(this.placeOf(drawing).cell).meets(point));
   }
 
   #followPixelRatio() {
@@ -76,12 +80,13 @@ export class View {
   }
 
   #paint() {
+    cancelAnimationFrame(this.#frame);
     this.#frame = 0;
-    if (!this.#cells || this.shown.length > this.#cells.length) this.#layOut();
+    if (!this.#cells || this.page.shown.length > this.#cells.length) this.#layOut();
     const moved = this.#placeDrawings();
     for (const drawing of moved) this.#repaint(drawing, boxOf(this.#cellOf.get(drawing)));
     for (const stroke of this.#grown) {
-      if (!this.#spoilt.has(stroke) && !stroke.removed) this.#paintGrowth(stroke);
+      if (!this.#spoilt.has(stroke)) this.#paintGrowth(stroke);
     }
     for (const [drawing, box] of this.#damage()) {
       if (!moved.has(drawing)) this.#repaint(drawing, box);
@@ -89,7 +94,7 @@ export class View {
     this.#grown.clear();
     this.#spoilt.clear();
 
-    this.#moving.clearRect(0, 0, this.#paper.clientWidth + 1, this.#paper.clientHeight + 1);
+    this.#moving.clearRect(0, 0, this.width + 1, this.height + 1);
     for (const stroke of this.page.unfinished) {
       const place = this.#places.get(stroke.drawing);
       if (place) this.brush.paintMoving(this.#moving, place, stroke);
@@ -99,27 +104,33 @@ export class View {
 
   #layOut() {
     const { width, height } = this.#paper.getBoundingClientRect();
+    Object.assign(this, { width, height });
     for (const context of [this.#settled, this.#moving]) {
       context.canvas.width = Math.round(width * devicePixelRatio);
       context.canvas.height = Math.round(height * devicePixelRatio);
       context.scale(context.canvas.width / width, context.canvas.height / height);
     }
     this.brush.readColours();
-    this.#cells = grid(this.shown.length, width || 1, height || 1);
+    this.#cells = grid(this.page.shown.length, width || 1, height || 1);
     this.#cellOf.clear();
     this.#places.clear();
   }
 
   /** Give a place to each drawing that is new or has outgrown its own, and return those. */
   #placeDrawings() {
-    const moved = new Set(this.shown.slice(this.#cellOf.size));
+    const moved = new Set(this.page.shown.slice(this.#cellOf.size));
     for (const drawing of moved) this.#cellOf.set(drawing, this.#cells[this.#cellOf.size]);
-    for (const { drawing } of this.fits ? this.#grown : []) {
-      if (this.#places.get(drawing)?.hasRoomFor(drawing.box) === false) moved.add(drawing);
+    const { fits } = this.page;
+    const placed = (drawing) => (fits ? fitted : actualSize)(drawing, this.#cellOf.get(drawing));
+    for (const { drawing } of [...this.#grown, ...this.#spoilt]) {
+      const place = this.#places.get(drawing);
+      if (!place || moved.has(drawing)) continue;
+      const suits = fits ? place.hasRoomFor(drawing.box) : place.scale === placed(drawing).scale;
+      if (!suits || place.fullPressure !== drawing.fullPressure) moved.add(drawing);
     }
-    const placed = this.fits ? fitted : actualSize;
     for (const drawing of moved) {
-      this.#places.set(drawing, placed(drawing, this.#cellOf.get(drawing)));
+      const { fullPressure } = drawing;
+      this.#places.set(drawing, Object.assign(placed(drawing), { fullPressure }));
     }
     return moved;
   }
@@ -129,30 +140,36 @@ export class View {
     const damage = new Map();
     for (const stroke of this.#spoilt) {
       if (!this.#places.has(stroke.drawing)) continue;
-      const { left, top, right, bottom } = this.#extent(stroke);
       const box = damage.get(stroke.drawing) ?? new Box();
-      damage.set(stroke.drawing, box.hold([left, top]).hold([right, bottom]));
+      damage.set(stroke.drawing, box.join(this.#extent(stroke)));
     }
     return damage;
   }
 
   /** Where a stroke may have left paint, at any setting of the tolerance. */
-  #extent({ drawing, box }) {
+  #extent(stroke) {
+    const { drawing, box, widest, style } = stroke;
     const place = this.#places.get(drawing);
-    return place.boxOnScreen(box, REACH + MOST_SCALE * drawing.usualTolerance * place.scale);
+    const reach = MOST_SCALE * drawing.usualTolerance + Math.max(widest, style.width ?? 0);
+    const all = new Box().join(box).join(this.#painted.get(stroke)?.snapBox ?? {});
+    all.join(boundsOf([this.brush.snapOf(stroke) ?? []]));
+    return all.left <= all.right ? place.boxOnScreen(all, REACH + reach * place.scale) : all;
   }
 
   #paintGrowth(stroke) {
-    const place = this.#places.get(stroke.drawing);
-    const done = this.#painted.get(stroke);
-    const { samples, segments } = stroke;
-    const isNews = done?.samples !== samples.length || done.segments !== segments.length;
-    if (place && isNews) this.#paintStroke(place, stroke, done);
+    const { drawing, ink, segments } = stroke;
+    const [place, done] = [this.#places.get(drawing), this.#painted.get(stroke)];
+    const isNews = done?.samples !== ink.points.length || done.segments !== segments.length;
+    // A stroke that was undone may still be getting its segments.
+    const isThere = () => drawing.strokes.lastIndexOf(stroke) >= 0;
+    if (place && isNews && !stroke.snap && isThere()) this.#paintStroke(place, stroke, done);
   }
 
   #paintStroke(place, stroke, done) {
     this.brush.paintSettled(this.#settled, place, stroke, done);
-    this.#painted.set(stroke, { samples: stroke.samples.length, segments: stroke.segments.length });
+    const [samples, segments] = [stroke.ink.points.length, stroke.segments.length];
+    const snapBox = boundsOf([this.brush.snapOf(stroke) ?? []]);
+    this.#painted.set(stroke, { samples, segments, snapBox });
   }
 
   #repaint(drawing, box) {
@@ -160,11 +177,12 @@ export class View {
     context.save();
     clipToPixels(context, boxOf(place.cell));
     clipToPixels(context, box);
-    context.clearRect(0, 0, this.#paper.clientWidth + 1, this.#paper.clientHeight + 1);
+    context.clearRect(0, 0, this.width + 1, this.height + 1);
     for (const stroke of drawing.strokes) {
       if (box.meets(this.#extent(stroke))) this.#paintStroke(place, stroke);
     }
-    if (this.#cells.length > 1) this.brush.paintCell(context, place.cell, drawing.caption);
+    this.brush.paintPaper(context, place.cell, drawing.heading);
+    if (this.#cells.length > 1) this.brush.paintCell(context, place.cell, drawing.name);
     context.restore();
   }
 }

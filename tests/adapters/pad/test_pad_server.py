@@ -6,15 +6,19 @@ import socket
 import sys
 import time
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import aiohttp
 import pytest
-from pad_driver import running_pad
+from pad_driver import complaints, running_pad
 
 import stream_seg
+from stream_seg import cli
 from stream_seg.adapters.live.replay import Replay
-from stream_seg.adapters.pad import server
+from stream_seg.adapters.pad import recording, server
 from stream_seg.adapters.pad.history import History, segment_again, weight
+from stream_seg.adapters.readers import ReadOptions
+from stream_seg.ink import Style
 from stream_seg.live import Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES
 from stream_seg.synthetic import handwriting, page
@@ -40,7 +44,11 @@ def test_a_socket_carries_the_contracts_samples_and_events():
     async def main():
         async with client() as (session, origin):
             link = await session.ws_connect("/ink?scale=0.5", origin=origin)
-            assert await link.receive_json() == {"watching": False, "tolerance": 2}
+            assert await link.receive_json() == {
+                "tolerance": 2,
+                "joints": "natural",
+                "source": None,
+            }
             for message in ("rubbish", json.dumps(samples), '{"down": false}'):
                 await link.send_str(message)
             return await next_stroke(link)
@@ -63,7 +71,7 @@ def test_only_the_pads_own_page_gets_in():
             ):
                 with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
                     await session.ws_connect("/ink", origin=origin)
-                for path in ("/svg", "/clear"):
+                for path in ("/pack", "/figure", "/clear", "/unclear"):
                     headers = {"Origin": origin} if origin else {}
                     assert (await session.post(path, data="[]", headers=headers)).status == 403
             for host in (f"example.test:{port}", f"localhost.example.test:{port}"):
@@ -82,17 +90,17 @@ def test_only_the_pads_own_page_gets_in():
 
 
 def test_bad_and_oversized_requests_are_refused(monkeypatch):
-    monkeypatch.setattr(server, "MAX_DOWNLOAD_BYTES", 1000)
+    monkeypatch.setattr(server, "MAX_REQUEST_BYTES", 1000)
     heading = {"drawing": "d", "label": None, "unit": None, "y_up": False}
-    no_tolerance = [heading | {"tolerance": 0, "strokes": [{"points": [[0, 0]], "snapped": False}]}]
+    no_tolerance = [{"heading": heading | {"tolerance": 0}, "strokes": [{"points": [[0, 0]]}]}]
 
     async def main():
         async with client() as (session, origin):
-            for scale in ("0", "nan", "9", "wide"):
+            for query in ("scale=0", "scale=nan", "scale=9", "joints=x", "name=..", "name=a/b"):
                 with pytest.raises(aiohttp.WSServerHandshakeError, match="400"):
-                    await session.ws_connect(f"/ink?scale={scale}", origin=origin)
+                    await session.ws_connect(f"/ink?{query}", origin=origin)
             for body, status in [("{", 400), (json.dumps(no_tolerance), 400), (" " * 2000, 413)]:
-                answer = await session.post("/svg", data=body, headers={"Origin": origin})
+                answer = await session.post("/pack", data=body, headers={"Origin": origin})
                 assert answer.status == status
             link = await session.ws_connect("/ink", origin=origin)
             await link.receive_json()
@@ -128,7 +136,7 @@ def test_the_command_opens_a_browser_and_stops_cleanly(tmp_path):
             time.sleep(0.02)
         assert opened.read_text() == pad.address
         pad.send_signal(signal.SIGINT)
-        assert (pad.wait(60), pad.stderr.read()) == (0, "")
+        assert (pad.wait(60), complaints(pad)) == (0, [])
 
 
 @pytest.mark.parametrize(
@@ -137,13 +145,20 @@ def test_the_command_opens_a_browser_and_stops_cleanly(tmp_path):
         (["--tolerance", "1mm"], "in pixels"),
         (["--port", "70000"], "0 to 65535"),
         (["absent.csv"], "absent.csv"),
-        (["-"], "--tolerance"),
+        (["--y-up"], "--y-up does not apply"),
+        (["--speed", "2"], "--speed does not apply"),
+        (["-", "--tolerance", "1", "--columns", "x,y"], "--columns does not apply"),
+        ([__file__, "--pens", "alice"], "--pens does not apply"),
+        (["--module"], "no other option"),
     ],
 )
-def test_bad_arguments_get_one_line(cli, arguments, words):
-    run = cli("pad", "--no-browser", *arguments)
-    (line,) = run.stderr.splitlines()
-    assert run.returncode != 0 and words in line
+def test_bad_arguments_get_one_line(capsys, arguments, words):
+    try:
+        status = cli.main(["pad", "--no-browser", *arguments])
+    except SystemExit as stop:
+        status = stop.code
+    (line,) = capsys.readouterr().err.splitlines()
+    assert status != 0 and words in line
 
 
 def play(*drawings):
@@ -152,8 +167,9 @@ def play(*drawings):
 
 def test_a_late_page_gets_the_latest_ink_with_its_heading():
     async def main():
-        history = History(kept=2000)
+        history = History("feed", kept=2000)
         await play(stream_seg.Drawing("long", [handwriting(9000)], unit="mm")).run(history)
+        assert "oldest ink is gone" in history.news["notice"]
         return await anext(history.follow())
 
     heading, *past = asyncio.run(main())
@@ -163,9 +179,37 @@ def test_a_late_page_gets_the_latest_ink_with_its_heading():
     assert not any(event["event"] == "preview" for event in past)
 
 
+def test_a_clear_in_the_middle_of_a_stroke_leaves_its_heading_and_can_be_undone():
+    async def main():
+        events = [event async for event in play(page(1500)) if event["event"] != "preview"]
+        middle = next(k for k, event in enumerate(events) if event["event"] == "segment")
+        history = History("feed")
+        await history(events[:middle])
+        history.clear()
+        await history(events[middle:])
+        assert await anext(history.follow()) == [events[0], *events[middle:]]
+        history.unclear()
+        assert await anext(history.follow()) == events
+
+    asyncio.run(main())
+
+
+def test_a_recording_says_what_it_left_out_or_had_no_use_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "MOST_SHOWN", 100)
+    (path := tmp_path / "ink.ndjson").write_text(json.dumps({"drawing": [2 * [[*range(900)]]]}))
+    told = []
+
+    async def main():
+        file = recording.Recording(str(path), ReadOptions(columns="x,y"), tell=told.append)
+        return [message async for message in file.messages(1, 1, {})]
+
+    assert "ink.ndjson has more ink than a page can hold" in asyncio.run(main())[-1]["notice"]
+    assert "columns" in told[0]
+
+
 def test_a_page_that_stops_reading_is_let_go_and_holds_nothing_up():
     async def main():
-        history = History(kept=100)
+        history = History("feed", kept=100)
         stalled = history.follow()
         await anext(stalled)
         await play(page(40_000)).run(history)
@@ -175,7 +219,7 @@ def test_a_page_that_stops_reading_is_let_go_and_holds_nothing_up():
 
 
 def test_another_tolerance_gives_the_offline_segments_under_the_same_numbers():
-    ink = [stream_seg.Stroke(stroke.points) for stroke in page(1500).strokes]
+    ink = [replace(stroke, style=Style("#ff0000")) for stroke in page(1500).strokes]
     drawing = stream_seg.Drawing("a name with spaces", ink, unit="mm", y_up=True)
 
     async def main():

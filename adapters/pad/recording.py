@@ -1,0 +1,102 @@
+"""A file that each page plays for itself. It is read anew each time, so none of it is let go."""
+
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from stream_seg.adapters.live.playback import Playback
+from stream_seg.adapters.live.replay import Replay, play
+from stream_seg.adapters.pad.history import weight
+from stream_seg.adapters.readers import ReadOptions
+from stream_seg.events import Event
+from stream_seg.live import Batch, Loop
+
+MOST_SHOWN = 3_000_000
+"""Samples and events together, which take about half a gigabyte of a page's memory."""
+
+Messages = AsyncGenerator[list[Event] | dict[str, Any], None]
+"""Events, in lists, and news for the page itself."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: str
+    options: ReadOptions = field(default_factory=ReadOptions)
+    speed: float = 1.0
+    tolerance: str | None = None
+    tell: Callable[[Exception | str], None] = lambda _: None
+    """Is told of damage, and of what a reader had to assume, at each reading."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).absolute().name
+
+    async def messages(self, rush: float, scale: float, settings: dict[str, Any]) -> Messages:
+        """The first `rush` strokes come at once."""
+        remarks: list[Exception | str] = []
+
+        def remark(what: Exception | str) -> None:
+            remarks.append(what)
+            self.tell(what)
+
+        def news() -> dict[str, Any]:
+            more = f" (and {len(remarks) - 1:,} more)" if remarks[1:] else ""
+            return {"notice": f"{remarks[-1]}{more}".replace(self.path, self.name)}
+
+        told, room = 0, MOST_SHOWN
+        try:
+            player = play(
+                self.path,
+                self.options,
+                remark,
+                speed=self.speed,
+                tolerance=self.tolerance,
+                rush=rush,
+            )
+            yield {"isPacked": isinstance(player, Playback)}
+            if isinstance(player, Playback):
+                rounds = player.rounds()
+            else:
+                batches = _batches(player, scale, remark)
+                rounds = Loop(batches, previews=True, echo=True, timeout=None, **settings).rounds()
+            async with aclosing(rounds):
+                async for events in rounds:
+                    yield events
+                    room -= sum(weight(event) for event in events if event["event"] != "preview")
+                    if room < 0:
+                        remark(f"{self.path} has more ink than a page can hold")
+                        break
+                    if told < (told := len(remarks)):
+                        yield news()
+        except (ValueError, OSError) as error:  # the ink so far stays, to be seen and saved
+            remark(error)
+        yield {"isPlaying": False, **(news() if remarks else {})}
+
+
+async def _batches(
+    replay: Replay, scale: float, on_note: Callable[[str], None]
+) -> AsyncIterator[Batch]:
+    noted = 0
+    async for batch in replay:
+        for note in [*replay.notes][noted:]:
+            on_note(note)
+            noted += 1
+        assert batch.feed.tolerance is not None
+        yield replace(batch, feed=replace(batch.feed, tolerance=scale * batch.feed.tolerance))
+
+
+async def dropped(name: str, data: bytes, *how: Any) -> Messages:
+    """The messages of a file that a page has sent. It is on the disk only while it plays."""
+    with tempfile.TemporaryDirectory(prefix="stream-seg-") as folder:
+        path = Path(folder, name)
+        path.write_bytes(data)
+        async with aclosing(Recording(str(path)).messages(*how)) as messages:
+            async for message in messages:
+                for event in message if isinstance(message, list) else ():
+                    event["drawing"] = event["drawing"].replace(str(path), name)
+                yield message

@@ -1,0 +1,37 @@
+// The parts of the page that only report: the footer's figures, and the list of drawings.
+
+export const $ = (id) => document.getElementById(id);
+
+export function say(id, text) {
+  if ($(id).textContent !== text) $(id).textContent = text;
+}
+
+const number = (value) => value.toLocaleString("en");
+
+function bytes(count) {
+  if (count < 10_000) return `${number(count)} B`;
+  return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;
+}
+
+export function showFigures(page, packer) {
+  const { counts } = page;
+  for (const kind of ["line", "arc", "conic"]) say(`${kind}-count`, number(counts[kind]));
+  say("samples", number(counts.samples));
+  const { blob, sampleBytes } = (!page.isBlank && packer.latest) || {};
+  say("sample-bytes", sampleBytes ? bytes(sampleBytes) : "–");
+  say("packed-bytes", blob ? bytes(blob.size) : "–");
+  say("kept", sampleBytes ? `${((100 * blob.size) / sampleBytes).toFixed(1)}%` : "–");
+  $("sizes").ariaBusy = String(!page.isBlank && !packer.isCurrent);
+}
+
+let listed = [];
+
+export function listDrawings({ drawings, chosen, shown }) {
+  const list = $("focus");
+  if (listed !== drawings) list.length = 1;
+  listed = drawings;
+  for (const { name } of drawings.slice(list.length - 1)) list.add(new Option(name, name));
+  const value = shown === drawings ? "" : chosen;
+  if (list.value !== value) list.value = value;
+  list.hidden = drawings.length < 2;
+}

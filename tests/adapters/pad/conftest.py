@@ -1,0 +1,42 @@
+from contextlib import ExitStack
+
+import pytest
+from pad_driver import Tab, chromium_at, running_pad
+
+
+# While Playwright runs, no other test can start an event loop. So a browser lasts for one module.
+@pytest.fixture(scope="module")
+def browser(program):
+    with chromium_at(program("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def pad(browser):
+    with running_pad() as process:
+        yield process
+
+
+@pytest.fixture
+def open_tab(browser):
+    """No page may raise an error or reach for anything but its own server."""
+    faults = []
+
+    def open_(address, beside=None, **options):
+        """Tabs that are `beside` each other share the browser's storage."""
+        options = {"viewport": {"width": 1100, "height": 700}} | options
+        context = beside.page.context if beside else browser.new_context(**options)
+        page = (context if beside else stack.enter_context(context)).new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+        return Tab(page, address)
+
+    with ExitStack() as stack:
+        yield open_
+    assert faults == []
+
+
+@pytest.fixture
+def tab(open_tab, pad):
+    return open_tab(pad.address)
