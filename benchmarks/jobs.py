@@ -1,4 +1,4 @@
-"""One process beside two, and beside a Dask cluster of two, on ten million samples."""
+"""One process beside two, and beside a Dask cluster of two, for each command that takes them."""
 
 import filecmp
 import tempfile
@@ -9,32 +9,46 @@ from distributed import LocalCluster
 from benchmarks import command
 from benchmarks.common import print_table
 
-SAMPLES = 10_000_000
-INPUTS = {"ndjson": command.write_ndjson, "CSV": command.write_csv}
+# What is run, on what, and into what. The packed file is made by the run before it.
+RUNS = [
+    ("segment", "5,000,000 as ndjson", "large.ndjson", "jsonl"),
+    ("segment", "5,000,000 as CSV", "large.csv", "jsonl"),
+    ("segment", "1,000,000 as ndjson", "ink.ndjson", "sseg"),
+    ("convert", "the same, packed", "first.sseg", "pdf"),
+    ("measure", "1,000,000 as ndjson", "ink.ndjson", "csv"),
+]
 
 
-def compare(write, folder):
-    source, first, out = folder / "ink", folder / "first.jsonl", folder / "out.jsonl"
-    command.segment(write(source, 1000), "-o", out)  # compiles
-    alone = command.segment(write(source, SAMPLES), "-o", first)
+def compare(name, source, format, scheduler):
+    first, out = (source.with_name(f"{stem}.{format}") for stem in ("first", "out"))
+    alone = command.run(name, source, "-o", first)
+    yield f"{alone.seconds:.1f} s, {alone.megabytes:.0f} MB"
+    for words in ("--jobs", 2), ("--scheduler", scheduler):
+        cost = command.run(name, source, "-o", out, *words)
+        same = "" if filecmp.cmp(first, out, shallow=False) else ", OTHER BYTES"
+        yield f"{alone.seconds / cost.seconds:.2f} times as fast, {cost.megabytes:.0f} MB{same}"
 
-    def row(title, cost, result=out):
-        same = "yes" if filecmp.cmp(first, result, shallow=False) else "NO"
-        speed = alone.seconds / cost.seconds
-        return [title, f"{cost.seconds:.1f}", f"{speed:.2f}", f"{cost.megabytes:.0f}", same]
 
-    yield row("one process", alone, first)
-    yield row("--jobs 2", command.segment(source, "-o", out, "--jobs", 2))
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        cost = command.segment(source, "-o", out, "--scheduler", cluster.scheduler_address)
-        yield row("--scheduler, 2 workers (memory of the client)", cost)
+def write_inputs(folder, samples):
+    ink = command.write_ndjson(folder / "ink.ndjson", samples)
+    (folder / "large.ndjson").write_bytes(ink.read_bytes() * 5)
+    command.repeated(command.write_csv(folder / "large.csv", samples), 5)
 
 
 def main():
-    for name, write in INPUTS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            rows = list(compare(write, Path(folder)))
-        titles = [f"{SAMPLES:,} samples of {name}", "seconds", "speed-up", "peak MB", "same bytes"]
-        print_table(titles, rows)
+    with (
+        tempfile.TemporaryDirectory() as name,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+    ):
+        folder, address = Path(name), cluster.scheduler_address
+        write_inputs(folder, 1000)
+        for run, _, source, format in RUNS:  # compiles
+            command.run(run, folder / source, "-o", folder / f"first.{format}")
+        write_inputs(folder, 1_000_000)
+        rows = [
+            [f"{run} to {format}", samples, *compare(run, folder / source, format, address)]
+            for run, samples, source, format in RUNS
+        ]
+    print_table(["command", "samples", "one process", "--jobs 2", "--scheduler, 2 workers"], rows)
