@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.chains import KINDS
 from stream_seg.extras import needs
 from stream_seg.ink import Drawing
 from stream_seg.ink_batch import InkBatch
-from stream_seg.results import SegmentedBatch, SegmentedDrawing, in_batches
+from stream_seg.results import KIND_NAMES, SegmentedBatch, SegmentedDrawing, in_batches
 from stream_seg.segment_table import COLUMNS, Coded, columns
 
 with needs(package="pandas"):
@@ -48,7 +47,7 @@ def _of_rows(rows: np.ndarray) -> pd.DataFrame:
             table[f"start_{name}"], table[f"end_{name}"] = rows[name].T
         else:
             table[f"{name}_x"], table[f"{name}_y"] = rows[name].T
-    return pd.DataFrame(table | {"kind": np.array([one.kind for one in KINDS])[rows["kind"]]})
+    return pd.DataFrame(table | {"kind": np.array(KIND_NAMES)[rows["kind"]]})
 
 
 def _of_segments(batch: SegmentedBatch) -> pd.DataFrame:

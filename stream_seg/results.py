@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from stream_seg import __version__
-from stream_seg.chains import Chains
+from stream_seg.chains import KINDS, Chains
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink import Drawing, Stroke
@@ -28,6 +28,7 @@ from stream_seg.whole_strokes import segment_batch
 # Enough that NumPy's cost for each call is lost, and little enough to stay in cache.
 BATCH_SAMPLES = 100_000
 SAMPLES_A_DRAWING = 100  # a drawing, however small, is as much work as this many samples
+KIND_NAMES: list[str] = [kind.kind for kind in cast(list[type[Segment]], KINDS)]
 _BY_STROKE = ("stored_shapes", "stored_samples", "endings")
 
 

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.chains import KINDS
 from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink import legible
 from stream_seg.measure import lengths_and_turnings
-from stream_seg.results import SegmentedBatch
+from stream_seg.results import KIND_NAMES, SegmentedBatch
 from stream_seg.segment_kinds import CONIC_TYPES, conic_types
 from stream_seg.settings import TRACKS, Settings
 
@@ -43,7 +42,7 @@ def columns(batch: SegmentedBatch) -> dict[str, Column]:
         "label": Coded([label and legible(label) for label in batch.ink.labels], drawing),
         "tolerance": Coded(batch.tolerances.tolist(), drawing),
         "stroke": batch.stroke_numbers[stroke],
-        "kind": Coded([one.kind for one in KINDS], kind),
+        "kind": Coded(KIND_NAMES, kind),
         "conic_type": Coded([*CONIC_TYPES, None], np.where(conic, conic_types(rows["weight"]), -1)),
         "smooth": Coded([False, True], rows["smooth"].astype(np.int64)),
     }

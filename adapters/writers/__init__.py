@@ -35,7 +35,7 @@ class WriteOptions:
     def __post_init__(self) -> None:
         for name in ("feed", "size"):
             value = getattr(self, name)
-            if not (value is None or (isinstance(value, Real) and 0 < value < math.inf)):
+            if not (value is None or (isinstance(value, Real) and 0 < float(value) < math.inf)):
                 raise ValueError(f"{name} must be a number above zero (got {value!r})")
         if self.overlay and self.plain:
             raise ValueError("an overlay and plain lines are different pictures; choose one")

@@ -27,8 +27,11 @@ class Output(io.BufferedIOBase):
         return self._size
 
     def write(self, data: Any) -> int:
-        with _blaming(self._name):
+        try:
             count = self._file.write(data)
+        except OSError as error:
+            error.filename = self._name
+            raise
         self._size += count
         return count
 

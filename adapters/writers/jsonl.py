@@ -9,11 +9,11 @@ from orjson import dumps
 
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Framed, Part, Texts, weave
-from stream_seg.chains import KINDS, Chains
+from stream_seg.chains import Chains
 from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.events import ShapeEvent, StrokeEvent
 from stream_seg.ink import Style, legible
-from stream_seg.results import SegmentedBatch
+from stream_seg.results import KIND_NAMES, SegmentedBatch
 from stream_seg.segment_kinds import CONIC_TYPES, conic_types
 
 _numbers = Texts.of_numbers
@@ -91,7 +91,7 @@ def _segments(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
 
     fields: dict[str, Any] = {"event": "segment"}
     fields |= {name: column.take(stroke) for name, column in places.items()}
-    fields |= {"index": _numbers(rows["index"]), "kind": _json(k.kind for k in KINDS).take(kind)}
+    fields |= {"index": _numbers(rows["index"]), "kind": _json(KIND_NAMES).take(kind)}
     for name in ("first", "last"):
         fields[name] = _numbers(rows[name]).unless(rows[name] == NO_SAMPLE, b"null")
     fields |= {name: _numbers(rows[name]) for name in ("start", "end")}

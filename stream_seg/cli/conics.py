@@ -45,13 +45,14 @@ def run(args: argparse.Namespace) -> int:
     if args.y_up is not None:
         print("the direction of y changes nothing: equations use the ink's own", file=sys.stderr)
 
+    samples = numbers = status = 0
+
     def note(fault: Exception) -> None:
         nonlocal status
         report(fault)
         status = 1
 
     drawings = iter_drawings(args.file, on_damage=note, **vars(read_options(args)))
-    samples = numbers = status = 0
     summary = Summary()
     # On a terminal the tables themselves show the progress.
     quiet = sys.stdout.isatty() or not sys.stderr.isatty()

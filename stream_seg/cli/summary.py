@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.chains import KINDS
 from stream_seg.ink import Drawing
 from stream_seg.ink_batch import InkBatch
-from stream_seg.results import SegmentedBatch
+from stream_seg.results import KIND_NAMES, SegmentedBatch
 
 MOST_NOTES_SHOWN = 20
 
@@ -40,8 +39,8 @@ class Summary:
     @classmethod
     def of(cls, batch: SegmentedBatch) -> "Summary":
         summary, chains = cls.of_ink(batch.ink, batch.first_stroke > 0), batch.chains
-        kinds = np.bincount(chains.rows["kind"], minlength=len(KINDS)).tolist()
-        summary.counts.update({kind.kind: n for kind, n in zip(KINDS, kinds, strict=True)})
+        kinds = np.bincount(chains.rows["kind"], minlength=len(KIND_NAMES)).tolist()
+        summary.counts.update(dict(zip(KIND_NAMES, kinds, strict=True)))
         first_points = np.count_nonzero(np.diff(chains.bounds))
         summary.counts["number"] = int(chains.numbers.sum() + 2 * first_points)
         summary.worst = Miss(*batch.worst_error(), batch.shared.unit or "units")
@@ -74,7 +73,7 @@ class Summary:
         counts, worst = self.counts, self.worst
         nouns = ("drawing", "stroke", "sample")[: 3 if counts["sample"] else 2]
         line = ", ".join(counted(counts[noun], noun) for noun in nouns)
-        if kinds := {kind.kind: counts[kind.kind] for kind in KINDS if counts[kind.kind]}:
+        if kinds := {kind: counts[kind] for kind in KIND_NAMES if counts[kind]}:
             line += f": {counted(sum(kinds.values()), 'segment')} "
             line += f"({', '.join(counted(count, kind) for kind, count in kinds.items())})"
         if kinds and counts["sample"]:

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 from generated_files import SEGMENT, events, ndjson
 
-from stream_seg.cli import main, workers
+from stream_seg.cli import batches, main, workers
 
 
 def segment(*words, **options):
@@ -52,9 +52,8 @@ def test_jobs_give_the_bytes_and_messages_of_one_process(folder, alone):
     assert segment(*FILES, "--jobs", "2", cwd=folder) == alone
 
 
-@pytest.mark.parametrize("format", ["svg", "png", "dxf", "csv"])
-def test_so_they_do_in_every_format_and_from_a_pipe(tmp_path, folder, alone, format):
-    words = ["small", "-", "--format", format]
+def test_so_they_do_from_a_pipe(tmp_path, folder, alone):
+    words = ["small", "-", "--format", "csv"]
     options = {"cwd": folder, "input": ndjson(tmp_path / "ink.ndjson", 3000).read_bytes()}
     one = segment(*words, **options)
     assert one[0] == 0
@@ -67,6 +66,46 @@ def test_so_they_do_for_a_large_table_with_time_and_pressure(tmp_path, alone):
     one = segment("ink.csv", "--effort", "fast", cwd=tmp_path)
     assert len(events(one[1], "drawing")) == 78
     assert segment("ink.csv", "--effort", "fast", "--jobs", "2", cwd=tmp_path) == one
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(
+            f"segment ink small --format {format}"
+            for format in ("sseg", "svg", "png", "pdf", "dxf")
+        ),
+        "segment ink small --format gcode --size 100",
+        "convert saved.sseg saved.jsonl --format csv",
+        "figures ink small",
+        "measure ink small",
+    ],
+)
+def test_every_command_and_format_gives_the_same_in_workers_and_on_a_cluster(
+    cli, scheduler, folder, tmp_path, monkeypatch, capfd, words
+):
+    monkeypatch.chdir(tmp_path)
+    os.symlink(folder / "small", "small")
+    for seed in range(3):
+        ndjson(tmp_path / "ink" / f"{seed}.ndjson", 2500, 10 * seed)
+        with open(f"ink/{seed}.ndjson", "a") as file:
+            file.write("\n" * batches.LEAST_TASK_BYTES)  # so that each is a task
+    for name in ("saved.sseg", "saved.jsonl") if "convert" in words else ():
+        assert main(["segment", "ink", "-o", name]) == 0
+    assert main([*words.split(), "-o", "alone.jsonl" if "figures" in words else "alone.csv"]) == 0
+    (alone,), summary = tmp_path.glob("alone.*"), capfd.readouterr().err.splitlines()[-1]
+    for way in ["--jobs", "2"], ["--scheduler", scheduler]:
+        done = cli(*words.split(), "-o", other := alone.with_stem(way[0][2:]), *way)
+        assert (done.returncode, done.stderr.splitlines()[-1]) == (0, summary)
+        assert other.read_bytes() == alone.read_bytes()
 
 
 def test_only_a_window_of_tasks_is_taken_ahead_of_the_output():

@@ -273,7 +273,7 @@ def test_a_file_that_cannot_grow_is_named_and_the_old_one_stays(run, tmp_path):
     assert (tmp_path / "out.csv").read_bytes() == before and len(os.listdir(tmp_path)) == 3
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("format", ["jsonl", "csv", "svg"])
 def test_names_that_differ_in_undecodable_bytes_stay_apart(run, tmp_path, format):
     names = [os.fsdecode(name) for name in (b"m\xf6ller.csv", b"m\xfcller.csv")]
     for name in names:

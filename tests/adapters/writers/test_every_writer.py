@@ -10,11 +10,12 @@ from xml.etree import ElementTree
 import ezdxf
 import numpy as np
 import pandas as pd
+import pypdfium2
 import pytest
 from drawn import AWKWARD, dot, drawing_of
 from PIL import Image
 
-from stream_seg import Drawing, Stroke, synthetic
+from stream_seg import Drawing, Stroke, load, synthetic
 from stream_seg.adapters.writers import WriteOptions, save, sheet, writer_for
 
 OPENERS = {
@@ -23,6 +24,8 @@ OPENERS = {
     "png": lambda path: np.asarray(Image.open(path)),
     "dxf": ezdxf.readfile,
     "csv": pd.read_csv,
+    "pdf": lambda path: pypdfium2.PdfDocument(path.read_bytes()),
+    "sseg": load,
 }
 
 
@@ -111,4 +114,5 @@ def test_a_file_name_in_another_encoding_costs_no_ink(tmp_path, format):
     name = b"gr\xf6\xdfe.csv".decode(errors="surrogateescape")
     drawing = dataclasses.replace(synthetic.page(100), id=name, source=name).segment()
     drawing.save(tmp_path / f"out.{format}")
-    assert format in ("png", "dxf") or "e.csv" in (tmp_path / f"out.{format}").read_text("utf-8")
+    if format in ("jsonl", "csv", "svg"):
+        assert "udcdfe.csv" in (tmp_path / f"out.{format}").read_text("utf-8")
