@@ -12,6 +12,10 @@ SUITES = [
     "circles",
     "shapes",
     "measures",
+    "tracks",
+    "plotters",
+    "figures",
+    "browser",
     "live",
     "pad",
 ]

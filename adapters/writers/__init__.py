@@ -101,20 +101,7 @@ def choose_format(
 
 
 def writer_for(format: str) -> Writer:
-    module = import_module(f"{__name__}.{format}")
-    if module.render.__code__.co_varnames[1] == "overlay":  # not yet moved to batches
-        return cast(Writer, _ByDrawing(module))
-    return cast(Writer, module)
-
-
-class _ByDrawing(NamedTuple):
-    module: Any
-
-    def render(self, batch: "SegmentedBatch", options: WriteOptions) -> Iterable[Any]:
-        return [self.module.render(drawing, options.overlay) for drawing in batch]
-
-    def write(self, rendered: Iterable[Any], file: IO[bytes], options: WriteOptions) -> None:
-        self.module.write(rendered, file)
+    return cast(Writer, import_module(f"{__name__}.{format}"))
 
 
 def save(

@@ -34,13 +34,20 @@ def add_writer_options(parser: argparse.ArgumentParser) -> None:
         "--plain", action="store_true", help="draw thin centre lines in place of the ink's brushes"
     )
     group = parser.add_argument_group("G-code")
-    group.add_argument("--pen-up", metavar="COMMAND", help="what lifts the pen")
-    group.add_argument("--pen-down", metavar="COMMAND", help="what lowers the pen")
     group.add_argument(
-        "--feed", type=positive_number, metavar="MM_PER_MINUTE", help="the speed of drawing"
+        "--pen-up", metavar="COMMAND", help=r'what lifts the pen; \n parts lines (default: "G0 Z5")'
     )
     group.add_argument(
-        "--size", type=positive_number, metavar="MM", help="the longer side of the plot"
+        "--pen-down", metavar="COMMAND", help='what lowers the pen (default: "G1 Z0")'
+    )
+    group.add_argument(
+        "--feed",
+        type=positive_number,
+        metavar="MM_PER_MINUTE",
+        help="the speed of drawing (default: 1500)",
+    )
+    group.add_argument(
+        "--size", type=positive_number, metavar="MM", help="the longer side of each drawing"
     )
 
 
