@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.engine.rows import DOT_ROW
-from stream_seg.results import SegmentedBatch, SegmentedDrawing
+from stream_seg.results import SegmentedBatch
 from stream_seg.tolerance import Tolerance
 
 Item = TypeVar("Item")
@@ -76,10 +76,6 @@ def frames(
     pen = np.minimum(pen, diagonal / (400 if fine else 150))
     pen = np.maximum(pen, np.hypot(*(high - low).T) / 2000)
     return [*map(Frame._make, np.column_stack([low, high - low, pen]).tolist())]
-
-
-def frame_of(drawing: SegmentedDrawing) -> Frame:
-    return frames(drawing.batch)[0]
 
 
 def gather(rendered: Iterable[Item]) -> list[Item]:

@@ -1,12 +1,13 @@
 """Ink that states a brush, as SVG in Chromium, as PDF in Poppler, and as PNG."""
 
 import io
+import re
 import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from drawn import AWKWARD, arc, conic, dot, line
+from drawn import AWKWARD, arc, conic, dot, follow_path, line
 from msgspec.structs import replace as changed
 from notebook_files import stroke, xournal
 from PIL import Image
@@ -112,6 +113,20 @@ def test_a_varying_width_is_the_union_of_the_pens_discs(see):
     outside = swept([segment for chain in chains for segment in chain])
     assert (grey[outside > 2 * PIXEL] > 250).all()
     assert abs(grey[outside < -2 * PIXEL] - 102).max() < 15  # no hole, and nothing painted twice
+
+
+@pytest.mark.parametrize("widths", [None, (0.3, 0.6, 0.5, 0.9)])
+def test_smooth_joints_stay_smooth_on_the_edge_of_the_ink(widths):
+    bend = arc(20 + 20j, 2, 2.0, heading=-np.pi / 2)
+    end, way = complex(*bend.end), np.exp(2j)
+    # A parabola's tangent at its start is half its chord plus twice its rise.
+    chain = [line(15 + 20j, 20 + 20j), bend, conic(end, way * (4 - 4j), way * (0.5 + 1j), 1.0)]
+    if widths:
+        chain = [tapered(one, (0, widths[k]), (1, widths[k + 1])) for k, one in enumerate(chain)]
+    text = as_bytes([page_of([Style(width=0.5), *chain])], "svg").decode()
+    points = follow_path(re.search(' d="(.*?)"', text)[1], 200).view(complex).ravel()
+    steps = np.diff(points)[abs(np.diff(points)) > 1e-9]
+    assert abs(np.angle(steps[1:] / steps[:-1])).max() < (0.1 if widths else 0.02)
 
 
 def test_colours_opacity_highlighters_and_paper(see):

@@ -43,7 +43,7 @@ def test_a_page_grows_to_hold_ink_that_runs_off_it(program):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_poppler_draws_awkward_segments(program, name):
     drawing = drawing_of(AWKWARD[name])
-    frame = sheet.frame_of(drawing)
+    (frame,) = sheet.frames(drawing.batch)
     pixels = np.asarray(Image.open(io.BytesIO(poppler(program, "pdftoppm -gray -r 72", drawing))))
     scale = 595 / max(frame.width, frame.height)
     seen = np.argwhere(pixels < 200)[:, ::-1] + 0.5

@@ -21,7 +21,7 @@ def dark(pixels):
 @pytest.mark.parametrize("name", ["three turns and a bit", "thin ellipse", "hyperbola", "corner"])
 def test_a_curve_is_upright_and_undistorted(tmp_path, name, y_up):
     segmented = drawing_of(AWKWARD[name], y_up=y_up)
-    pixels, frame = picture(tmp_path, segmented), sheet.frame_of(segmented)
+    pixels, frame = picture(tmp_path, segmented), sheet.frames(segmented.batch)[0]
     scale = pixels.shape[1] / frame.width
     seen = np.argwhere(dark(pixels[::-1] if y_up else pixels))[:, ::-1] + 0.5
     corners = (AWKWARD[name].flatten(0.001) - frame[:2]) * scale
