@@ -21,7 +21,7 @@ from stream_seg.engine.rows import (
 from stream_seg.ink import Style
 from stream_seg.segment_kinds import Arc, Conic, Dot, Line, Segment
 
-KINDS = (Dot, Line, Arc, Conic)
+KINDS: tuple[type[Segment], ...] = (Dot, Line, Arc, Conic)
 """By a row's `kind`."""
 _NUMBERS = np.array([0, 2, 3, 5])
 _NEITHER = (math.nan, math.nan)

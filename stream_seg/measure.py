@@ -50,8 +50,8 @@ def lengths_and_turnings(rows: np.ndarray) -> np.ndarray:
 def _errors(
     points: np.ndarray, bounds: np.ndarray, rows: np.ndarray, limits: np.ndarray
 ) -> np.ndarray:
-    errors, points = np.empty((len(rows), 2)), np.require(points, float, "CW")
-    if not _measure_errors(points, np.require(bounds, np.int64, "CW"), rows, limits, errors):
+    errors, points = np.empty((len(rows), 2)), np.require(points, float, ["C", "W"])
+    if not _measure_errors(points, np.require(bounds, np.int64, ["C", "W"]), rows, limits, errors):
         raise ValueError(f"the segments are not those of these {len(points)} samples")
     return errors
 

@@ -29,7 +29,7 @@ MOST_REPEATED = 20_000_000  # characters
 MOST_SAMPLES = 20_000_000
 
 _PIXELS_A_MILLIMETRE = svgelements.Length("1mm").value(ppi=96)
-_PHYSICAL = re.compile(r"\s*[\d.e+-]+\s*(?:mm|cm|in|pt|pc)\s*")
+_LENGTH = re.compile(r"\s*(\d*\.?\d+(?:e[+-]?\d\d?)?)\s*(mm|cm|in|pt|pc|px|)\s*")
 _NOT_PATH_DATA = re.compile(r"[^-+.,\d\seachlmqstvz]", re.IGNORECASE)
 _UNSEEN = ("clipPath", "marker", "mask", "metadata", "pattern")
 _NOT_INK = {"text": "text box", "foreignObject": "text box", "image": "image"}
@@ -39,17 +39,20 @@ _LIBRARY_FAULTS = (ValueError, TypeError, LookupError, AttributeError, Arithmeti
 def read(source: Source) -> Iterator[Drawing]:
     root, left_out = xml_tree.parse(source), Counter[str]()
     _prune(root, left_out)
+    physical = _settle_size(root)
     try:
         if _repeated(root) > MOST_REPEATED:
             raise ValueError(f"`use` repeats over {MOST_REPEATED:,} characters")
         picture = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False)
+        if picture is None:
+            raise ValueError("all of it is hidden")
     except RecursionError:
         raise source.error(None, "SVG is nested too deeply, or `use` refers to itself") from None
     except _LIBRARY_FAULTS as error:
         raise source.error(None, f"broken SVG ({error})") from None
-    physical = bool(_PHYSICAL.fullmatch(root.get("width") or root.get("height", "")))
-    scale, strokes, samples = 1 / _PIXELS_A_MILLIMETRE if physical else 1.0, [], 0
-    page = page_size(picture.width, picture.height, scale) if _has_size(root) else None
+    scale, samples = 1 / _PIXELS_A_MILLIMETRE if physical else 1.0, 0
+    strokes: list[Stroke] = []
+    page = page_size(picture.width, picture.height, scale) if "width" in root.attrib else None
     background, clipped = None, False
     for shape in picture.elements():
         if not isinstance(shape, svgelements.Shape) or _is_hidden(shape):
@@ -60,7 +63,7 @@ def read(source: Source) -> Iterator[Drawing]:
             source.damaged(int(shape.values["line"]), f"broken {shape.values['tag']}")
             continue
         if not strokes and _is_paper(shape, lines, page):
-            background = shape.fill.hexrgb
+            background = None if "url(" in shape.values["fill"] else shape.fill.hexrgb
             continue
         if (samples := samples + sum(map(len, lines))) > MOST_SAMPLES:
             raise source.error(None, f"SVG comes to over {MOST_SAMPLES:,} samples")
@@ -87,7 +90,7 @@ def _prune(root: Any, left_out: Counter[str]) -> None:
                 left_out[_NOT_INK[child.tag]] += 1
             elif child.tag == "symbol" and "viewBox" in child.attrib:
                 left_out["scaled symbol"] += 1
-            elif child.tag not in _UNSEEN:
+            elif child.tag not in _UNSEEN and child.get("opacity") != "0":
                 continue
             child.clear()
             child.tag = "defs"
@@ -121,8 +124,19 @@ def _repeated(root: Any) -> int:
     return size(root) - written
 
 
-def _has_size(root: Any) -> bool:
-    return "viewBox" in root.attrib or all("%" not in root.get(n, "%") for n in ("width", "height"))
+def _settle_size(root: Any) -> bool:
+    """Give the picture both a width and a height, or neither. Are they in a physical unit?"""
+    width, height = (_LENGTH.fullmatch(root.attrib.pop(name, "")) for name in ("width", "height"))
+    box = svgelements.Viewbox(root.get("viewBox", ""))
+    if width and height:
+        root.attrib.update(width=width[0], height=height[0])
+    elif box.width and box.height:  # a side that is not stated follows from the other
+        stated, side = (width, box.width) if width else (height, box.height)
+        scale, unit = (float(stated[1]) / side, stated[2]) if stated else (1, "")
+        root.attrib.update(width=f"{scale * box.width}{unit}", height=f"{scale * box.height}{unit}")
+    else:
+        root.attrib.pop("viewBox", None)
+    return root.get("width", "").strip().endswith(("mm", "cm", "in", "pt", "pc"))
 
 
 def _paints(color: Any) -> bool:

@@ -35,16 +35,25 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9 _.,:/+=-]")
 
 
 def segment(passage: Passage, settings: Mapping[str, Any], options: WriteOptions) -> SegmentedBatch:
+    return passage.segment(**check(settings))
+
+
+def check(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """All the settings to segment with, given those that the user chose."""
     chosen = Settings(tolerance=1, **{**DEFAULT_SETTINGS, **settings})
     if "conic" in chosen.models:
         raise ValueError("G-code has no conics: leave conic out of --models")
     if chosen.keep:
         raise ValueError("G-code has no time, pressure or width: leave out --keep")
-    return passage.segment(**chosen.model_dump(exclude={"tolerance"}))
+    return chosen.model_dump(exclude={"tolerance"})
 
 
-def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str]:
-    """The text of each drawing that has ink."""
+def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | ValueError]:
+    """The text of each drawing that has ink; or a fault that `write` ends the whole file with."""
+    if options.size is None and batch.shared.unit is None and len(batch.chains.rows):
+        cause = "the ink has no unit: give the plot's longer side with --size MM"
+        yield ValueError(f"{batch.shared.source or batch.ids[0]}: {cause}")
+        return
     if batch.sampled and (batch.chains.rows["kind"] == CONIC_ROW).any():
         # A conic takes many arcs to follow closely, and its samples only two or three.
         settings = {**(batch.settings or {}), "models": DEFAULT_SETTINGS["models"], "keep": ()}
@@ -68,16 +77,18 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str]:
             sheet = _Sheet.holding(extent, batch.tolerances[drawing], ink.shared, options.size)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
-        heading = _comment(f"drawing {name}") + (_comment(f"label {label}") if label else "")
+        heading = _comment(f"drawing {name[-60:]}") + (_comment(f"label {label}") if label else "")
         heading += _comment(f"scale {sheet.scale:.9g}, tolerance {sheet.tolerance:.4g} mm")
         yield heading + _plot(moves[own], starts[own], opens[own], sheet, options)
 
 
-def write(rendered: Iterable[str], file: IO[bytes], options: WriteOptions) -> None:
+def write(rendered: Iterable[str | ValueError], file: IO[bytes], options: WriteOptions) -> None:
     pen_up, _, feed = _commands(options)
     heading = _comment(f"stream-seg {stream_seg.__version__}")
     file.write(f"{heading}G21\nG90\nG17\nG94\nG1 {feed}\n{pen_up}\n".encode())
     for number, text in enumerate(rendered):
+        if isinstance(text, ValueError):
+            raise text
         if number:
             file.write(b"M0\n")  # wait for a new sheet
         file.write(f"{text}G0 X0 Y0\n".encode())
@@ -97,8 +108,6 @@ class _Sheet(NamedTuple):
     def holding(
         cls, points: np.ndarray, tolerance: float, shared: Drawing, size: float | None
     ) -> "_Sheet":
-        if size is None and shared.unit is None:
-            raise ValueError("the ink has no unit: give the plot's longer side with --size MM")
         x, y = points.real, points.imag if shared.y_up else -points.imag
         side = max(np.ptp(x), np.ptp(y))
         scale = size / max(side, tolerance) if size else 1.0

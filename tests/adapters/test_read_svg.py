@@ -40,6 +40,12 @@ def test_a_picture_in_pixels_has_no_unit(read):
     assert (points_of(drawing), drawing.unit, drawing.page) == ([[[0, 0], [4, 3]]], None, (40, 30))
 
 
+@pytest.mark.parametrize("side", ['width="10cm"', 'height="50mm" width="100%"'])
+def test_a_side_that_is_not_stated_follows_from_the_other(read, side):
+    drawing = read(f'<path {PEN} d="M0 0h5"/>', f'{side} viewBox="0 0 50 25"')
+    assert (points_of(drawing), drawing.page) == ([[[0, 0], [10, 0]]], (100, 50))
+
+
 def test_flattened_art_gets_its_arcs_back(read):
     angle = np.linspace(0, np.pi, 200)
     points = " ".join(f"{100 + 40 * np.cos(a):.2f},{100 + 40 * np.sin(a):.2f}" for a in angle)
