@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from stream_seg.cli.compiling import alongside_the_engine
     from stream_seg.cli.run import Run
     from stream_seg.cli.segment_job import SegmentJob
 
@@ -31,4 +32,5 @@ def run(args: argparse.Namespace) -> int:
         tolerance=args.tolerance,
         settings=chosen,
     )
-    return Run(args, job).finish()
+    with alongside_the_engine(job.warm_up_writer):
+        return Run(args, job).finish()

@@ -5,11 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
+import numpy as np
+
 from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
+from stream_seg.ink import Drawing, Stroke
 from stream_seg.ink_batch import InkBatch
-from stream_seg.results import BATCH_SAMPLES, Passage, SegmentedBatch
+from stream_seg.results import (
+    BATCH_SAMPLES,
+    Passage,
+    SegmentedBatch,
+    SegmentedDrawing,
+    SegmentedStroke,
+)
+from stream_seg.segment_kinds import Line
 
 PACKED = "sseg"
 
@@ -61,6 +71,13 @@ class SegmentJob(WriterJob):
 
     def work(self, batch: Passage) -> tuple[list[Any], Summary]:
         return super().work(self._segment(batch))
+
+    def warm_up_writer(self) -> None:
+        """Compile all that follows the engine, without the engine."""
+        ends = (0.0, 0.0), (9.0, 9.0)
+        line = Line(0, 0, 1, *ends, None, None)
+        stroke = SegmentedStroke(Stroke(np.array(ends)), [line])
+        super().work(SegmentedDrawing(Drawing("", [], unit="mm"), 1, [stroke]).batch)
 
     def _segment(self, passage: Passage) -> SegmentedBatch:
         passage = replace(passage, tracks=FORMATS[self.format].tracks)
