@@ -13,6 +13,7 @@ SUITES = [
     "shapes",
     "measures",
     "tracks",
+    "packing",
     "plotters",
     "figures",
     "browser",

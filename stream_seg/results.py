@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, Self, cast
 
 import numpy as np
@@ -191,7 +191,7 @@ class SegmentedBatch(_Drawings):
         )
 
     def __iter__(self) -> Iterator["SegmentedDrawing"]:
-        return (SegmentedDrawing.of(self.between(at, at + 1)) for at in range(len(self.ids)))
+        return (SegmentedDrawing.of(self, at) for at in range(len(self.ids)))
 
     def between(self, first: int, end: int) -> Self:
         """The drawings from `first` up to `end`."""
@@ -302,13 +302,14 @@ class SegmentedDrawing:
         """From segments that were made a stroke at a time."""
         ink = InkBatch.of(replace(drawing, strokes=[stroke.ink for stroke in strokes]))
         chains = Chains.of([stroke.segments for stroke in strokes])
-        self.batch = SegmentedBatch(ink, np.array([tolerance], float), chains, settings)
+        self._home = SegmentedBatch(ink, np.array([tolerance], float), chains, settings)
+        self._at = 0
 
     @classmethod
-    def of(cls, batch: SegmentedBatch) -> "SegmentedDrawing":
-        """From a batch of one drawing."""
+    def of(cls, batch: SegmentedBatch, at: int = 0) -> "SegmentedDrawing":
+        """One of a batch's drawings."""
         segmented = cls.__new__(cls)
-        segmented.batch = batch
+        segmented._home, segmented._at = batch, at
         return segmented
 
     @classmethod
@@ -319,9 +320,16 @@ class SegmentedDrawing:
         segmented.drawing = drawing
         return segmented
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SegmentedDrawing.of, (self.batch,)  # without the other drawings of its home
+
+    @cached_property
+    def batch(self) -> SegmentedBatch:
+        return self._home.between(self._at, self._at + 1)
+
     @property
     def tolerance(self) -> float:
-        return float(self.batch.tolerances[0])
+        return float(self._home.tolerances[self._at])
 
     @property
     def chains(self) -> Chains:
@@ -376,15 +384,24 @@ def in_batches(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]
     """The same drawings in order, with small ones that are alike put together."""
     held: list[SegmentedBatch] = []
     weight = 0
-    for drawing in drawings:
-        batch = drawing.batch
+    for batch in _neighbours(drawings):
         if held and (weight >= BATCH_SAMPLES or not _go_together(held[0], batch)):
             yield SegmentedBatch.join(held)
             held, weight = [], 0
         held.append(batch)
-        weight += SAMPLES_A_DRAWING + max(len(batch.points), len(batch.chains.rows))
+        weight += SAMPLES_A_DRAWING * len(batch.ids) + max(
+            len(batch.points), len(batch.chains.rows)
+        )
     if held:
         yield SegmentedBatch.join(held)
+
+
+def _neighbours(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]:
+    """Drawings that follow one another in a batch need not be taken apart."""
+    runs = groupby(enumerate(drawings), lambda pair: (pair[1]._home, pair[1]._at - pair[0]))
+    for (home, shift), run in runs:
+        places = [place + shift for place, _ in run]
+        yield home.between(places[0], places[-1] + 1)
 
 
 def _go_together(first: SegmentedBatch, second: SegmentedBatch) -> bool:

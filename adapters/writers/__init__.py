@@ -72,7 +72,8 @@ class Writer(Protocol):
 
     One that must choose how ink is segmented for it also has a function
     `segment(passage, settings, options) -> SegmentedBatch`, given only the settings that the user
-    chose. It takes the place of `passage.segment(**settings)`.
+    chose. It takes the place of `passage.segment(**settings)`. With `check(settings)` it can refuse
+    them before any work starts.
     """
 
     def render(self, batch: "SegmentedBatch", options: WriteOptions) -> Iterable[Any]:
@@ -119,15 +120,8 @@ def save(
     chosen = WriteOptions(**options)
     format = choose_format(path, format, chosen)
 
-    def checked() -> Iterator["SegmentedDrawing"]:
-        source = None
-        for drawing in drawings:
-            if source != (source := drawing.batch.shared.source):
-                refuse_to_replace(path, [source])
-            yield drawing
-
     with whole_file(path) as file:
-        _write(checked(), file, format, chosen)
+        _write(drawings, file, format, chosen, path)
 
 
 def as_bytes(drawings: Iterable["SegmentedDrawing"], format: str, **options: Any) -> bytes:
@@ -138,10 +132,19 @@ def as_bytes(drawings: Iterable["SegmentedDrawing"], format: str, **options: Any
 
 
 def _write(
-    drawings: Iterable["SegmentedDrawing"], file: IO[bytes], format: str, options: WriteOptions
+    drawings: Iterable["SegmentedDrawing"],
+    file: IO[bytes],
+    format: str,
+    options: WriteOptions,
+    path: str | os.PathLike[str] = "",
 ) -> None:
     from stream_seg.results import in_batches  # here, so that `--help` does not wait for Numba
 
     writer = writer_for(format)
-    rendered = (item for batch in in_batches(drawings) for item in writer.render(batch, options))
-    writer.write(rendered, file, options)
+
+    def rendered() -> Iterator[Any]:
+        for batch in in_batches(drawings):
+            refuse_to_replace(path, [batch.shared.source])
+            yield from writer.render(batch, options)
+
+    writer.write(rendered(), file, options)

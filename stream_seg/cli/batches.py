@@ -178,11 +178,16 @@ def _read(job: Job, folder: str, portion: Portion) -> Iterator[Any]:
 
     try:
         for batch in replace(portion.part, path=found).batches(lambda f: portion.note(renamed(f))):
-            if found != path and isinstance(batch, InkBatch):
-                ids = [id.replace(found, path, 1) for id in batch.ids]
-                source = batch.shared.source.replace(found, path, 1)
-                batch = replace(batch, ids=ids, shared=replace(batch.shared, source=source))
+            if found != path and batch.shared.source.startswith(found):
+                batch = _renamed(batch, found, path)
             portion.summary.take_notes(batch.shared, len(batch.ids))
             yield from job.prepare(batch)
     except ValueError as fault:
         raise renamed(fault) from None
+
+
+def _renamed(batch: Any, old: str, new: str) -> Any:
+    if not isinstance(batch, InkBatch):
+        return replace(batch, ink=_renamed(batch.ink, old, new))
+    shared = replace(batch.shared, source=batch.shared.source.replace(old, new, 1))
+    return replace(batch, ids=[id.replace(old, new, 1) for id in batch.ids], shared=shared)

@@ -57,6 +57,10 @@ class SegmentJob(WriterJob):
     settings: dict[str, Any]
     """Those that the user chose."""
 
+    def __post_init__(self) -> None:
+        if check := getattr(writer_for(self.format), "check", None):
+            check(self.settings)
+
     def prepare(self, batch: InkBatch) -> Iterable[Passage]:
         longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
         return Passage.whole(batch, self.tolerance).cut(BATCH_SAMPLES, longest)

@@ -317,3 +317,9 @@ def test_small_files_done_together_keep_their_own_names_and_faults(run, tmp_path
     stream_seg.save((drawing.segment(0.1) for drawing in drawings), f"each.{format}")
     assert filecmp.cmp(f"all.{format}", f"each.{format}", shallow=False)
     assert (status, errors[0].startswith("stream-seg: far.ndjson: drawing L")) == (bad, bad)
+
+
+def test_a_setting_that_a_format_cannot_heed_is_one_fault(run):
+    words = ["corner.ndjson"] * 2 + ["--format", "gcode", "--size", 50, "--models", "conic"]
+    status, _, (line,) = run("segment", *words)
+    assert status == 1 and "conic" in line

@@ -1,6 +1,7 @@
 """The lines that are woven from arrays hold the events that the narrator tells."""
 
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from drawn import AWKWARD, drawing_of
 from msgspec import structs
 
 from stream_seg import Drawing, Stroke, Style, __version__, synthetic
-from stream_seg.adapters.writers import WriteOptions, jsonl
+from stream_seg.adapters.writers import WriteOptions, as_bytes, jsonl
 from stream_seg.chains import Chains
 from stream_seg.events import from_dict
 from stream_seg.ink_batch import InkBatch
@@ -63,6 +64,13 @@ def test_any_mix_of_drawings_gives_its_events_however_it_is_batched(seed):
     batch = odd_batch(seed)
     assert written(batch) == told(batch)
     assert [line for drawing in batch for line in written(drawing.batch)] == told(batch)
+
+
+def test_drawings_of_a_batch_are_saved_in_the_order_given_and_pickled_alone():
+    drawings = [*odd_batch(7), *odd_batch(9)]
+    for chosen in drawings, drawings[::-1], drawings[1::2], drawings[:1] * 3:
+        alone = (as_bytes([pickle.loads(pickle.dumps(one))], "jsonl") for one in chosen)
+        assert as_bytes(chosen, "jsonl") == b"".join(alone)
 
 
 def test_every_optional_field_of_a_segment_is_written():
