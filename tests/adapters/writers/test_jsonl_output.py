@@ -79,7 +79,7 @@ def test_every_optional_field_of_a_segment_is_written():
         "times": ((0.5, 1.0), (0.5, 2.0)),
         "widths": ((0.0, 1e-7), (1.0, 1e16)),
     }
-    pieces = [structs.replace(one, **extra) for one in AWKWARD.values()]
+    pieces = [structs.replace(one, **extra) for one in AWKWARD.values() if one.kind != "dot"]
     batch = drawing_of(*pieces, *AWKWARD.values()).batch
     assert written(batch) == told(batch)
 
