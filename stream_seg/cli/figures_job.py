@@ -12,7 +12,7 @@ from stream_seg.ink import Drawing, Stroke
 from stream_seg.ink_batch import InkBatch
 
 KINDS = "line", "arc", "circle", "ellipse", "triangle", "quadrilateral"
-CROWDED = "figures lie so thick in a drawing that each was related only to its nearest neighbours"
+CROWDED = "figures lie so thick in a drawing that each was related to only a few of its neighbours"
 
 
 @dataclass(frozen=True, kw_only=True)

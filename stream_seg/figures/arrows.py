@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.figures.closed import Closed, owners_of
+from stream_seg.figures.closed import Closed, drawings_of, owners_of
 from stream_seg.figures.nearby import boxes_round, pairs_between
 from stream_seg.figures.outlines import distances_from, outline_of
 from stream_seg.figures.pieces import LINE, Pieces
-from stream_seg.shapes import Triangle
 
-# In sizes of the figure: how far from its middle a shaft begins, at least; by how much it may miss
-# that middle; and how far short of the outline it may end.
-SHAFT, AIM, FURTHEST = 1.3, 0.35, 0.8
+# In sizes of the figure: a shaft's least length, and how far from the figure's middle it begins; by
+# how much it may miss that middle; and how far short of the outline it may end.
+SHORTEST, BEGINS, AIM, FURTHEST = 0.8, 1.3, 0.35, 0.8
 # A shaft ends no further than this from a triangle that is its head, and this deep in a loop.
 BEFORE_TRIANGLE, INTO_LOOP = 0.4, 0.15
 
@@ -35,7 +34,7 @@ def aimed_at(closed: list[Closed], pieces: Pieces) -> Aimed:
     lines = np.flatnonzero((owners_of(closed, pieces) < 0) & (pieces.kinds == LINE))
     tips, tails = (pieces.marks[lines][:, ends].ravel() for ends in ([0, -1], [-1, 0]))
     which, end = pairs_between(
-        outlines.boxes(FURTHEST * sizes), pieces.drawings[[each.pieces[0] for each in closed]],
+        outlines.boxes(FURTHEST * sizes), drawings_of(closed, pieces),
         boxes_round(tips[:, None]), pieces.drawings[lines].repeat(2),
     )  # fmt: skip
     starts = outlines.bounds[:-1]
@@ -43,9 +42,9 @@ def aimed_at(closed: list[Closed], pieces: Pieces) -> Aimed:
     middles /= np.diff(outlines.bounds) - 1
     shaft, size = tips[end] - tails[end], sizes[which]
     middle = (middles[which] - tails[end]) * np.exp(-1j * np.angle(shaft)) / size
-    aims = (middle.real > SHAFT) & (np.abs(middle.imag) < AIM) & (np.abs(shaft) > 0.8 * size)
+    aims = (middle.real > BEGINS) & (np.abs(middle.imag) < AIM) & (np.abs(shaft) > SHORTEST * size)
     distance = distances_from(outlines, which, tips[end, None]).ravel() / size
-    pointed = np.array([isinstance(figure.shape, Triangle) for figure in closed])[which]
+    pointed = np.array([figure.sides == 3 for figure in closed])[which]
     heads[which[aims & (distance < np.where(pointed, BEFORE_TRIANGLE, -INTO_LOOP))]] = True
     targets[which[aims & (distance < FURTHEST)]] = True
     return Aimed(heads, targets & ~heads)

@@ -8,15 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.figures.arrows import aimed_at
-from stream_seg.figures.closed import (
-    closed_figures,
-    with_overtracing,
-    without_spare_hooks,
-)
+from stream_seg.figures.closed import closed_figures, without_spare_hooks
 from stream_seg.figures.corners import corners_of
 from stream_seg.figures.joining import join
 from stream_seg.figures.kinds import CircularArc, StraightLine
-from stream_seg.figures.pieces import CURVE, Fits, Pieces, pieces_of
+from stream_seg.figures.overtracing import with_overtracing, without_repeats
+from stream_seg.figures.pieces import ARC, Fits, Pieces, pieces_of
 from stream_seg.figures.skeleton import skeleton_of
 from stream_seg.figures.writing import find_writing
 from stream_seg.shapes import Shape
@@ -53,6 +50,7 @@ def find(
         return []
 
     pieces, closed = without_spare_hooks(pieces, closed_figures(pieces, alone))
+    closed = without_repeats(closed, pieces)
     written = np.zeros(len(pieces.strokes), bool)
     if writing:
         heads, targets = aimed_at(closed, pieces)
@@ -60,7 +58,7 @@ def find(
         written = find_writing(pieces, sizes[pieces.strokes], closed, targets)
         closed = [*compress(closed, ~heads & ~written[[each.pieces[0] for each in closed]])]
     owners = with_overtracing(closed, pieces, written)
-    free = np.flatnonzero(~written & (owners < 0) & (pieces.kinds != CURVE))
+    free = np.flatnonzero(~written & (owners < 0) & (pieces.kinds <= ARC))
     fits, joined = join(pieces.only(free))
     owners[free] = len(closed) + joined
     shapes = [(each.shape, each.length) for each in closed]

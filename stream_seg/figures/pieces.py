@@ -13,7 +13,8 @@ from stream_seg.shapes.message import message_length
 MARKS = 25
 SHARES = np.linspace(0, 1, MARKS)
 
-LINE, ARC, CURVE = range(3)
+# A curve is neither of the first two. Shading is any piece of a stroke that goes to and fro.
+LINE, ARC, CURVE, SHADING = range(4)
 LINE_NUMBERS, ARC_NUMBERS = 4, 5
 # The plain message, with no figure, is as long as that of an arc missed by this share of its size.
 ROUGHEST = 0.05
@@ -67,6 +68,12 @@ class Pieces(NamedTuple):
         total = np.bincount(groups, self.lengths * values)[groups]
         return total / np.bincount(groups, self.lengths)[groups]
 
+    def greatest(self, values: np.ndarray) -> np.ndarray:
+        """For each piece, the greatest in its stroke of the values, which are not negative."""
+        greatest = np.zeros(self.strokes.max(initial=0) + 1)
+        np.maximum.at(greatest, self.strokes, values)
+        return greatest[self.strokes]
+
 
 def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pieces:
     """Dots are left out. `drawings` numbers each stroke's drawing."""
@@ -87,13 +94,13 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     marks = _between(skeleton, first, last, along[first, None] + lengths[:, None] * SHARES)
     fits = fit(marks, np.ones(marks.shape))
     kinds = np.where(lengths < LONGEST_INK * fits.lengths, fits.kinds, CURVE)
-    close = np.abs(fits.misses).max(1) < PLAIN_MISS * fits.sizes
-    close &= (kinds == LINE) | (np.abs(fits.sweeps) > PLAIN_SWEEP)
-    plain = (kinds != CURVE) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))
     chords = marks[:, -1] - marks[:, 0]
     turns_back = np.abs(np.angle(chords[1:] * chords[:-1].conj())) > TURNING_BACK
     turns_back &= strokes[1:] == strokes[:-1]
-    plain &= np.bincount(strokes[1:], turns_back, len(bounds))[strokes] <= MOST_RETRACES
+    kinds[np.bincount(strokes[1:], turns_back, len(bounds))[strokes] > MOST_RETRACES] = SHADING
+    close = np.abs(fits.misses).max(1) < PLAIN_MISS * fits.sizes
+    close &= (kinds == LINE) | (np.abs(fits.sweeps) > PLAIN_SWEEP)
+    plain = (kinds <= ARC) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))
     sizes = skeleton.sizes[strokes]
     marks = skeleton.origins[strokes, None] + sizes[:, None] * marks
     return Pieces(strokes, drawings[strokes], marks, sizes * lengths, kinds, plain | hook, hook)

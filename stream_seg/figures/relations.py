@@ -9,6 +9,7 @@ import numpy as np
 from stream_seg.figures.contacts import (
     CONTACT,
     CROSSES,
+    END_SLACK,
     MEETS,
     MOST_CONTACTS,
     PARALLEL,
@@ -16,22 +17,24 @@ from stream_seg.figures.contacts import (
     find_contacts,
 )
 from stream_seg.figures.kinds import Relation
-from stream_seg.figures.nearby import overlapping
+from stream_seg.figures.nearby import Pairs, overlapping
 from stream_seg.figures.outlines import Outlines, distances_from
 
 # Lines are parallel or perpendicular if they are so to within this angle, and no further apart than
 # the mean of their lengths. Hatching is not told pair by pair: a line keeps its nearest parallels.
 SLANT, MOST_PARALLELS = math.radians(10), 6
-MOST_NEIGHBOURS = 256
+# A drawing in which figures have more neighbours than this is crowded. Its relations would grow as
+# the square of its figures, so each is compared with only a few.
+MOST_NEIGHBOURS, FEW_NEIGHBOURS = 256, 8
 NAMES: tuple[Any, ...] = "meets", "crosses", "inside", "parallel", "perpendicular"
 
 
 def relate(outlines: Outlines, drawings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """CONTACT rows in order, and the drawings that are too crowded for all pairs to be tried."""
     is_line = np.diff(outlines.bounds) == 2
-    touching = overlapping(outlines.boxes(0.15 * outlines.widths), drawings, MOST_NEIGHBOURS)
+    touching = _neighbours(outlines.boxes(END_SLACK * outlines.widths), drawings)
     lines = np.flatnonzero(is_line)
-    near = overlapping(outlines.boxes(outlines.widths / 2)[lines], drawings[lines], MOST_NEIGHBOURS)
+    near = _neighbours(outlines.boxes(outlines.widths / 2)[lines], drawings[lines])
     rows = np.concatenate(
         [
             *_contacts(outlines, np.column_stack([touching.first, touching.second])),
@@ -41,6 +44,17 @@ def relate(outlines: Outlines, drawings: np.ndarray) -> tuple[np.ndarray, np.nda
     low, high = (pick(rows["first"], rows["second"]) for pick in (np.minimum, np.maximum))
     order = np.argsort((low * len(drawings) + high) * len(NAMES) + rows["relation"], kind="stable")
     return rows[order], np.union1d(touching.crowded, near.crowded)
+
+
+def _neighbours(boxes: np.ndarray, drawings: np.ndarray) -> Pairs:
+    first, second, crowded = overlapping(boxes, drawings, MOST_NEIGHBOURS)
+    if len(crowded):
+        thick = np.isin(drawings, crowded)
+        few = np.flatnonzero(thick)[
+            np.array(overlapping(boxes[thick], drawings[thick], FEW_NEIGHBOURS)[:2])
+        ]
+        first, second = np.hstack([np.array([first, second])[:, ~thick[first]], few])
+    return Pairs(first, second, crowded)
 
 
 def _contacts(outlines: Outlines, pairs: np.ndarray) -> Iterator[np.ndarray]:

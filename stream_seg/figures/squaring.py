@@ -15,7 +15,7 @@ from stream_seg.shapes.message import MEANT_STRETCH, wobble_in
 
 # The deviations of a side's direction and of the logarithm of a square's proportions: for a steady
 # hand, the growth with the ink's distance from the sides, and for the roughest.
-TILT, STRETCH = (0.025, 2.5, 0.07), (0.04, 3.0, 0.09)
+TILT, STRETCH = (0.03, 3.3, 0.08), (0.04, 3.0, 0.09)
 MEANT_TILT = math.pi / 4
 
 

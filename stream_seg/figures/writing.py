@@ -12,7 +12,6 @@ from stream_seg.figures.nearby import boxes_round, pairs_between
 from stream_seg.figures.outlines import distances_from_marks
 from stream_seg.figures.pieces import LINE, Pieces
 from stream_seg.figures.words import LIKELY_WORD, find_words
-from stream_seg.shapes import Quadrilateral
 
 SCRAWL, SURE_WORD = 0.35, 2.4
 # A stroke under this share of a usual one's size is a speck.
@@ -23,8 +22,8 @@ SMALLEST, TALLEST, BEYOND_DOUBT = 0.95, 1.6, 2.5
 # A closed figure is tidy if its message is shorter than this, and its strokes have less than this
 # share left over. The bowls of b and p are not.
 TIDY, MOST_LEFT_OVER = 62.0, 0.2
-# A stroke hangs on what comes within this share of its size.
-TOUCHING = 0.1
+# A stroke with this share of lines hangs on what comes within this share of its size.
+STRAIGHT, TOUCHING = 0.9, 0.1
 
 
 def find_writing(
@@ -33,11 +32,10 @@ def find_writing(
     """For each piece. `sizes` are those of their strokes, and `targets` those of `aimed_at`."""
     owners = owners_of(closed, pieces)
     free = owners < 0
-    boxy = np.array([*(isinstance(each.shape, Quadrilateral) for each in closed), False])[owners]
-    # A box's short side is as large as the box.
-    largest = np.zeros(pieces.strokes[-1] + 1)
-    np.maximum.at(largest, pieces.strokes, np.array([*(each.size for each in closed), 0])[owners])
-    sizes = np.maximum(sizes, largest[pieces.strokes])
+    of_figures = [(each.sides, each.size, each.length) for each in closed]
+    sides, size, length = np.array([*of_figures, (0, 0, 0)])[owners].T
+    boxy, target = sides == 4, np.append(targets, False)[owners]
+    sizes = np.maximum(sizes, pieces.greatest(size))  # a box's short side is as large as the box
     scrawl = pieces.mean(free & ~pieces.plain, pieces.strokes) > SCRAWL
     letters, heights = find_words(pieces, sizes, scrawl, ~free, boxy)
 
@@ -48,7 +46,7 @@ def find_writing(
     long = is_line & (heights > 0) & (pieces.lengths > BEYOND_DOUBT * heights)
     written = (sure | doubtful) & ~(long & (letters <= SURE_WORD))
 
-    straight = pieces.mean(is_line & (free | boxy), pieces.strokes) > 0.9
+    straight = pieces.mean(is_line & (free | boxy), pieces.strokes) > STRAIGHT
     loose, firm = np.flatnonzero(doubtful & straight), np.flatnonzero(~written)
     hanging = _touching(pieces, TOUCHING * sizes, loose, firm)
     written &= ~np.isin(pieces.strokes, pieces.strokes[hanging])
@@ -57,15 +55,9 @@ def find_writing(
     def of_figure(values: np.ndarray) -> np.ndarray:
         return pieces.mean(values, owners + 1)
 
-    size, length, target = np.array(
-        [
-            *((each.size, each.length, aim) for each, aim in zip(closed, targets, strict=True)),
-            (0, 0, 0),
-        ]
-    )[owners].T
     tidy = (length < TIDY) & (of_figure(pieces.mean(free, pieces.strokes)) < MOST_LEFT_OVER)
     box = boxy & (of_figure(~straight | sure) == 0)
-    as_letter = (of_figure(written) > 1 / 2) & ~(tidy & (box | (target > 0)))
+    as_letter = (of_figure(written) > 1 / 2) & ~(tidy & (box | target))
     as_letter |= size < np.where(tidy, SMALLEST, BEYOND_DOUBT) * heights
     return np.where(free, written, as_letter)
 

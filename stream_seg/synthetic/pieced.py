@@ -1,4 +1,4 @@
-"""Generated figures in several strokes, with gaps, overshoots, and parts that are gone over again."""
+"""Generated figures in several strokes, with gaps, overshoots and overtracing."""
 
 import math
 from itertools import pairwise
@@ -18,7 +18,7 @@ RADIUS = 30.0
 
 
 def pieced(name: str, seed: int) -> list[np.ndarray]:
-    """Two to five strokes, in any order and direction. A polygon is mostly parted at its corners."""
+    """Two to five strokes, in any order and direction. A polygon mostly parts at its corners."""
     random = np.random.default_rng([seed, *name.encode()])
     curve = RADIUS * (OPEN[name] if name in OPEN else CLOSED[name][1])(random)
     curve = curve * np.exp(1j * random.uniform(0, math.tau))

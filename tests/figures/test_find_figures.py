@@ -59,6 +59,21 @@ def test_a_box_has_gaps_overshoots_a_side_drawn_twice_and_one_added_later():
     assert corners == pytest.approx(np.array([(0, 0), (0, 60), (100, 0), (100, 60)]), abs=1)
 
 
+def test_a_figure_that_is_gone_over_whole_is_one():
+    assert told([arc(0, 50), arc(1, 51, 2), arc(0, 40)]) == [("circle", (0, 1)), ("circle", (2,))]
+    twice = [box(0, 80, 50), path(1, 81, 81 + 49j), path(1, 1 + 49j, 81 + 49j)]
+    assert told(twice) == [("quadrilateral", (0, 1, 2))]
+    assert told([arc(0, 50)] * 300) == [("circle", (*range(300),))]
+
+
+def test_a_crowd_is_related_in_part_and_says_so():
+    fan = [path(a - np.exp(1j * a), a + np.exp(1j * a)) for a in np.arange(3000) * 0.618034 % 3]
+    crowd, few = figures_of(InkBatch.of(*(Drawing("", [*map(Stroke, fan[:n])]) for n in (3000, 9))))
+    assert (crowd.complete, few.complete) == (False, True)
+    assert 0 < len(crowd.relations) < 40 * len(crowd)
+    assert few.relations == find_figures(fan[:9]).relations
+
+
 def test_one_stroke_can_hold_several_figures():
     assert told([path(0, 60, 60 + 40j)]) == [("line", (0,))] * 2
     assert told([path(-90j, 0, 60 - 30j, 60 + 30j, 0)]) == [("line", (0,)), ("triangle", (0,))]
@@ -202,6 +217,11 @@ def test_writing_is_left_alone_and_the_box_round_it_is_not():
     frame = box(complex(*low - 2 * size.min()), *size + 4 * size.min())
     assert told([word]) == []
     assert told([word, frame]) == [("quadrilateral", (1,))]
+
+
+def test_shading_is_no_figure():
+    assert told([path(*(np.arange(20) + 30j * (np.arange(20) % 2)))]) == []
+    assert told([path(0, 90, 1j, 90 + 1j)]) == [("line", (0,))]
 
 
 def test_an_arrows_head_is_no_triangle():
