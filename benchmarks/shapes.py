@@ -3,9 +3,12 @@
 from collections import defaultdict
 from functools import partial
 
+import numpy as np
+
 from benchmarks.common import best_seconds, corpus, print_table
 from stream_seg import synthetic
-from stream_seg.shapes import ShapeTracker, compile_now, find_shape
+from stream_seg.shapes import ShapeTracker, compile_now, find_shape, find_shapes
+from stream_seg.synthetic.letters import letter
 from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
 
 ROUND = {"circle", "ellipse"}
@@ -66,6 +69,9 @@ def generated_accuracy(sketches):
     for name, strokes in sketches.items():
         wanted = CLOSED[name][0] if name in CLOSED else None
         rows.append([name, wanted or "none", share([kind_of(each) == wanted for each in strokes])])
+    for name in "aD":
+        kinds = [kind_of(letter(name, seed)) for seed in range(1000, 1000 + SKETCHES)]
+        rows.append([f"printed {name}", "none", share([kind is None for kind in kinds])])
     print_table(["generated figure", "should give", "right"], rows)
 
 
@@ -91,6 +97,11 @@ def speed(strokes):
     for name, group in sorted(groups.items()):
         seconds = best_seconds(partial(find_all, group)) / len(group)
         rows.append([name, f"{sum(map(len, group)) / len(group):,.0f}", f"{seconds * 1e6:,.1f}"])
+    points, bounds = np.vstack(strokes), np.cumsum([0, *map(len, strokes)])
+    seconds = best_seconds(partial(find_shapes, points, bounds)) / len(strokes)
+    rows.append(
+        ["find_shapes, a stroke", f"{len(points) / len(strokes):,.0f}", f"{seconds * 1e6:.1f}"]
+    )
     chunks = list(synthetic.handwriting(100_000).points.reshape(-1, CHUNK, 2))
     seconds = best_seconds(partial(track, chunks)) / len(chunks)
     rows.append(["ShapeTracker.extend", CHUNK, f"{seconds * 1e6:.1f}"])

@@ -82,7 +82,14 @@ def closed_figures(pieces: Pieces, alone: Iterable[tuple[int, Shape, float]]) ->
             closed.append(figure)
     taken: set[int] = set()
     free = np.flatnonzero((owners_of(closed, pieces) < 0) & (pieces.kinds != SHADING))
-    for figure in _ringed(pieces, free) + gaping:
+    gaps = owners_of(gaping, pieces).tolist()
+    # A ring that adds nothing to such a polygon only reads it less well.
+    rings = [
+        ring
+        for ring in _ringed(pieces, free)
+        if (had := {gaps[piece] for piece in ring.pieces}) == {-1} or len(had) > 1
+    ]
+    for figure in rings + gaping:
         if taken.isdisjoint(figure.pieces):
             taken.update(figure.pieces)
             closed.append(figure)

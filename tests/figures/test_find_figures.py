@@ -67,11 +67,13 @@ def test_a_figure_that_is_gone_over_whole_is_one():
 
 
 def test_a_crowd_is_related_in_part_and_says_so():
-    fan = [path(a - np.exp(1j * a), a + np.exp(1j * a)) for a in np.arange(3000) * 0.618034 % 3]
-    crowd, few = figures_of(InkBatch.of(*(Drawing("", [*map(Stroke, fan[:n])]) for n in (3000, 9))))
+    heap = np.random.default_rng(0).random((1500, 2, 2))
+    crowd, few = figures_of(
+        InkBatch.of(*(Drawing("", [*map(Stroke, heap[:n])]) for n in (1500, 9)))
+    )
     assert (crowd.complete, few.complete) == (False, True)
     assert 0 < len(crowd.relations) < 40 * len(crowd)
-    assert few.relations == find_figures(fan[:9]).relations
+    assert few.relations == find_figures(heap[:9]).relations
 
 
 def test_one_stroke_can_hold_several_figures():
@@ -250,10 +252,11 @@ def test_any_strokes_give_finite_events(strokes):
     assert all(max(relation.between) < len(found) for relation in found.relations)
 
 
-def test_unpacked_ink_gives_its_figures():
+def test_ink_without_samples_gives_its_figures(tmp_path):
     drawing = rey.complex_figure(2)
-    (unpacked,) = stream_seg.unpack(stream_seg.pack([drawing.segment(0.05)]))
-    assert told(unpacked) == told(drawing)
+    drawing.segment(0.05).save(tmp_path / "saved.jsonl")
+    (loaded,) = stream_seg.load(tmp_path / "saved.jsonl")
+    assert told(loaded) == told(drawing)
 
 
 def test_the_figure_that_a_pen_completes():

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from letters import letter
 from scipy.optimize import least_squares
 
 from stream_seg import fit_circle
 from stream_seg.shapes import find_shape, find_shapes
+from stream_seg.synthetic.letters import letter
 from stream_seg.synthetic.sketches import CLOSED, SHAPELESS, sketch
 
 POLYGONS = {

@@ -1,13 +1,14 @@
 """One-stroke printed letters that close as shapes do."""
 
 import numpy as np
+from numpy.random import Generator
 
 
-def _line(start, end):
-    return np.linspace(start, end, 40)
+def _line(start: complex, end: complex) -> np.ndarray:
+    return np.linspace(start, end, 40, dtype=complex)
 
 
-def _a(random):
+def _a(random: Generator) -> np.ndarray:
     width, start = random.uniform(0.7, 1.1), random.uniform(0.4, 0.9)
     around = np.linspace(start, np.pi * 2 - random.uniform(0, 0.4), 120)
     bowl = width * np.cos(around) + 1j * np.sin(around)
@@ -17,7 +18,7 @@ def _a(random):
     ]
 
 
-def _d(random):
+def _d(random: Generator) -> np.ndarray:
     around = np.linspace(np.pi / 2, -np.pi / 2, 120)
     bowl = random.uniform(1, 1.6) * np.cos(around).clip(0) ** random.uniform(0.7, 1) + 1j * np.sin(
         around
@@ -26,7 +27,8 @@ def _d(random):
     return np.concatenate([(up, bowl), (down, up, bowl), (down, bowl[::-1])][random.integers(3)])
 
 
-def letter(name, seed):
+def letter(name: str, seed: int) -> np.ndarray:
+    """An "a" or a "D", slanted and wobbled."""
     random = np.random.default_rng(seed)
     ink = {"a": _a, "D": _d}[name](random)
     waves = np.outer(np.linspace(0, 1, len(ink)), random.uniform(-5, 5, 6)) + random.random(6)
