@@ -37,7 +37,7 @@ def _direction(outline: np.ndarray, curved: bool, edge: int, share: float) -> co
 
 
 @routine
-def _set(contact: Any, relation: int, at: complex, a: complex, b: complex, gap: float) -> None:
+def _set(contact: Any, relation: np.int64, at: complex, a: complex, b: complex, gap: float) -> None:
     contact.relation, contact.at, contact.gap, contact.overshoot = relation, at, gap, 0.0
     contact.angle = math.atan2(abs(cross(a, b)), abs(dot(a, b)))
 

@@ -46,12 +46,12 @@ def find_rings(pieces: Pieces) -> Rings:
     paths = np.empty((count, MOST_RINGS, MOST_PIECES), int)
     costs = np.full((count, MOST_RINGS), np.inf)
     search_rings(links, pieces.lengths, turns, paths, costs)
-    paths, costs, links = paths[costs < np.inf], costs[costs < np.inf], links.ravel()
+    paths, costs = paths[costs < np.inf], costs[costs < np.inf]
 
     used = paths >= 0
     ring, place = np.nonzero(used)
     before = np.where(place > 0, place, used.sum(1)[ring]) - 1
-    into, out = links[paths[ring, before]], links[paths[ring, place]]
+    into, out = links.take(paths[ring, before]), links.take(paths[ring, place])
     index = np.arange(MARKS)
     kept = (index >= into["enters"][:, None]) & (index < MARKS - out["leaves"][:, None])
     marks, rows = inwards[into["to"]], np.arange(len(ring))

@@ -5,6 +5,7 @@ it. Along a curve T doubles when r does, and at a corner it does not grow at all
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ APART = 1.5
 
 
 @routine
-def _arm(samples: np.ndarray, at: int, way: int, reach: float) -> complex:
+def _arm(samples: np.ndarray, at: int, way: Any, reach: float) -> complex:
     """From a sample to where the ink, followed one way, first lies `reach` off; else to its end."""
     centre, here = samples[at], at
     while True:
@@ -47,7 +48,7 @@ def _angle(a: complex, b: complex) -> float:
 @routine
 def _sharpness(samples: np.ndarray, at: int, reach: float) -> float:
     """The turn at a sample, within one reach and within two, if it is a corner's; else 0."""
-    back, on = np.int64(-1), np.int64(1)
+    back, on = np.int64(-1), np.int64(1)  # plain constants would each compile `_arm` anew
     before, after = _arm(samples, at, back, reach), _arm(samples, at, on, reach)
     near = _angle(-before, after)
     sense, near = math.copysign(1.0, near), abs(near)

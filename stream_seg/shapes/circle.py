@@ -20,7 +20,7 @@ def fit_round(samples: np.ndarray, near: complex, size: float, room: Any, out: n
     xs, ys = room.xs[:count], room.ys[:count]
     for i in range(count):
         xs[i], ys[i] = (samples[i] - near).real / size, (samples[i] - near).imag / size
-    x, y, radius, _ = refine_circle(xs, ys, 0.0, 0.0, np.bool_(False))
+    x, y, radius, _ = refine_circle(xs, ys, 0.0, 0.0, False)
     squares = 0.0
     for i in range(count):
         spoke = complex(xs[i] - x, ys[i] - y)

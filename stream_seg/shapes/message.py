@@ -40,12 +40,12 @@ def wobble_in(length: float, corners: int) -> float:
 
 
 @routine
-def covariance(misses: np.ndarray, lag: int) -> float:
+def covariance(misses: np.ndarray, lag: int | np.int64) -> float:
     """The mean product of misses `lag` marks apart: at lag 0, their mean square."""
     total = 0.0
     for i in range(lag, len(misses)):
         total += misses[i] * misses[i - lag]
-    return total / (len(misses) - lag)
+    return float(total / (len(misses) - lag))
 
 
 @routine

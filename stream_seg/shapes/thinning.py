@@ -41,7 +41,7 @@ def thin(
             length = 0.0
             for j in range(1, CAPACITY):
                 length += norm(kept[j] - kept[j - 1])
-            count, spacing = np.int64(0), 2 * length / CAPACITY
+            count, spacing = count - CAPACITY, 2 * length / CAPACITY
             for j in range(CAPACITY):
                 count, merged = _add(kept[j], kept, count, merged, spacing)
     return count, merged, spacing

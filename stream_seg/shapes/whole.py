@@ -43,7 +43,7 @@ def shape_of(points: np.ndarray, thinned: float) -> Shape | None:
     found = np.empty(1, FOUND)
     if not recognise(points, np.array((0, len(points))), thinned, np.empty(1, ROOM), found):
         return None
-    _, figure, _, values = found.item()
+    _, figure, _, values = found.tolist()[0]
     return _shape(figure, values.tolist(), complex(*points[0].tolist()))
 
 
