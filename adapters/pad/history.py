@@ -90,10 +90,10 @@ class History:
 
     async def follow(self) -> Rounds:
         """The past and then the present. It ends if there is `news`, or if it is left unread."""
-        headings, events = dict(self._headings), iter(self._events)
-        for hidden in islice(events, max([self._forgotten, *self._clears]) - self._forgotten):
+        headings, past = dict(self._headings), iter(self._events)
+        for hidden in islice(past, max([self._forgotten, *self._clears]) - self._forgotten):
             _pass_over(hidden, headings)
-        follower = _Follower([*headings.values(), *events])
+        follower = _Follower([*headings.values(), *past])
         self._followers.add(follower)
         try:
             while await follower.news.wait() and follower in self._followers:

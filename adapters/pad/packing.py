@@ -16,16 +16,6 @@ BYTES_A_VALUE = 4
 """What a sample's x, y, time, pressure or width is taken to cost unpacked: a 32-bit float."""
 
 
-class Heading(msgspec.Struct):
-    drawing: str
-    label: str | None
-    tolerance: float
-    unit: Literal["mm"] | None
-    y_up: bool
-    page: tuple[float, float] | None = None
-    background: str | None = None
-
-
 class ShownStroke(msgspec.Struct):
     points: list[Point]
     time: list[float | None] | None = None
@@ -37,8 +27,18 @@ class ShownStroke(msgspec.Struct):
 
 
 class ShownDrawing(msgspec.Struct):
-    heading: Heading
+    """The fields of a `drawing` event, and the strokes on screen."""
+
+    drawing: str
+    label: str | None
+    tolerance: float
+    unit: Literal["mm"] | None
+    y_up: bool
     strokes: list[ShownStroke]
+    page: tuple[float, float] | None = None
+    background: str | None = None
+    opened: bytes | None = None
+    """The packed drawing from which the first strokes came."""
 
 
 def warm_up() -> None:
@@ -54,15 +54,27 @@ def packed(request: bytes, settings: dict[str, Any]) -> tuple[bytes, int]:
         for drawing in shown
         for stroke in drawing.strokes
     )
-    return stream_seg.pack(_segmented(one, settings) for one in shown), BYTES_A_VALUE * values
+    passages = (passage for one in shown for passage in _passages(one, settings))
+    return stream_seg.pack(passages), BYTES_A_VALUE * values
+
+
+def _passages(shown: ShownDrawing, settings: dict[str, Any]) -> list[SegmentedDrawing]:
+    """Strokes that were packed before keep their bytes. From segments they take far more."""
+    if shown.opened is not None:
+        (before,) = stream_seg.unpack(shown.opened)
+        if before.tolerance == shown.tolerance:
+            count = len(before.chains)
+            since = msgspec.structs.replace(shown, strokes=shown.strokes[count:])
+            more = replace(_segmented(since, settings).batch, first_stroke=count)
+            return [before, SegmentedDrawing.of(more)] if since.strokes else [before]
+    return [_segmented(shown, settings)]
 
 
 def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:
-    facts = msgspec.structs.asdict(shown.heading)
-    id, tolerance = facts.pop("drawing"), facts.pop("tolerance")
     # A figure's strokes but the last have no segments to show.
     strokes = [stroke for stroke in shown.strokes if stroke.segments != []]
-    drawing = Drawing(id, [*map(_ink, strokes)], **facts)
+    facts = {name: getattr(shown, name) for name in ("label", "unit", "y_up", "page", "background")}
+    drawing, tolerance = Drawing(shown.drawing, [*map(_ink, strokes)], **facts), shown.tolerance
     fitted = drawing.segment(tolerance, **settings)
     if not any(stroke.segments for stroke in strokes):
         return fitted
@@ -76,9 +88,9 @@ def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawin
 
 
 def _ink(shown: ShownStroke) -> Stroke:
-    ink = Stroke(np.empty((0, 2)), style=None if shown.style == Style() else shown.style)
+    style = None if shown.style == Style() else shown.style
     if shown.segments or not shown.points:
-        return ink
-    tracks = {name: getattr(shown, name) for name in ("time", "pressure", "width")}
-    arrays = {name: np.array(values, float) for name, values in tracks.items() if values}
-    return replace(ink, points=np.array(shown.points), **arrays)
+        return Stroke(np.empty((0, 2)), style=style)
+    tracks = shown.time, shown.pressure, shown.width
+    time, pressure, width = (np.array(values, float) if values else None for values in tracks)
+    return Stroke(np.array(shown.points), time, pressure, width, style)

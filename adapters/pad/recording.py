@@ -1,5 +1,6 @@
 """A file that each page plays for itself. It is read anew each time, so none of it is let go."""
 
+import asyncio
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
@@ -50,15 +51,12 @@ class Recording:
 
         told, room = 0, MOST_SHOWN
         try:
-            player = play(
-                self.path,
-                self.options,
-                remark,
-                speed=self.speed,
-                tolerance=self.tolerance,
-                rush=rush,
-            )
-            yield {"isPacked": isinstance(player, Playback)}
+            how: dict[str, Any] = {"speed": self.speed, "tolerance": self.tolerance, "rush": rush}
+            # This reads the first drawing, which may take long enough to stall other pages.
+            player = await asyncio.to_thread(play, self.path, self.options, remark, **how)
+            is_sseg = self.path.lower().endswith(".sseg")
+            size = Path(self.path).stat().st_size if is_sseg else None
+            yield {"isPacked": isinstance(player, Playback), "fileBytes": size}
             if isinstance(player, Playback):
                 rounds = player.rounds()
             else:
@@ -71,7 +69,8 @@ class Recording:
                     if room < 0:
                         remark(f"{self.path} has more ink than a page can hold")
                         break
-                    if told < (told := len(remarks)):
+                    if told < len(remarks):
+                        told = len(remarks)
                         yield news()
         except (ValueError, OSError) as error:  # the ink so far stays, to be seen and saved
             remark(error)
@@ -92,8 +91,8 @@ async def _batches(
 
 async def dropped(name: str, data: bytes, *how: Any) -> Messages:
     """The messages of a file that a page has sent. It is on the disk only while it plays."""
-    with tempfile.TemporaryDirectory(prefix="stream-seg-") as folder:
-        path = Path(folder, name)
+    with tempfile.TemporaryDirectory(prefix="stream-seg-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, name.replace(":", "_"))  # on Windows that would name a drive
         path.write_bytes(data)
         async with aclosing(Recording(str(path)).messages(*how)) as messages:
             async for message in messages:

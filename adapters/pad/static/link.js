@@ -67,7 +67,7 @@ export class Link {
 export async function post(path, body) {
   const url = `${path}?${new URLSearchParams(settings)}`;
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body) }).catch(() => {
-    throw new Error("stream-seg pad is not running");
+    throw new Error("that needs stream-seg pad to be running");
   });
   if (!response.ok) throw new Error(await response.text());
   return response;

@@ -71,15 +71,16 @@ const isGone = () => ![sketch, source, opened].includes(board);
 
 function showState() {
   const { page, link } = board;
-  showFigures(page, packer);
-  if (!page.isBlank) packer.follow(() => board.isBusy);
+  showFigures(page, packer, board.fileBytes);
+  if (!page.isBlank && !board.fileBytes) packer.follow(() => board.isBusy);
   listDrawings(page);
 
   const latest = page.shown.at(-1);
-  const scale = board.isPacked ? 1 : settings.scale;
-  const value = latest && Number((latest.usualTolerance * scale).toPrecision(3));
+  const rounded = (value) => Number(value.toPrecision(3));
   const unit = latest?.heading.unit ?? board.unit ?? "units";
-  const tolerance = latest ? `${value} ${unit}` : `× ${Number(scale.toPrecision(3))}`;
+  const tolerance = latest
+    ? `${rounded(latest.tolerance)} ${unit}`
+    : `× ${rounded(settings.scale)}`;
   say("tolerance-value", tolerance);
   $("tolerance").ariaValueText = tolerance;
   $("engine").disabled = Boolean(board.isPacked) || isGone();
@@ -87,7 +88,8 @@ function showState() {
   say("hint", page.isBlank && source !== undefined ? board.hint : "");
   say("notice", remark.text || (link.isLost ? LOST : isGone() ? GONE : board.notice));
   $("clear").disabled = page.isBlank || isGone();
-  $("save").disabled = $("download").disabled = page.isBlank;
+  $("download").disabled = page.isBlank;
+  $("save").disabled = page.isBlank || Boolean(board.fileBytes);
   $("undo").disabled = !board.canUndo;
   $("redo").disabled = !board.canRedo;
   $("colours").hidden = board !== sketch;
@@ -103,7 +105,7 @@ async function open(file) {
   const own = ownDrawingIn(bytes);
   if (own) {
     if (board !== sketch) show(sketch);
-    return sketch.open(own);
+    return sketch.open(own, bytes);
   }
   if (opened) boards.splice(boards.indexOf(opened), 1);
   show((opened = new Recording(file.name, linkChanged, bytes)));
@@ -134,7 +136,7 @@ const actions = {
   clear: () => board.clear(),
   play: () => board.play(board.isPlaying ? Infinity : 0),
   open: () => $("file").click(),
-  save: async () => download(await packer.file(), "ink.sseg"),
+  save: async () => download(await packer.blob(), "ink.sseg"),
   download: () => download(picture(view), "ink.svg"),
 };
 for (const [id, action] of Object.entries(actions)) {
@@ -180,6 +182,7 @@ function readSwitches() {
 }
 for (const id of ["snap", "overlay"]) $(id).addEventListener("change", readSwitches);
 
+for (const swatch of $("colours").elements) swatch.style.setProperty("--ink", swatch.value);
 $("colours").addEventListener("change", ({ target }) => {
   sketch.colour = target.value || null;
   $("overlay").checked = false; // its own colours would hide this one

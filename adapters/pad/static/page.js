@@ -1,9 +1,11 @@
 // What is on a page: drawings, their strokes, and what the engine has made of each.
 
+import { settings } from "./link.js";
 import { boundsOf } from "./stream-seg.js";
 
 export const TRACKS = ["time", "pressure", "width"];
-const LONGEST_NAME = 40;
+const LONGEST_LABEL = 80;
+const LONGEST_ID = 36; // a longer one is a path or a code, and a number is easier to find
 const PRESSURE_HEADROOM = 1.1; // or each slightly harder press would repaint the drawing
 
 export class Box {
@@ -109,6 +111,11 @@ class Drawing {
     Object.assign(this, { heading, usualTolerance, name });
   }
 
+  /** As the slider has it now. Ink with no samples cannot be segmented again. */
+  get tolerance() {
+    return this.usualTolerance * (this.heading.isPacked ? 1 : settings.scale);
+  }
+
   feel(pressure) {
     if (!(pressure > this.fullPressure)) return;
     this.fullPressure = pressure > 1 ? pressure * PRESSURE_HEADROOM : 1;
@@ -143,8 +150,9 @@ export class Page {
 
   /** `heading` is a `drawing` event. Each drawing gets a name that no other has. */
   addDrawing(heading, usualTolerance) {
-    const shortened = (text) => text.slice(-LONGEST_NAME);
-    const parts = new Set([heading.label, heading.drawing].filter(Boolean).map(shortened));
+    const number = this.drawings.length + 1;
+    const id = heading.drawing.length > LONGEST_ID ? `no. ${number}` : heading.drawing;
+    const parts = new Set([heading.label?.slice(0, LONGEST_LABEL), id].filter(Boolean));
     const drawing = new Drawing(heading, usualTolerance, [...parts].join(" · "));
     const uses = (this.#uses.get(drawing.name) ?? 0) + 1;
     this.#uses.set(drawing.name, uses);

@@ -13,15 +13,17 @@ function bytes(count) {
   return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;
 }
 
-export function showFigures(page, packer) {
+/** `fileBytes` is the size of a file that is packed already. */
+export function showFigures(page, packer, fileBytes) {
   const { counts } = page;
   for (const kind of ["line", "arc", "conic"]) say(`${kind}-count`, number(counts[kind]));
   say("samples", number(counts.samples));
   const { blob, sampleBytes } = (!page.isBlank && packer.latest) || {};
   say("sample-bytes", sampleBytes ? bytes(sampleBytes) : "–");
-  say("packed-bytes", blob ? bytes(blob.size) : "–");
+  const packed = fileBytes && page.shown === page.drawings ? fileBytes : blob?.size;
+  say("packed-bytes", packed ? bytes(packed) : "–");
   say("kept", sampleBytes ? `${((100 * blob.size) / sampleBytes).toFixed(1)}%` : "–");
-  $("sizes").ariaBusy = String(!page.isBlank && !packer.isCurrent);
+  $("sizes").ariaBusy = String(!page.isBlank && !fileBytes && !packer.isCurrent);
 }
 
 let listed = [];

@@ -17,8 +17,8 @@ export function picture(view) {
   const { brush, page, width, height } = view;
   const groups = page.shown.map((drawing) => {
     const place = view.placeOf(drawing);
-    const { tolerance, background, drawing: id } = drawing.heading;
-    const accuracy = Math.min(0.05, (tolerance * place.scale) / 10);
+    const { background, drawing: id } = drawing.heading;
+    const accuracy = Math.min(0.05, (drawing.tolerance * place.scale) / 10);
     const paths = drawing.strokes.flatMap((stroke) => {
       const whole = () => [...stroke.segments, ...stroke.preview, ...stroke.unanswered];
       const options = { ...brush.inkOf(place, stroke), accuracy };
@@ -36,60 +36,67 @@ export function picture(view) {
 
 /** Packs the ink whenever it has changed and the pen rests, so that its size is the real one. */
 export class Packer {
-  /** The last that was made: its `blob`, and the `sampleBytes` that it stands for. */
-  latest = null;
-
   #view;
+  /** The last `file` that was made, and the `state` of the page then. */
+  #made = { state: [] };
   #tried = [];
-  #made = [];
   #timer = 0;
+  #due = Infinity;
 
   constructor(view) {
     this.#view = view;
   }
 
+  /** The `blob` of the drawings on screen and the `sampleBytes` it stands for; maybe a little old. */
+  get latest() {
+    return this.#isNow(this.#made.state, 2) ? this.#made.file : null;
+  }
+
   get isCurrent() {
-    return this.#isNow(this.#made);
+    return this.#isNow(this.#made.state);
   }
 
   /** Call after each frame, with a test of whether the pen is down. */
   follow(isBusy) {
-    if (this.#timer || this.#isNow(this.#tried) || isBusy()) return;
-    this.#timer = setTimeout(
-      async () => {
-        if (!isBusy()) await this.file().catch(() => (this.latest = null));
-        this.#timer = 0;
-        this.#view.requestFrame();
-      },
-      LEAST_REST + this.#view.page.counts.samples / SAMPLES_A_MILLISECOND,
-    );
+    if (this.#isNow(this.#tried) || isBusy()) return;
+    const rest = LEAST_REST + this.#view.page.counts.samples / SAMPLES_A_MILLISECOND;
+    if (performance.now() + rest >= this.#due) return;
+    clearTimeout(this.#timer);
+    this.#due = performance.now() + rest;
+    this.#timer = setTimeout(async () => {
+      if (!isBusy()) await this.blob().catch(() => (this.#made = { state: [] }));
+      this.#due = Infinity;
+      this.#view.requestFrame();
+    }, rest);
   }
 
-  async file() {
-    if (this.isCurrent && this.latest) return this.latest.blob;
+  async blob() {
+    if (this.isCurrent) return this.latest.blob;
     const { brush, page } = this.#view;
     const state = (this.#tried = this.#state);
-    const drawings = page.shown.map(({ heading, strokes }) => ({
-      heading,
-      strokes: strokes.map((stroke) => {
-        const segments =
-          brush.snapOf(stroke) ?? (stroke.ink.points.length ? null : stroke.segments);
-        return { ...stroke.ink, style: stroke.style, segments };
-      }),
+    const described = (stroke) => {
+      const { ink, style, segments } = stroke;
+      return { ...ink, style, segments: brush.snapOf(stroke) ?? (ink.points[0] ? null : segments) };
+    };
+    const shown = page.shown.map((drawing) => ({
+      ...drawing.heading,
+      tolerance: drawing.tolerance,
+      strokes: drawing.strokes.map(described),
     }));
-    const response = await post("pack", drawings);
+    const response = await post("pack", shown);
     const blob = await response.blob();
-    this.latest = { blob, sampleBytes: Number(response.headers.get("Sample-Bytes")) };
-    this.#made = state;
+    const sampleBytes = Number(response.headers.get("Sample-Bytes"));
+    this.#made = { state, file: { blob, sampleBytes } };
     return blob;
   }
 
+  /** The first two say which drawings are shown. */
   get #state() {
     const { brush, page } = this.#view;
-    return [page, page.version, page.chosen, brush.snapAll, settings.scale, settings.joints];
+    return [page, page.chosen, page.version, brush.snapAll, settings.scale, settings.joints];
   }
 
-  #isNow(state) {
-    return this.#state.every((value, k) => value === state[k]);
+  #isNow(state, parts = Infinity) {
+    return this.#state.slice(0, parts).every((value, k) => value === state[k]);
   }
 }

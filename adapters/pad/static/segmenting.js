@@ -22,9 +22,8 @@ export class Segmenting {
     this.link = new Link(this, changed);
   }
 
-  greeted({ tolerance }, scale) {
+  greeted({ tolerance }) {
     this.#drawing.usualTolerance = tolerance;
-    this.#drawing.heading.tolerance = tolerance * scale;
     this.#sent = this.#drawing.strokes.filter(({ ink }) => ink.points.length);
     const samples = this.#sent.at(-1)?.ink.points.length;
     this.#backlog = samples ? { strokes: [...this.#sent], samples, events: [] } : null;

@@ -29,7 +29,7 @@ export class Sketching {
 
   constructor(sheet, changed) {
     this.#sheet = sheet;
-    const heading = { drawing: "pad", label: null, tolerance: 1, unit: null, y_up: false };
+    const heading = { drawing: "pad", label: null, unit: null, y_up: false };
     this.#drawing = this.page.addDrawing(heading, 1);
     this.#drawing.fullPressure = 1;
     this.#segmenting = new Segmenting(this.page, this.#drawing, changed);
@@ -65,10 +65,11 @@ export class Sketching {
     this.#change(() => this.#sheet.add({ clears: true }));
   }
 
-  /** Put an unpacked drawing in place of what is there. */
-  open({ strokes }) {
+  /** Put a drawing, unpacked from these bytes, in place of what is there. */
+  open({ strokes }, bytes) {
     const inks = strokes.map((segments) => ({ points: [], segments }));
-    this.#change(() => this.#sheet.add({ clears: true, inks }));
+    const opened = btoa(Array.from(new Uint8Array(bytes), (b) => String.fromCharCode(b)).join(""));
+    this.#change(() => this.#sheet.add({ clears: true, inks, opened }));
   }
 
   begin() {
@@ -174,6 +175,7 @@ export class Sketching {
       snaps.set(Math.max(...strokes), segments);
       if (strokes.length === 1 && ["line", "arc"].includes(shape)) this.#loose.add(segments);
     }
+    this.#drawing.heading.opened = steps[0]?.opened;
     this.page.setStrokes(this.#drawing, strokes);
     strokes.forEach((stroke, number) => this.page.setSnap(stroke, snaps.get(number) ?? null));
     this.page.view?.requestFrame();

@@ -32,8 +32,9 @@ class Watching {
     if (!pen.stroke && ["shape", "stroke"].includes(event.event)) return; // the rest is cleared
     // A name that counts from zero again is a new drawing.
     if (!pen.drawing || (!pen.stroke && event.stroke === 0)) {
-      const scale = this.isPacked ? 1 : this.#scale;
-      pen.drawing = page.addDrawing(pen.heading, pen.heading.tolerance / scale);
+      const { isPacked } = this;
+      const usualTolerance = pen.heading.tolerance / (isPacked ? 1 : this.#scale);
+      pen.drawing = page.addDrawing({ ...pen.heading, isPacked }, usualTolerance);
     }
     pen.stroke ??= page.addStroke(new Stroke(pen.drawing, { points: [], style: event.style }));
     if (event.event === "samples") page.addSamples(pen.stroke, event);
@@ -80,7 +81,7 @@ export class Feed extends Watching {
 
 /** A file, which is played for this tab alone: the server's own, or else these `bytes`. */
 export class Recording extends Watching {
-  isPlaying = false;
+  isPlaying = true;
   isPacked = false;
 
   #bytes;
@@ -96,7 +97,8 @@ export class Recording extends Watching {
   }
 
   get hint() {
-    return this.isPlaying ? "Reading…" : "Press Play to see it again";
+    if (this.canUndo) return "Press Play to see it again";
+    return this.isPlaying ? "Reading…" : "No ink was found in this file";
   }
 
   get query() {
@@ -116,7 +118,7 @@ export class Recording extends Watching {
     this.restart(scale);
   }
 
-  /** Whether it `isPacked` and `isPlaying`, and any `notice`. */
+  /** Whether it `isPacked` and `isPlaying`, the `fileBytes` of a .sseg, and any `notice`. */
   hear(news) {
     Object.assign(this, news);
   }

@@ -142,7 +142,7 @@ def test_a_failure_to_save_is_explained_and_does_not_outlast_a_success(open_tab)
     assert len(stream_seg.unpack(tab.download("save"))[0].strokes) == 1
     tab.scribble([line(200)])
     tab.page.click("#save")
-    tab.says("Could not save: stream-seg pad is not running")
+    tab.says("Could not save: that needs stream-seg pad")
     tab.download()
     tab.says("No connection")
 
@@ -281,7 +281,13 @@ def test_the_footer_has_the_real_bytes_and_a_saved_file_opens_again(tab, open_ta
     other.settle(8)
     points, colours = other.painted()
     assert apart(points[colours == RED], dense([writing()])) < 6
-    assert len(stream_seg.unpack(other.download("save"))[0].strokes) == 2
+    for slider, most in [("0", len(data) + 40), ("1", 10 * len(data))]:
+        other.page.fill("#tolerance", slider)
+        other.until(f"$('tolerance-value').textContent === '{2 << int(slider)} px'")
+        again = other.download("save")
+        ((kept, added),) = (drawing.strokes for drawing in stream_seg.unpack(again))
+        assert len(again) < most and added.segments[-1].end == pytest.approx((240, 100), abs=4)
+        assert kept.segments[-1].end == pytest.approx(saved.segments[-1].end, abs=0.1)
     for _ in range(2):
         other.page.click("#undo")
     assert shows(other, line(50))

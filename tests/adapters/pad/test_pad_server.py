@@ -92,7 +92,7 @@ def test_only_the_pads_own_page_gets_in():
 def test_bad_and_oversized_requests_are_refused(monkeypatch):
     monkeypatch.setattr(server, "MAX_REQUEST_BYTES", 1000)
     heading = {"drawing": "d", "label": None, "unit": None, "y_up": False}
-    no_tolerance = [{"heading": heading | {"tolerance": 0}, "strokes": [{"points": [[0, 0]]}]}]
+    no_tolerance = [heading | {"tolerance": 0, "strokes": [{"points": [[0, 0]]}]}]
 
     async def main():
         async with client() as (session, origin):

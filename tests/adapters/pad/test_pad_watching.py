@@ -137,7 +137,10 @@ def test_packed_ink_and_saved_events_are_played(open_tab, tmp_path, suffix):
         tab.until("count('arc-count') && $('play').textContent === 'Play'")
         assert is_fitted(tab, [stroke.points for stroke in sketch().strokes], y_up=True)
         assert tab.page.is_disabled("#tolerance")
-        assert len(stream_seg.unpack(tab.download("save"))[0].strokes) == len(sketch().strokes)
+        if suffix == ".sseg":
+            assert tab.page.text_content("#packed-bytes") == f"{path.stat().st_size:,} B"
+        else:
+            assert len(stream_seg.unpack(tab.download("save"))[0].strokes) == len(sketch().strokes)
 
 
 def test_any_recording_can_be_dropped_on_the_page(tab):
