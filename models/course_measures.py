@@ -23,6 +23,7 @@ GAUSS = (
 )
 # Strides shrink towards the tip of a conic that is folded flat, and this steps over it.
 LEAST_STRIDE = 1e-9
+EXACT = 1e-28  # a squared distance that is only rounding, for a course of size one
 
 
 @routine
@@ -161,18 +162,21 @@ def beside_arc(course: Course, point: complex) -> tuple[complex, float]:
     return spoke, abs(curvature * dot(seen, seen) - 2 * seen.imag) / (1 + norm(spoke))
 
 
-@routine
+@inlined
 def descend(
-    course: Course, point: complex, t: float, low: float, high: float
+    course: Course, point: complex, t: float, low: float, high: float, slack: float
 ) -> tuple[float, float]:
-    """A least distance between `low` and `high`, by Newton's method or else by halving."""
+    """A least distance between `low` and `high`, by Newton's method or else by halving.
+
+    Its square may be too large by `slack`, and by a millionth.
+    """
     for _ in range(60):
         at, velocity, acceleration = conic_motion_at(course, t)
         away = at - point
         slope, distance2 = dot(away, velocity), dot(away, away)
         low, high = (t, high) if slope < 0 else (low, t)
         bend = dot(velocity, velocity) + dot(away, acceleration)
-        if low == 1 or high == 0 or slope * slope < bend * (1e-6 * distance2 + 1e-28):
+        if low == 1 or high == 0 or slope * slope < bend * (1e-6 * distance2 + slack):
             break
         ahead = min(max(t - slope / bend, 0.0), 1.0) if bend > 0 else t
         t = ahead if low < ahead < high else min(max((low + high) / 2, 0.0), 1.0)
@@ -189,7 +193,7 @@ def _nearest_on_conic(course: Course, point: complex, enough: float) -> tuple[fl
     distance = norm(conic_motion_at(course, t)[0] - point)
     if distance < enough:
         return t, distance
-    t, distance = descend(course, point, t, -1.0, 2.0)
+    t, distance = descend(course, point, t, -1.0, 2.0, EXACT)
     # The whole conic's tightest radius. A smaller disc meets it in one stretch at most, so that
     # a least distance below this is the least of all.
     spread = (1 - w) * dot(half_chord, half_chord) + (1 + w) * dot(rise, rise)
@@ -209,7 +213,7 @@ def _search(course: Course, point: complex) -> tuple[float, float]:
         at, velocity, acceleration = conic_motion_at(course, t)
         rising = dot(at - point, velocity) > 0
         if falling and rising:
-            found, distance = descend(course, point, (before + t) / 2, before, t)
+            found, distance = descend(course, point, (before + t) / 2, before, t, EXACT)
             best_t, least = (found, distance) if distance < least else (best_t, least)
         if t == 1:
             return best_t, least

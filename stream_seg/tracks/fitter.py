@@ -64,6 +64,7 @@ def _fit(
     corners: np.ndarray,
     knots: np.ndarray,
 ) -> tuple[int, int, float]:
+    """See `Fitter.fit`. The arrays from `stays` on are to work in."""
     count = ZERO
     for k in range(len(rows)):
         row = rows[k]
@@ -104,6 +105,7 @@ def _fit(
             between = choose_knots(boxes[: made + 1], start, opening, 0.0, 0.0, corners)
             if count + between + 2 > len(knots):
                 return _NO_ROOM, last, highest
+            # An end that the row lacks becomes a knot, but one value at one place is said once.
             alone = start == end["high"] and opening == closing and not between
             if track != WIDTH:
                 ends = row["time"] if track == TIME else row["pressure"]

@@ -18,7 +18,7 @@ from stream_seg.models.course_measures import (
     stride,
 )
 from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import cross, dot, norm
+from stream_seg.models.plane import cross, dot, norm, squared_distance
 
 # One and two tolerances, less some room for rounding and for those who measure length roughly.
 NEAR, FAR = 0.95, 1.95
@@ -26,8 +26,11 @@ NEAR, FAR = 0.95, 1.95
 STAY = np.dtype([("first", int), ("end", int), ("low", float, (2,)), ("high", float, (2,))])
 """Samples from `first` up to `end`, and the stretches within one and two tolerances of them."""
 
-STATION = np.dtype([("t", float), ("along", float), ("at", complex), ("velocity", complex)])
-"""A point of a conic. From one to the next, it turns little."""
+STATION = np.dtype(
+    [(name, float) for name in ("t", "along", "speed", "gain")]
+    + [("at", complex), ("velocity", complex)]
+)
+"""A point of a conic; `gain` is the rate of its speed. From one to the next, it turns little."""
 MOST_STATIONS = 512  # a conic that is folded flat takes about 200
 
 
@@ -152,6 +155,20 @@ def _foot_on_arc(
 
 
 @inlined
+def _pace(velocity: complex, acceleration: complex) -> tuple[float, float]:
+    speed = norm(velocity)
+    return speed, dot(velocity, acceleration) / (speed + 1e-300)
+
+
+@inlined
+def _along(station: np.void, t: float, velocity: complex, acceleration: complex) -> float:
+    """The length up to a `t` near this station, by the trapezoid rule with its end correction."""
+    (speed, gain), step = _pace(velocity, acceleration), t - station["t"]
+    mean = (station["speed"] + speed) / 2 + step * (station["gain"] - gain) / 12
+    return station["along"] + step * mean
+
+
+@inlined
 def _survey(course: Course, stations: np.ndarray) -> tuple[float, float]:
     """Fill in a conic's stations. Returns its length, and a bound on its curvature."""
     t = along = sharpest = 0.0
@@ -159,9 +176,10 @@ def _survey(course: Course, stations: np.ndarray) -> tuple[float, float]:
         at, velocity, acceleration = conic_motion_at(course, t)
         station = stations[k]
         station["t"], station["along"], station["at"], station["velocity"] = t, along, at, velocity
+        station["speed"], station["gain"] = _pace(velocity, acceleration)
         # This is the curvature unless it is folded flat, when that is zero even next to the tip.
         turning = abs(cross(velocity, acceleration)) + 1e-12 * dot(acceleration, acceleration)
-        sharpest = max(sharpest, turning / (norm(velocity) ** 3 + 1e-300))
+        sharpest = max(sharpest, turning / (station["speed"] ** 3 + 1e-300))
         if t == 1:
             break
         ahead = stride(course, t, velocity, acceleration, STRIDE) if k + 2 < len(stations) else 1.0
@@ -178,16 +196,18 @@ def _foot_on_conic(
     k, slope = start, dot(stations[start]["at"] - point, stations[start]["velocity"])
     while least > 1 and stations[k]["t"] < 1:
         here, there = stations[k], stations[k + 1]
-        entry = min(entry, here["along"]) if norm(here["at"] - point) < 1.5 else math.inf
+        close = squared_distance(here["at"], point) < 1.5**2
+        entry = min(entry, here["along"]) if close else math.inf
         next_slope = dot(there["at"] - point, there["velocity"])
         low, high, square = here["t"], there["t"], slope < 0 <= next_slope
         t = low if slope >= 0 else high
         if square:
             guess = low + (high - low) * slope / (slope - next_slope)
-            t = descend(course, point, guess, low, high)[0]
+            t = descend(course, point, guess, low, high, 1e-4)[0]
         if square or t == 1 or (k == start and slope >= 0):
             at, velocity, acceleration = conic_motion_at(course, t)
-            foot, distance = here["along"] + length_between(course, low, t), norm(at - point)
+            foot = _along(stations[k + (2 * t > low + high)], t, velocity, acceleration)
+            distance = norm(at - point)
             inside = cross(velocity, point - at) * cross(velocity, acceleration) > 0
             spread = (1.0 if inside else 1 + distance * sharpest) if square else math.inf
             left_behind = foot < floor and foot + _reach(FAR, distance, spread) < floor
