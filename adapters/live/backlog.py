@@ -72,6 +72,7 @@ class Backlog:
         self, connection: Connection, resumed: bool, marker: tuple[str, bytes] | None
     ) -> None:
         self.unacknowledged = 0
+        self.doubt = Doubt.SOME if resumed else Doubt.NONE
         self._connection = connection
         self._marker = marker
         self._is_resuming = resumed
@@ -89,11 +90,6 @@ class Backlog:
     @property
     def caught_up(self) -> bool:
         return not self._is_behind and time.monotonic() - self._answered < STALE_SECONDS
-
-    @property
-    def doubt(self) -> Doubt:
-        deep = self._is_resuming or self._stretch >= SMALLEST_QUEUE
-        return Doubt.SOME if deep else Doubt.NONE
 
     async def probe(self) -> None:
         while True:
@@ -116,6 +112,10 @@ class Backlog:
             self._is_behind, self._stretch = True, self.unacknowledged - needs_acknowledging
             self._ping()
         self._stretch += 1
+        news = None
+        if self._stretch >= SMALLEST_QUEUE and not self.doubt:
+            self.doubt = Doubt.SOME
+            news = Break(self.doubt)
         # A window adds to the broker's room while we are connected, if the version has one.
         has_window = not self._is_resuming and self._connection.version == "5"
         room = USUAL_QUEUE.start + has_window * self._in_flight_at_most()
@@ -123,7 +123,7 @@ class Backlog:
             self._is_settled = True
             cause = f"{self._stretch:,} or more messages were waiting at the broker"
             return Break(Doubt.SOME, f"{cause}, and by default brokers keep 1,000; {ADVICE}")
-        return Break(Doubt.SOME) if self._stretch == SMALLEST_QUEUE else None
+        return news
 
     def _in_flight_at_most(self) -> int:
         return min(max(self._window, self._in_flight or 0), WINDOW)
@@ -142,7 +142,7 @@ class Backlog:
             self._connection.send(_marker(self._marker[0], _LATER + self._marker[1]))
         else:
             self._is_behind = self._is_resuming = self._is_settled = False
-            self._stretch = 0
+            self._stretch, self.doubt = 0, Doubt.NONE
 
     def marked(self, payload: bytes) -> Break | None:
         """A marker has arrived, which may be one of an earlier connection."""

@@ -135,7 +135,9 @@ class AsPens:
         ]
         self._counts[pen] += len(samples)
         if not self._is_down and (style := batch.feed.style):
-            first = samples[0]
-            samples[0] = replace(first, color=style.color, width=first.width or style.width)
+            first, color = samples[0], style.color
+            if color is not None and style.opacity is not None:
+                color += f"{round(255 * style.opacity):02x}"
+            samples[0] = replace(first, color=color, width=first.width or style.width)
         self._is_down = samples[-1].down
         return samples

@@ -31,6 +31,8 @@ from stream_seg.tolerance import Tolerance
 
 TICK = 0.1
 """Seconds between looks for silent pens. A stall of the loop counts as two ticks at most."""
+TURNS_FOR_SINKS = 5
+"""Of asyncio's, after a round. Handing events on takes a few, and none should wait for a round."""
 
 _log = logging.getLogger("stream_seg")
 
@@ -167,6 +169,8 @@ class Loop:
             if events:
                 self.tally.events += len(events)
                 outbox.put(events)
+                for _ in range(TURNS_FOR_SINKS):
+                    await asyncio.sleep(0)
 
     async def _wait_for_room(self, journal: Journal, inbox: Inbox, outbox: Outbox) -> None:
         if not self._was_full:

@@ -12,16 +12,16 @@ from msgspec.structs import replace
 from stream_seg.events import Ending, Narrator, TypedEvent
 from stream_seg.ink import Style
 from stream_seg.live.protocols import Batch, Feed
-from stream_seg.live.records import COLUMNS, Terms
+from stream_seg.live.records import Terms, rows_of
 from stream_seg.live.samples import Sample
 from stream_seg.live.sequence import Sequencer
 from stream_seg.live.stroke import OpenStroke, Spares
 from stream_seg.live.tally import Tally
 from stream_seg.live.trail import Trail
+from stream_seg.notation import parse_color
 from stream_seg.settings import TRACKS
 
 _is_down = attrgetter("down")
-_row = attrgetter(*COLUMNS)
 
 
 @dataclass
@@ -92,7 +92,7 @@ class Pen:
         for place, seconds in pauses:
             self._write(samples[start:place], feed)
             start = place
-            if self.stroke is not None:
+            if self.stroke is not None and (seconds > 0 or samples[place].down):
                 self._tally.report(self.name, f"t moves by {seconds:g} seconds: the stroke ends")
                 self.finish("timeout" if seconds > 0 else "gap")
         self._write(samples[start:], feed)
@@ -104,9 +104,22 @@ class Pen:
                 continue
             ink = [*group]
             if self.stroke is None:
-                self.open(self._shared.terms_for(_with_brush(feed, ink[0])))
+                self.open(self._shared.terms_for(self._with_brush(feed, ink[0])))
             self.trail.extend(ink)
-            self.draw(np.array([*map(_row, ink)], "<f8"))
+            self.draw(rows_of(ink))
+
+    def _with_brush(self, feed: Feed, first: Sample) -> Feed:
+        if feed.recorded or (first.color is None and first.width is None):
+            return feed
+        style = feed.style or Style()
+        if first.width is not None:
+            per_mm = (feed.unit is None and feed.resolution) or 1
+            style = replace(style, width=first.width / per_mm)
+        if paint := first.color and parse_color(first.color):
+            style = replace(style, color=paint[0], opacity=paint[1] if paint[1] < 1 else None)
+        elif first.color is not None:
+            self._tally.refuse(self.name, f"the color {first.color!r}; its ink is kept")
+        return replace(feed, style=None if style == Style() else style)
 
     def open(self, terms: Terms, announce: bool = True) -> OpenStroke:
         self.stroke = OpenStroke(terms, self._shared.spares)
@@ -163,14 +176,6 @@ def scaled(rows: np.ndarray, feed: Feed) -> np.ndarray:
     """Rows of `COLUMNS` in the unit of the events."""
     per_mm = feed.resolution
     return rows / (per_mm, per_mm, 1, 1, per_mm) if per_mm else rows
-
-
-def _with_brush(feed: Feed, first: Sample) -> Feed:
-    if feed.recorded or (first.color is None and first.width is None):
-        return feed
-    style, per_mm = feed.style or Style(), (feed.unit is None and feed.resolution) or 1
-    width = style.width if first.width is None else first.width / per_mm
-    return replace(feed, style=replace(style, color=first.color or style.color, width=width))
 
 
 def _readings(column: np.ndarray) -> list[float | None] | None:

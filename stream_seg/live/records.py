@@ -4,10 +4,13 @@ Journals outlive releases. So a field is only ever added, at the end, and with a
 is right for the records that lack it.
 """
 
+import struct
 from collections.abc import Iterable
+from math import nan
 from typing import Any, Protocol
 
 import msgspec
+import numpy as np
 
 from stream_seg.events import Event
 from stream_seg.live.protocols import Feed
@@ -16,6 +19,23 @@ from stream_seg.segment_kinds import Point
 
 COLUMNS = ("x", "y", "t", "pressure", "width")
 """A row of ink: little-endian doubles, NaN where the sample has none."""
+
+_ROW = np.dtype(("<f8", len(COLUMNS)))
+_pack_row = struct.Struct(f"<{len(COLUMNS)}d").pack
+
+
+def rows_of(samples: Iterable[Sample]) -> np.ndarray:
+    rows = [
+        _pack_row(
+            s.x,
+            s.y,
+            nan if s.t is None else s.t,
+            nan if s.pressure is None else s.pressure,
+            nan if s.width is None else s.width,
+        )
+        for s in samples
+    ]
+    return np.frombuffer(b"".join(rows), _ROW)
 
 
 class Terms(msgspec.Struct, frozen=True):
@@ -51,7 +71,8 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     seen: bytes
     expected: int | None
     highest: int
-    repeats: list[Sample]
+    repeats: list[Any]
+    """Samples, which come back as their fields: no check may keep a journal from opening."""
     left_off: int | None = None
     boot: int | None = None
     clock: tuple[float, float] | None = None

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stream_seg.notation import iso_seconds, parse_color
+from stream_seg.notation import iso_seconds
 
 MAX_MESSAGE_BYTES = 1 << 20
 """Room for about 10,000 samples, where a pen sends tens."""
@@ -29,8 +29,8 @@ class Sample(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """Rises by one with each of a pen's samples, pen-ups included."""
     boot: Count | None = None
     """Changes when the pen restarts, so that the same ink drawn again is not a redelivery."""
-    color: Annotated[str, msgspec.Meta(pattern=r"^#[0-9a-f]{6}\Z")] | None = None
-    """On a stroke's first sample, as "#rrggbb"."""
+    color: Annotated[str, msgspec.Meta(max_length=100)] | None = None
+    """On a stroke's first sample, as "#rrggbb" or any CSS colour."""
     width: Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)] | None = None
     """In the unit of x and y: the stroke's on its first sample, and after that the width here."""
 
@@ -86,12 +86,8 @@ def _salvage(message: bytes | bytearray) -> tuple[list[Sample], str | None]:
 
 def _reading(name: str, given: Any) -> Any:
     """A field that a sample can do without, or None if it is no use."""
-    if isinstance(given, str):
-        if name == "t" and ":" in given:
-            return iso_seconds(given)
-        if name == "color":
-            color = parse_color(given[:100])
-            return color and color[0]
+    if name == "t" and isinstance(given, str) and ":" in given:
+        return iso_seconds(given)
     try:
         return msgspec.convert(given, _READINGS[name], strict=False)
     except ValueError:

@@ -42,7 +42,8 @@ def restored(name: str, shared: Shared, steps: list[Step], rolled_back: bool = F
     latest, count = steps[-1], pen.sequencer
     pen.narrator.stroke = latest.stroke
     count.expected, count.highest, count.left_off = latest.expected, latest.highest, latest.left_off
-    count.repeats, count.boot, count.clock = latest.repeats, latest.boot, latest.clock
+    count.boot, count.clock = latest.boot, latest.clock
+    count.repeats = [Sample(**fields) for fields in latest.repeats]
     for step in steps:
         count.remember(step.seen)
     count.unsaved = 0

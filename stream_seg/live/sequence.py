@@ -78,9 +78,11 @@ class Sequencer:
         latest, highest = self.clock or (-math.inf, -math.inf)
         goes_on = bool(held) and _fingerprints(held) + prints in self.seen
         # A bare pen-up is a repeat only if other repeats turn out to lie on both sides of it.
-        if (goes_on and (began is not None or not samples[0].down)) or (
-            began is not None and began <= highest and prints in self.seen
-        ):
+        if began is None:
+            is_repeat = goes_on and not any(sample.down for sample in samples)
+        else:
+            is_repeat = goes_on or (began <= highest and prints in self.seen)
+        if is_repeat:
             self.repeats = [*(held if goes_on else ()), *samples][-MAX_REPEATS:]
             return ()
         new, self.repeats = samples, []

@@ -14,6 +14,8 @@ from stream_seg.shapes import Shape, ShapeTracker
 from stream_seg.streaming import Segmenter
 
 SPARES = 64
+TRACE_EVERY = 32
+"""Batches. The shape is not needed until the pen lifts, and a call costs more than its samples."""
 
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -43,23 +45,31 @@ class OpenStroke:
         self._spares = spares
         self._segmenter = spares.take(terms.settings)
         self._shapes = ShapeTracker()
+        self._untraced: list[np.ndarray] = []
         self._origin: Tip | None = None
         self._readings_at_origin: list[float] = []
 
     def draw(self, ink: np.ndarray) -> list[Segment]:
         """The segments that became final. A bad sample raises ValueError, and none is taken."""
-        points = ink[:, :2].copy()
-        segments = self._segmenter.extend(points, *ink.T[2:])
-        self._shapes.extend(points)
+        segments = self._segmenter.extend_rows(ink)
         self.samples += len(ink)
-        return self._final(segments)
+        self._untraced.append(ink)
+        if len(self._untraced) >= TRACE_EVERY or len(ink) > TRACE_EVERY:
+            self._trace()
+        return segments and self._final(segments)
+
+    def _trace(self) -> None:
+        if self._untraced:
+            self._shapes.extend(np.concatenate(self._untraced)[:, :2].copy())
+            self._untraced.clear()
 
     def preview(self) -> list[Segment]:
-        return self._grafted(self._segmenter.preview())
+        return self._placed(self._segmenter.preview())
 
     def finish(self) -> tuple[list[Segment], Shape | None]:
         segments = self._final(self._segmenter.pen_up())
         self._spares.leave(self.terms.settings, self._segmenter)
+        self._trace()
         return segments, self._shapes.pen_up()
 
     def resume(self, ink: np.ndarray, tip: Tip | None) -> list[Segment]:
@@ -70,7 +80,8 @@ class OpenStroke:
         """
         if tip is None:
             return self.draw(ink)
-        self._shapes.extend(ink[:, :2].copy())
+        self._untraced.append(ink)
+        self._trace()
         self.samples, self.tip = len(ink), tip
         segments = self._run_from(tip.origin, ink)
         told = [segment for segment in segments if segment.index < tip.segments]
@@ -85,19 +96,27 @@ class OpenStroke:
         if origin is not None:
             self._readings_at_origin = ink[origin.last, 2:].tolist()
             ink = ink[origin.last + 1 :]
-        return self._final(self._segmenter.extend(ink[:, :2].copy(), *ink.T[2:]))
+        return self._final(self._segmenter.extend_rows(ink))
 
     def _final(self, segments: list[Segment]) -> list[Segment]:
         if segments:
-            segments = self._grafted(segments)
+            segments = self._placed(segments)
             last = segments[-1]
             assert last.last is not None
             self.tip = Tip(last.index + 1, last.last, last.end, _checksum(last), self._origin)
         return segments
 
-    def _grafted(self, segments: list[Segment]) -> list[Segment]:
-        if (origin := self._origin) is None:
-            return segments
+    def _placed(self, segments: list[Segment]) -> list[Segment]:
+        """The engine's segments as the stroke's."""
+        if self._origin is not None:
+            return self._grafted(segments, self._origin)
+        if segments and segments[0].index == 0 and not self.terms.feed.recorded:
+            first = segments[0]
+            if first.widths and first.widths[-1][0] == 0:  # only the brush's, on the first sample
+                segments[0] = msgspec.structs.replace(first, widths=())
+        return segments
+
+    def _grafted(self, segments: list[Segment], origin: Tip) -> list[Segment]:
         chain: list[Segment] = []
         for segment in segments:
             assert segment.first is not None and segment.last is not None

@@ -11,9 +11,11 @@ import pytest
 from live_ink import TOLERANCE, chunks, endings, of_ink, offline, samples_of
 from local_broker import Listener, wait_for
 
+import stream_seg
 from stream_seg import Drawing, Stroke, synthetic
 from stream_seg.adapters.live.pace import LONGEST_PAUSE, UNTIMED_LIFT, UNTIMED_STEP
 from stream_seg.adapters.live.replay import Replay
+from stream_seg.cli import main
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, encode_samples
 
 
@@ -145,3 +147,71 @@ def test_an_address_without_its_scheme_does_not_show_its_password(cli):
 def test_a_closed_standard_input_is_an_empty_one(cli):
     done = cli("listen", "-", "--tolerance", 1, preexec_fn=lambda: os.close(0))
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.fixture
+def played(capfd):
+    def play(*arguments, status=0):
+        assert main(["replay", *map(str, arguments)]) == status
+        out, play.log = capfd.readouterr()
+        return [*map(json.loads, out.splitlines())]
+
+    return play
+
+
+@pytest.fixture
+def notes(tmp_path):
+    path = tmp_path / "notes.csv"
+    path.write_text("x,y,t,stroke\n0,0,0,a\n9,0,0.1,a\n9,9,0.3,a\n20,20,0.4,b\n30,20,0.5,b\n")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "option"),
+    [
+        (["listen", "-", "--tolerance", "1", "--pens", "a"], "--pens"),
+        (["listen", "-", "--tolerance", "1", "--events-topic", "{pen}"], "--events-topic"),
+        (["listen", "--list-pens", "--y-down"], "--y-down"),
+        (["replay", "NOTES", "--pen", "a"], "--pen"),
+        (["replay", "NOTES", "--client-id", "a"], "--client-id"),
+        (["replay", "NOTES", "--to", "mqtt://127.0.0.1:1", "--joints", "free"], "--joints"),
+        (["pad", "-", "--tolerance", "1", "--columns", "x,y"], "--columns"),
+        (["pad", "mqtt://127.0.0.1:1", "--tolerance", "1", "--speed", "2"], "--speed"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_refused(notes, capsys, arguments, option):
+    assert main([str(notes) if word == "NOTES" else word for word in arguments]) == 1
+    assert f"{option} does not apply" in capsys.readouterr().err
+
+
+def test_direction_and_settings_reach_live_events(notes, played, cli):
+    options = ["--y-up", "--keep", "none", "--joints", "free", "--tolerance", "0.1"]
+    heard = events_of(cli("listen", "-", *options, input='[{"x":0,"y":0,"t":1},{"x":1,"y":0}]'))
+    for heading, segment, *_ in (heard, played(notes, "--speed", "max", *options)):
+        assert heading["y_up"] and heading["settings"]["joints"] == "free"
+        assert "time" not in segment
+
+
+def test_damage_in_a_recording_is_reported_and_the_rest_is_played(tmp_path, played):
+    path = tmp_path / "ink.ndjson"
+    record = '{"key_id": %d, "drawing": [[[0, 9], [0, 9]]]}\n'
+    path.write_text(record % 1 + '{"key_id": 2, "draw\n' + record % 3)
+    assert {event["drawing"] for event in played(path, "--speed", "max", status=1)} == {"1", "3"}
+    assert "ink.ndjson" in played.log
+
+
+def test_replay_gives_the_brushes_widths_and_page_of_segment(cli, ink):
+    assert_replay_equals_segment(cli, ink / "notes" / "tools-v6.rm")
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "sseg"])
+def test_saved_ink_is_played_as_it_is_and_at_its_own_pace(notes, played, suffix):
+    saved = notes.with_suffix(f".{suffix}")
+    assert main(["segment", str(notes), "--tolerance", "0.1", "-o", str(saved)]) == 0
+    (drawing,) = stream_seg.load(saved)
+    began = time.monotonic()
+    events = played(saved, "--y-up")
+    assert time.monotonic() - began > 0.45
+    assert of_ink(events) == of_ink(drawing.events())
+    assert [event["y_up"] for event in events if event["event"] == "drawing"] == [True, True]
+    assert played(saved, "--effort", "best", status=1) == [] and "--effort" in played.log

@@ -11,6 +11,7 @@ from mqtt_rig import rig as rig
 from stream_seg import synthetic
 from stream_seg.adapters.live.broker import Broker
 from stream_seg.adapters.live.mqtt_source import MqttSource
+from stream_seg.cli import main
 from stream_seg.live import PEN_UP, Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, encode_samples
 
@@ -101,3 +102,18 @@ def test_replay_into_the_broker_twice_draws_twice(rig, cli):
         done = cli("replay", recording, "--speed", "max", "--to", rig.broker.url)
         assert done.returncode == 0 and "published 1,500 samples" in done.stderr, done.stderr
     assert_all_arrives(peer, {"my_notes.jsonl": strokes * 2})
+
+
+def test_replay_into_the_broker_carries_a_brush_and_plays_saved_ink_as_events(rig, caplog):
+    peer = rig.start()
+    recording, saved = rig.folder / "red.csv", rig.folder / "red.jsonl"
+    recording.write_text("x,y,color\n0,0,red\n9,0,red\n")
+    assert main(["replay", str(recording), "--to", rig.broker.url]) == 0
+    assert "nobody had subscribed" in caplog.text
+    rig.listen()
+    assert main(["segment", str(recording), "-o", str(saved)]) == 0
+    for pen, path in ("heard", recording), ("saved", saved):
+        assert main(["replay", str(path), "--to", rig.broker.url, "--pen", pen]) == 0
+    events = peer.wait_for_strokes(2)
+    for pen in "heard", "saved":
+        assert of_ink(events, pen)[0]["style"] == {"color": "#ff0000"}

@@ -222,10 +222,11 @@ def test_where_samples_may_be_missing_the_pens_motion_decides(doubt, after, is_c
 
 
 def test_a_strokes_first_sample_gives_its_brush_and_the_echo_has_all_that_was_given():
-    first = Sample(0, 0, 1, color="#00ff00", width=4)
-    ink = [first, Sample(50, 0, color="#0000ff"), PEN_UP, *DASH, PEN_UP]
+    first = Sample(0, 0, 1, color="rgba(0, 255, 0, 0.5)", width=4)
+    ink = [first, Sample(50, 0, color="#0000ff"), PEN_UP, Sample(0, 0, color="<b>"), PEN_UP]
     events = live([Batch("p", ink, Feed(resolution=10))], echo=True)
-    style = {"color": "#00ff00", "width": 0.4}
+    style = {"color": "#00ff00", "opacity": 0.5, "width": 0.4}
     assert [event.get("style") for event in events if "kind" in event] == [style, None]
+    assert not any("widths" in event for event in events)
     echo = events[1]
     assert (echo["time"], echo["width"], echo["style"]) == ([1, None], [0.4, None], style)

@@ -66,11 +66,11 @@ def test_a_bad_sample_costs_neither_its_neighbours_nor_the_pen_up():
         ('"t": "2024-01-01T01:00:00+01:00"', {"t": 1704067200}),
         ('"t": "00:01:02.5"', {"t": 62.5}),
         ('"t": NaN', {}),
-        ('"color": "Red", "width": "2"', {"color": "#ff0000", "width": 2}),
-        ('"color": "#0A0", "t": "3"', {"color": "#00aa00", "t": 3}),
+        ('"color": "Red", "width": "2"', {"color": "Red", "width": 2}),
+        ('"t": "3"', {"t": 3}),
     ],
 )
-def test_times_and_colours_as_programs_write_them(field, value):
+def test_readings_as_programs_write_them(field, value):
     assert decode_samples(b'{"x":1,"y":2,%s}' % field.encode()) == ([Sample(1, 2, **value)], None)
 
 
@@ -83,7 +83,7 @@ def test_times_and_colours_as_programs_write_them(field, value):
         '"t":1e999',
         '"pressure":{}',
         '"width":-1',
-        '"color":"<b>"',
+        '"color":7',
     ],
 )
 def test_a_bad_reading_is_reported_and_costs_no_ink(field):

@@ -21,6 +21,9 @@ from stream_seg.adapters.live.journal import FILE_NAME, WITNESS_NAME, SqliteJour
 from stream_seg.ink import Style
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample, desk, outbox
 from stream_seg.live.inbox import CAPACITY
+from stream_seg.live.records import Terms, Tip, rows_of
+from stream_seg.live.stroke import OpenStroke, Spares
+from stream_seg.segment_kinds import Line
 
 
 class Crash(Exception):
@@ -162,6 +165,13 @@ def test_a_stroke_stays_whole_though_each_restart_brings_another_engine(
         )
         events += run(tmp_path, batches("p", part))
     assert len({segment.kind for segment in assert_one_whole_stroke(events, samples)}) > 1
+
+
+def test_all_that_is_left_for_another_engine_may_be_a_dot():
+    ink = rows_of([Sample(0, 0, 0), Sample(9, 0, 1), Sample(9, 0.05, 2), Sample(9, 0.05, 3)])
+    stroke = OpenStroke(Terms(Feed(), {"tolerance": TOLERANCE}), Spares())
+    assert stroke.resume(ink, Tip(1, 1, (9, -0.05))) == []
+    assert stroke.finish()[0] == [Line(1, 1, 3, (9, -0.05), (9, 0.05), (1, 3), None)]
 
 
 def test_a_version_1_stroke_goes_on_from_the_segments_that_were_told(tmp_path):

@@ -5,7 +5,6 @@ import errno
 import os
 import re
 import struct
-import sys
 from contextlib import closing
 
 import pytest
@@ -17,11 +16,8 @@ from stream_seg.adapters.live.tablet import Tablet, list_pens
 from stream_seg.live import Loop
 from stream_seg.synthetic import handwriting
 
-if sys.platform != "linux":
-    pytest.skip("evdev is for Linux", allow_module_level=True)
-
-import evdev
-from evdev import ecodes as e
+evdev = pytest.importorskip("evdev", reason="it is for Linux, and on ARM needs the tablet extra")
+e = evdev.ecodes
 
 PEN_KEYS = [e.BTN_TOOL_PEN, e.BTN_TOOL_RUBBER, e.BTN_TOUCH]
 PEN_AXES = {e.ABS_X: 200, e.ABS_Y: 100, e.ABS_PRESSURE: 0}
@@ -258,3 +254,10 @@ def test_pens_are_listed_in_order_and_other_devices_are_not(monkeypatch, tmp_pat
     monkeypatch.setattr(tablet, "DEVICES", tmp_path)
     listed = [pen[:2] for pen in list_pens()]
     assert listed == [("/dev/input/event9", "Cheap pen"), ("/dev/input/event10", "Pen")]
+
+
+def test_a_resolution_that_is_of_no_use_is_mentioned_and_y_may_run_up(monkeypatch, caplog):
+    monkeypatch.setattr(evdev, "InputDevice", lambda _: PipeDevice())
+    feed = Tablet("/dev/input/event7", 50, y_up=True).feed
+    assert (feed.unit, feed.resolution, feed.y_up) == ("mm", None, True)
+    assert "--resolution is not used" in caplog.text
