@@ -1,14 +1,18 @@
 """A mosquitto on loopback, and `stream-seg listen` as a process, for tests and benchmarks."""
 
+import contextlib
 import getpass
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+_ports = iter(random.SystemRandom().sample(range(20_000, 32_000), 12_000))
 
 
 def wait_for(condition, seconds=120):
@@ -22,8 +26,10 @@ def wait_for(condition, seconds=120):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the ports that clients are given, so that none takes it while a broker restarts."""
+    for port in _ports:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Mosquitto:

@@ -17,7 +17,7 @@ import secrets
 import time
 
 from stream_seg.adapters.live.broker import Broker
-from stream_seg.adapters.live.connection import FIRST_FAILURE, WINDOW, Connection, Lost, connected
+from stream_seg.adapters.live.connection import FIRST_FAILURE, WINDOW, Connection, Lost, connect
 from stream_seg.adapters.live.links import Refused
 from stream_seg.extras import needs
 from stream_seg.live.protocols import Break, Doubt
@@ -46,7 +46,7 @@ async def leave_marker(broker: Broker, client_id: str, topic: str) -> bytes | No
     """Its payload; or None if it does not come back, as where the broker's rules forbid it."""
     payload = secrets.token_hex(8).encode()
     with contextlib.suppress(Lost, Refused, TimeoutError):
-        async with connected(broker, client_id) as connection, asyncio.timeout(MARKER_SECONDS):
+        async with await connect(broker, client_id) as connection, asyncio.timeout(MARKER_SECONDS):
             if connection.terms.max_qos == mqtt5.QoS.AT_MOST_ONCE:
                 return None
             wanted = mqtt5.TopicFilter(topic, max_qos=mqtt5.QoS.AT_MOST_ONCE)

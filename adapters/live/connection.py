@@ -6,8 +6,9 @@ import math
 import ssl
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from enum import Enum
+from typing import Self
 
 from stream_seg.adapters.live.broker import PASSWORD_VARIABLE, USERNAME_VARIABLE, VERSIONS, Broker
 from stream_seg.adapters.live.links import Link, Refused, open_link
@@ -59,10 +60,6 @@ class LoginRefused(Refused):
     pass
 
 
-class _NotUnderstood(Lost):
-    """What a broker of an older version may do, rather than answer."""
-
-
 def objection(what: str, code: Enum, detail: str | None = None) -> Lost | Refused:
     """The error for a reason code, in the words of the specification."""
     notes = "; ".join(note[:200] for note in (detail, _HINTS.get(code.name)) if note)
@@ -71,6 +68,8 @@ def objection(what: str, code: Enum, detail: str | None = None) -> Lost | Refuse
 
 
 class Connection:
+    """`log_in`, and then use it with `async with`."""
+
     def __init__(self, link: Link, version: str) -> None:
         self.terms = mqtt5.ConnAckPacket()
         """What the broker granted."""
@@ -84,6 +83,18 @@ class Connection:
         """For each that is unanswered, whether its answer is wanted."""
         self._waiting_since = math.inf
         self._end: Lost | Refused | None = None
+
+    async def __aenter__(self) -> Self:
+        self._chores = [*map(asyncio.create_task, (self._write(), self._keep_alive()))]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self._say_goodbye()
+        finally:
+            self._link.abort()
+            for chore in self._chores:
+                chore.cancel()
 
     def send(self, packet: Packet) -> None:
         """Packets sent in one turn of the event loop leave together, if the link still stands."""
@@ -120,18 +131,14 @@ class Connection:
         packets, self._incoming = self._incoming, []
         return packets
 
-    async def _log_in(self, request: mqtt5.ConnectPacket) -> None:
-        try:
-            with _explained():
-                await self._link.send(self._codec.write(request))
-            answer, *self._incoming = await self.receive()
-        except Lost as error:
-            raise _NotUnderstood(error) from None
+    async def log_in(self, request: mqtt5.ConnectPacket) -> mqtt5.ConnAckReasonCode:
+        with _explained():
+            await self._link.send(self._codec.write(request))
+        answer, *self._incoming = await self.receive()
         if type(answer) is not mqtt5.ConnAckPacket:
             raise Refused("it does not answer as an MQTT broker does")
-        if answer.reason_code != mqtt5.ConnAckReasonCode.SUCCESS:
-            raise objection("refused the connection", answer.reason_code, answer.reason_str)
         self.terms = answer
+        return answer.reason_code
 
     async def _write(self) -> None:
         # A fault shows itself to the reader too, after the broker's last words.
@@ -158,10 +165,7 @@ class Connection:
                     pass
 
 
-@contextlib.asynccontextmanager
-async def connected(
-    broker: Broker, client_id: str, *, lasting: bool = False
-) -> AsyncIterator[Connection]:
+async def connect(broker: Broker, client_id: str, *, lasting: bool = False) -> Connection:
     """With `lasting`, the broker is asked to keep the session."""
     request = mqtt5.ConnectPacket(
         client_id,
@@ -173,43 +177,37 @@ async def connected(
         receive_max=WINDOW,
     )
     try:
-        connection = await _dial(broker, request)
+        if broker.version is None:
+            with contextlib.suppress(_NotSpoken):
+                return await _dial(broker, VERSIONS[0], request, has_fallback=True)
+        return await _dial(broker, broker.version or VERSIONS[1], request, has_fallback=False)
     except Refused as refusal:
         raise LoginRefused(str(refusal)) from None
-    chores = [*map(asyncio.create_task, (connection._write(), connection._keep_alive()))]
-    try:
-        yield connection
-    finally:
-        try:
-            await connection._say_goodbye()
-        finally:
-            connection._link.abort()
-            for chore in chores:
-                chore.cancel()
 
 
-async def _dial(broker: Broker, request: mqtt5.ConnectPacket) -> Connection:
-    versions = [broker.version] if broker.version else [*VERSIONS]
-    while True:
-        with _explained(), contextlib.ExitStack() as on_failure:
-            async with asyncio.timeout(KEEPALIVE):
-                link = await open_link(broker)
-                on_failure.callback(link.abort)
-                connection = Connection(link, versions.pop(0))
-                try:
-                    await connection._log_in(request)
-                except (_NotUnderstood, Refused) as error:
-                    if versions and (
-                        type(error) is not Refused or "protocol" in str(error).lower()
-                    ):
-                        continue
-                    if type(error) is _NotUnderstood and broker.tls:
-                        raise Lost(
-                            f"{error} (if it wants a certificate, see --cert-file)"
-                        ) from None
-                    raise
-            on_failure.pop_all()
-            return connection
+class _NotSpoken(Exception):
+    """The broker has refused this version or, as an older one may, hung up without a word."""
+
+
+async def _dial(
+    broker: Broker, version: str, request: mqtt5.ConnectPacket, has_fallback: bool
+) -> Connection:
+    with _explained(), contextlib.ExitStack() as on_failure:
+        async with asyncio.timeout(KEEPALIVE):
+            link = await open_link(broker)
+            on_failure.callback(link.abort)
+            connection = Connection(link, version)
+            try:
+                code = await connection.log_in(request)
+            except Lost as error:
+                hint = " (if it wants a certificate, see --cert-file)" if broker.tls else ""
+                raise _NotSpoken if has_fallback else Lost(f"{error}{hint}") from None
+        if code == mqtt5.ConnAckReasonCode.UNSUPPORTED_PROTOCOL_VERSION and has_fallback:
+            raise _NotSpoken
+        if code != mqtt5.ConnAckReasonCode.SUCCESS:
+            raise objection("refused the connection", code, connection.terms.reason_str)
+        on_failure.pop_all()
+        return connection
 
 
 @contextlib.contextmanager

@@ -88,8 +88,8 @@ class Codec:
                 names = map(_text, patterns)
                 return _framed(_UNSUBSCRIBE << 4 | 2, packet.packet_id.to_bytes(2), *names)
             case mqtt5.ConnectPacket(username=username, password=password):
-                login = [] if username is None else [username, password]
-                login = [_text(part) for part in login if part is not None]
+                login = [] if username is None else [_text(username)]
+                login += [_text(password)] if login and password is not None else []
                 flags = (0x00, 0x80, 0xC0)[len(login)] | packet.clean_start << 1
                 head = _text("MQTT"), bytes([4, flags]), packet.keep_alive.to_bytes(2)
                 return _framed(_CONNECT << 4, *head, _text(packet.client_id), *login)

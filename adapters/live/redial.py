@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from stream_seg.adapters.live.broker import Broker
-from stream_seg.adapters.live.connection import Connection, LoginRefused, Lost, connected
+from stream_seg.adapters.live.connection import Connection, LoginRefused, Lost, connect
 from stream_seg.adapters.live.links import Refused
 
 FIRST_RETRY, LONGEST_RETRY = 0.1, 5.0
@@ -56,7 +56,7 @@ class Redial:
 
     @contextlib.asynccontextmanager
     async def connected(self, client_id: str, lasting: bool = False) -> AsyncIterator[Connection]:
-        async with connected(self.broker, client_id, lasting=lasting) as connection:
+        async with await connect(self.broker, client_id, lasting=lasting) as connection:
             if self._reported is not None:
                 _log.info("%s: connected for %s", self.broker, self._role)
             self._has_connected, self._reported = True, None

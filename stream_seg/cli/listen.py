@@ -90,6 +90,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _listen(args: argparse.Namespace, stack: contextlib.ExitStack) -> None:
     from stream_seg.adapters.live.journal import SqliteJournal
+    from stream_seg.adapters.live.playback import Playback
     from stream_seg.adapters.live.stdio import print_events
     from stream_seg.live import Loop, warm_up
 
@@ -110,6 +111,7 @@ def _listen(args: argparse.Namespace, stack: contextlib.ExitStack) -> None:
             source = open_source(args.source, args, journal)
     given = {name: getattr(args, name) for name in ("previews", "timeout", "max_pens")}
     options = {name: value for name, value in given.items() if value is not None}
+    assert not isinstance(source, Playback)
     loop = Loop(source, args.tolerance, journal=journal, **options, **settings)
     patience = None if journal is None else PATIENCE
     warm_up()

@@ -60,12 +60,13 @@ def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.live.stdio import print_events
     from stream_seg.live import Loop, warm_up
 
+    status, settings = 0, engine_settings(args)
+
     def damaged(error: ValueError) -> None:
         nonlocal status
         status = 1
         report(error)
 
-    status, settings = 0, engine_settings(args)
     if args.to is None:
         refuse_unused(args, "recording")
     if args.pen is not None and re.search(r"[+#]|^$", args.pen):

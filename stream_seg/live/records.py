@@ -90,8 +90,10 @@ class Journal(Protocol):
     rolled_back: bool
     """It had lost its latest commits when it was opened, and so has a new epoch."""
     last_round: int
-    is_full: bool
-    """As many events wait in it as may."""
+
+    @property
+    def is_full(self) -> bool:
+        """As many events wait in it as may."""
 
     def active_pens(self) -> Iterable[str]:
         """The pens that had not been put to rest."""

@@ -126,3 +126,26 @@ def test_a_short_session_is_reported_and_a_reused_packet_id_drops_nothing(tmp_pa
 
     assert against(script, listen) == [(0, 1, "pen_up"), (1, 1, "pen_up")]
     assert "keeps our session for only 1 day" in caplog.text
+
+
+def test_acknowledgements_keep_the_order_of_their_messages():
+    """MQTT 5 §4.6 asks for it, and mosquitto delivers out of order to a client that does not."""
+    expected, heard = b"".join(mqtt5.PubAckPacket(number).write() for number in (1, 2, 3)), []
+
+    async def script(reader, writer):
+        writer.write(CONNACK)
+        for number in 1, 2, 3:
+            sending = {"qos": mqtt5.QoS.AT_LEAST_ONCE, "packet_id": number, "retain": number == 2}
+            writer.write(mqtt5.PublishPacket("ink/a/samples", b'{"x":0,"y":0}', **sending).write())
+        heard.append(await reader.read())
+
+    async def watch(broker):
+        loop = Loop(MqttSource(broker), 1, echo=True)
+        async for _ in loop:
+            if loop.tally.samples == 2:
+                loop.stop()
+        while not heard:
+            await asyncio.sleep(0.01)
+
+    against(script, watch)
+    assert expected in heard[0].replace(mqtt5.PingReqPacket().write(), b"")
