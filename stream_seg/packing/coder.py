@@ -23,7 +23,7 @@ SIGN, TREE_DEPTH, FLAG, NODES = 0, 5, 36, 37
 LEAVES = 1 << TREE_DEPTH
 NAT = 1 << 16
 """A weight is a log of odds, in these parts."""
-RATE = 4
+RATE = 8
 """A weight moves by its error in 4096ths, times this, over 16."""
 LONGEST_NUMBER = 52
 """In bits, so that a double holds it."""

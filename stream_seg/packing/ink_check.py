@@ -20,7 +20,7 @@ from stream_seg.packing.pieces import ARC, CONIC
 
 GENTLE, DOUBTFUL, SHARP, PEAK, CUSP = range(5)
 """How the ink bends at a probe. It is DOUBTFUL where it is too near an end to tell, or jitters
-back. A PEAK is the sharpest probe of a corner. No piece runs past a CUSP, or past the last probe."""
+back. A PEAK is the sharpest probe of a corner. No piece runs past a CUSP, as the last probe is."""
 LONGEST_SLIP, RETRACING = 2.0, math.cos(math.radians(30))
 """Ink that goes this far back on itself has a cusp, though the engine's arms may span it."""
 SPACING, MOST_PARTS = 4.3, 6

@@ -575,7 +575,7 @@ class Decoder {
     const step = Math.floor((weights[i] + weights[j] + 1024) / 2048);
     const chance = CHANCES[255 + Math.max(-255, Math.min(step, 255))];
     const bit = this.narrow(chance);
-    const change = (4096 * bit - chance + 2) >> 2;
+    const change = (4096 * bit - chance + 1) >> 1;
     weights[i] += change;
     weights[j] += change;
     return bit;
