@@ -18,8 +18,7 @@ from stream_seg.packing import priors as kept
 from stream_seg.packing.batches import leaves_of
 from stream_seg.packing.coder import NODES
 from stream_seg.packing.contexts import ROWS
-from stream_seg.packing.frames import Head, frame_body
-from stream_seg.packing.strokes import MEMORY
+from stream_seg.packing.frames import Encoder
 
 ROOT = Path(__file__).parents[1]
 # The search follows the priors, and the priors the search.
@@ -61,7 +60,9 @@ def fit(leaves):
     coder["weights"] = 0
     for coder["rate"] in RATES:
         for at in shuffle.permutation(len(leaves)):
-            frame_body(leaves[at], Head(), coder, np.zeros(1, MEMORY))
+            encoder = Encoder()
+            encoder.coder = coder
+            encoder.body(leaves[at]._replace(opens=True))
     return coder["weights"][0]
 
 

@@ -44,7 +44,7 @@ def polyline_size(strokes, tolerance, grid):
 
 
 def douglas_peucker_size(drawings, tolerance):
-    """With the best split of the tolerance between simplifying and rounding. It keeps only paths."""
+    """Of paths alone, with the best split of the tolerance between simplifying and rounding."""
     strokes = [stroke.points for drawing in drawings for stroke in drawing.strokes]
     strokes = [np.ascontiguousarray(points) for points in strokes if len(points)]
     ways = [(share * tolerance, (1 - share) * tolerance * 2**0.5) for share in SIMPLIFYING_SHARES]
@@ -68,7 +68,9 @@ def file_sizes():
         drawings = [replace(d, id=f"page {n}") for n, d in enumerate(stream_seg.read(path), 1)]
         squeezed, packed = len(lzma.compress(path.read_bytes(), preset=9)), packed_size(drawings)
         paths = douglas_peucker_size(drawings, 0.1), packed_size(drawings, keep="none")
-        rows.append([path.name, *(f"{n:,}" for n in (path.stat().st_size, squeezed, packed, *paths))])
+        rows.append(
+            [path.name, *(f"{n:,}" for n in (path.stat().st_size, squeezed, packed, *paths))]
+        )
         gains.append(squeezed / packed)
     print("Notes at 0.1 mm, in bytes. The last two columns keep no pressure or varying width.\n")
     print_table(["file", "original", "xz -9", "`.sseg`", "Douglas-Peucker", "`--keep none`"], rows)
@@ -89,7 +91,9 @@ def corpus_ratios(half):
 def corpus_sizes():
     whole, unseen = corpus_ratios(ALL), corpus_ratios(HELD_OUT)
     names = dict.fromkeys(name for name, _ in whole)
-    rows = [[name, *("{:.2f} / {:.2f}".format(*whole[name, p]) for p in PERCENTS)] for name in names]
+    rows = [
+        [name, *("{:.2f} / {:.2f}".format(*whole[name, p]) for p in PERCENTS)] for name in names
+    ]
     print("Bytes over Douglas-Peucker's under zstd, with natural / free joints.\n")
     print_table(["ink", *(f"at {percent}%" for percent in PERCENTS)], rows)
     for words, ratios in (("all", whole), ("the half that the priors have not seen", unseen)):

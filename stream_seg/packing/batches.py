@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import IO, Any
 
 import msgspec
@@ -11,7 +12,8 @@ from stream_seg.engine.arguments import BadStroke
 from stream_seg.events import Ending, ShapeEvent, from_dict
 from stream_seg.ink import Drawing, legible
 from stream_seg.ink_batch import InkBatch
-from stream_seg.packing.frames import USUAL_ITEMS, Damage, Head, Leaf, read_frames
+from stream_seg.packing.frames import USUAL_ITEMS, Damage, read_frames
+from stream_seg.packing.leaves import Head, Leaf
 from stream_seg.packing.rebuilding import chains_of
 from stream_seg.packing.strokes import Gridded
 from stream_seg.results import SegmentedBatch
@@ -19,6 +21,7 @@ from stream_seg.shapes import Shape
 
 _SETTINGS = ("models", "tradeoff", "effort", "joints", "keep")
 _PAPER = ("unit", "y_up", "page", "background")
+_common = attrgetter(*_PAPER, *_SETTINGS)
 
 
 def leaves_of(batch: SegmentedBatch) -> Iterator[Leaf]:
@@ -71,7 +74,9 @@ def packed_batches(stream: IO[bytes], source: str, in_passages: bool) -> Iterato
     try:
         for leaf, ends in read_frames(stream):
             lone = not (leaf.opens and ends)
-            if whole and (lone or items > USUAL_ITEMS or not _alike(whole[0].head, leaf.head)):
+            if whole and (
+                lone or items > USUAL_ITEMS or _common(whole[0].head) != _common(leaf.head)
+            ):
                 ready, whole, items = whole, [], 0
                 yield _batch(ready, source)
             if lone and in_passages:
@@ -89,10 +94,6 @@ def packed_batches(stream: IO[bytes], source: str, in_passages: bool) -> Iterato
         raise ValueError(f"{source}: {damage}") from None
     if whole:
         yield _batch(whole, source)
-
-
-def _alike(one: Head, other: Head) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in _PAPER + _SETTINGS)
 
 
 def _batch(leaves: list[Leaf], source: str, first_stroke: int = 0) -> SegmentedBatch:

@@ -1,12 +1,11 @@
 """The few plain values in a frame's head, in fewer bytes than JSON or MessagePack would take."""
 
-import io
 import math
 import re
 import struct
 from decimal import Decimal
 from itertools import takewhile
-from typing import Any
+from typing import IO, Any
 
 WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
 WORDS = (None, False, True, "mm", "pen", "highlighter", "butt", "square", "natural", "free")
@@ -25,19 +24,20 @@ def varint(value: int) -> bytes:
     return bytes([*spelt, value])
 
 
-def read_exactly(stream: io.BufferedIOBase, size: int) -> bytes:
+def read_exactly(stream: IO[bytes], size: int) -> bytes:
     if len(data := stream.read(size)) < size:
         raise EOFError
     return data
 
 
-def read_varint(stream: io.BufferedIOBase) -> int:
-    value = 0
-    for shift in range(0, 49, 7):
-        byte = read_exactly(stream, 1)[0]
-        value |= (byte & 127) << shift
-        if byte < 128:
-            return value
+def read_varint(stream: IO[bytes]) -> int:
+    value = shift = 0
+    while shift < 49:
+        if not (byte := stream.read(1)):
+            raise EOFError
+        if byte[0] < 128:
+            return value | byte[0] << shift
+        value, shift = value | (byte[0] & 127) << shift, shift + 7
     raise ValueError("a number is too long")
 
 
@@ -66,9 +66,9 @@ def spell(value: Any, before: Any = None) -> bytes:
         return _tag(COLOR) + bytes.fromhex(value[1:])
     text = value.encode()
     pairs = zip(text, before.encode() if isinstance(before, str) else b"", strict=False)
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    shared = min(len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))), 255)
     if shared > 1:
-        return _tag(TAIL, len(text) - shared) + varint(shared) + text[shared:]
+        return _tag(TAIL, len(text) - shared) + bytes([shared]) + text[shared:]
     return _tag(TEXT, len(text)) + text
 
 
@@ -84,14 +84,15 @@ def _spell_number(value: float) -> bytes:
     return _tag(DECIMAL, _zigzag(int(exponent))) + varint(_zigzag(-whole if negative else whole))
 
 
-def read_value(stream: io.BufferedIOBase, before: Any = None, depth: int = 0) -> Any:
+def read_value(stream: IO[bytes], before: Any = None, depth: int = 0) -> Any:
     count, kind = divmod(read_varint(stream), 8)
     if kind == WORD and count < len(WORDS):
         return WORDS[count]
     if kind == TEXT:
         return read_exactly(stream, count).decode()
     if kind == TAIL and isinstance(before, str):
-        return (before.encode()[: read_varint(stream)] + read_exactly(stream, count)).decode()
+        shared = read_exactly(stream, 1)[0]
+        return (before[:shared].encode()[:shared] + read_exactly(stream, count)).decode()
     if kind == LIST and depth < DEEPEST_LIST:
         return tuple(read_value(stream, None, depth + 1) for _ in range(count))
     if kind == COLOR:

@@ -10,7 +10,7 @@ from packed import PEN, framed, fuzzed, ink_of, varied
 from scribbles import awkward_stroke
 
 import stream_seg
-from stream_seg import Drawing, Stroke
+from stream_seg import Drawing, Stroke, Style
 from stream_seg.packing import frames
 from stream_seg.packing.values import read_value, spell, varint
 
@@ -39,6 +39,12 @@ def test_drawings_keep_their_names_units_pages_styles_and_settings(data):
 def test_a_value_comes_back_as_it_was(value):
     for before in (None, "naïf", "naî"):
         assert read_value(io.BytesIO(spell(value, before)), before) == value
+
+
+@pytest.mark.parametrize("style", [Style(tool="crayon"), Style(width=float("nan"))])
+def test_what_could_not_be_read_back_is_not_written(style):
+    with pytest.raises(ValueError, match="drawing odd: "):
+        stream_seg.pack([Drawing("odd", [Stroke([(0, 0), (5, 5)], style=style)]).segment(1)])
 
 
 def test_no_drawings_and_files_end_to_end(data):

@@ -448,11 +448,16 @@ function readFile(file, drawings) {
     [checked, ending] = [file.at, count % 3];
     if (count === FILE_ENDS && !drawing) break;
     let mask = body.varint();
+    head.remarks = null;
     for (const name in head) {
-      if (mask % 2) head[name] = body.value(head[name]);
+      if (mask % 2) {
+        need(!drawing || ["pitches", "styles", "remarks"].includes(name));
+        head[name] = body.value(head[name]);
+        need(name !== "pitches" || head.pitches.every((pitch) => pitch > 0));
+      }
       mask = Math.floor(mask / 2);
     }
-    need(!mask && head.tolerance > 0 && head.pitches.every((pitch) => pitch > 0));
+    need(!mask && head.tolerance > 0);
     drawing ??= headingOf(head);
     strokes.read(body, head, drawing);
     if (ending !== DRAWING_GOES_ON) [drawings[drawings.length], drawing] = [drawing, null];
@@ -509,7 +514,7 @@ class Bytes {
     if (kind === 0) value = WORDS[count];
     if (kind === 1) value = textOf(this.take(count));
     if (kind === 2 && typeof before === "string") {
-      const kept = new TextEncoder().encode(before).subarray(0, this.varint());
+      const kept = new TextEncoder().encode(before.slice(0, 256)).subarray(0, this.take(1)[0]);
       value = textOf(Uint8Array.from([...kept, ...this.take(count)]));
     }
     if (kind === 3) value = Number(`${unzigzag(this.varint())}e${unzigzag(count)}`);
