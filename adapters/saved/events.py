@@ -98,7 +98,8 @@ class _Desk:
 
     def release(self, busy: str) -> list[_Drawing]:
         """The drawings that can be let go, but for that of the last event."""
-        done, kept = [], []
+        done: list[_Drawing] = []
+        kept: list[_Drawing] = []
         for drawing in self.drawings:
             name, strokes = drawing.heading.drawing, drawing.strokes
             is_open = name in (busy, *self.headed) or (strokes and strokes[-1].ended is None)

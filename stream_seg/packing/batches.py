@@ -33,8 +33,8 @@ def leaves_of(batch: SegmentedBatch) -> Iterator[Leaf]:
     ranges = list(pairwise(ink.firsts.tolist()))
     parts: Iterable[Gridded] = batch.packed or _rounded(batch, ranges)
     for at, (gridded, (first, end)) in enumerate(zip(parts, ranges, strict=True)):
-        id, label = legible(ink.ids[at]), ink.labels[at] and legible(ink.labels[at])
-        head = Head(id, float(batch.tolerances[at]), label, **common)
+        id, label, tolerance = ink.ids[at], ink.labels[at], float(batch.tolerances[at])
+        head = Head(legible(id), tolerance, label and legible(label), **common)
         styles = ink.styles and ink.styles[first:end]
         yield Leaf(head, gridded, styles, _remarks(batch, first, end), batch.first_stroke == 0)
 

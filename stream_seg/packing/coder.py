@@ -6,12 +6,16 @@ adds up the bits that writing would take. So the format is stated once. All that
 integer arithmetic.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
 from stream_seg.models.jit import inlined, routine
 from stream_seg.packing.contexts import ROWS
+
+variable = cast(Callable[[int], int], np.int64)
+"""Hides a constant from Numba, which would compile a routine once more for each one it is given."""
 
 Coder = Any
 """An element of CODER."""
@@ -110,7 +114,7 @@ def _learnt(coder: Coder, data: Data, bit: int, a: int, b: int, node: int) -> in
 
 @routine
 def flag(coder: Coder, data: Data, value: bool, a: int, b: int, node: int) -> bool:
-    return _learnt(coder, data, int(value), np.int64(a), np.int64(b), np.int64(node)) == 1
+    return _learnt(coder, data, int(value), variable(a), variable(b), variable(node)) == 1
 
 
 @routine
@@ -121,7 +125,7 @@ def plain(coder: Coder, data: Data, value: int, bits: int) -> int:
         return value & ((1 << bits) - 1)
     coded = 0
     for place in range(bits - 1, -1, -1):
-        coded = 2 * coded + _narrow(coder, data, value >> place & 1, np.int64(2048))
+        coded = 2 * coded + _narrow(coder, data, value >> place & 1, variable(2048))
     return coded
 
 
@@ -146,14 +150,14 @@ def rank(value: int) -> int:
 @routine
 def leading(coder: Coder, data: Data, value: int, a: int, b: int) -> tuple[int, int]:
     """A value's top two bits, by its rank, and how many bits lie below them."""
-    wanted, node = 0 if coder.reads else rank(value), np.int64(1)
+    wanted, node = 0 if coder.reads else rank(value), variable(1)
     path = min(wanted, LEAVES - 1)
     while node < LEAVES:
         path *= 2
         node = 2 * node + _learnt(coder, data, path >> TREE_DEPTH & 1, a, b, node)
     coded = node - LEAVES
     if coded == LEAVES - 1:
-        coded += plain(coder, data, wanted - coded, np.int64(7))
+        coded += plain(coder, data, wanted - coded, variable(7))
     if coded >= 2 * LONGEST_NUMBER:
         coder.damaged, coded = 1, 0
     below = max(coded // 2 - 1, 0)
@@ -178,7 +182,7 @@ def below(coder: Coder, data: Data, value: int, end: int, a: int, b: int) -> int
 
     With no rows (−1), none is.
     """
-    low, node, a, b = 0, np.int64(1 if a >= 0 else FLAG), np.int64(a), np.int64(b)
+    low, node, a, b = 0, variable(1 if a >= 0 else FLAG), variable(a), variable(b)
     while end - low > 1:
         middle = (low + end) >> 1
         if node < FLAG:
@@ -188,6 +192,6 @@ def below(coder: Coder, data: Data, value: int, end: int, a: int, b: int) -> int
             else:
                 node = FLAG if low or upper else max(node + 1, LEAVES)
         else:
-            upper = plain(coder, data, int(value >= middle), np.int64(1))
+            upper = plain(coder, data, int(value >= middle), variable(1))
         low, end = middle if upper else low, end if upper else middle
     return low

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from stream_seg.models.jit import kernel, routine
+from stream_seg.packing.coder import variable
 from stream_seg.packing.lattices import close_track, fill_ticks, put_knot
 from stream_seg.packing.strokes import (
     LARGEST,
@@ -47,7 +48,7 @@ def _copy_track(
     knots: np.ndarray,
 ) -> int:
     """Fill in knots for the rows' ends and the knots given; returns how many."""
-    count = next = low = np.int64(0)
+    count = next = low = variable(0)
     for k in range(len(rows)):
         ends, high = rows[k].time if track == TIME else rows[k].pressure, ticks[k]
         held = math.nan

@@ -11,6 +11,7 @@ import numpy as np
 
 from stream_seg.models.jit import inlined, kernel, routine
 from stream_seg.models.plane import cross, dot, norm, scaled
+from stream_seg.packing.coder import variable
 from stream_seg.packing.ink_check import error_of, fill_probes, probe_of
 from stream_seg.packing.outlines import Outline, headings, outline_in, outline_of, point_of, resized
 from stream_seg.packing.pieces import (
@@ -141,7 +142,7 @@ def _copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarr
 def _is_sound(
     trial: Any, pieces: np.ndarray, probes: np.ndarray, start: complex, grid: float
 ) -> bool:
-    last, heading, cell = np.int64(0), 1 + 0j, 0j
+    last, heading, cell = variable(0), 1 + 0j, 0j
     for k in range(len(pieces)):
         first, last = last, probe_of(probes, last, pieces[k, LAST_SAMPLE])
         outline, at = outline_of(piece_in(pieces[k]), heading), start + scaled(cell, grid)

@@ -10,6 +10,7 @@ import numpy as np
 from stream_seg.engine.rows import TIME
 from stream_seg.models.course import course_of
 from stream_seg.models.jit import inlined, kernel
+from stream_seg.packing.coder import variable
 from stream_seg.packing.lattices import close_track, fill_ticks, put_knot
 from stream_seg.packing.pieces import LAST_SAMPLE
 from stream_seg.packing.strokes import LARGEST, LEVEL, grid_of, step_of
@@ -90,7 +91,7 @@ def _extremes(values: np.ndarray) -> tuple[float, float]:
 
 @inlined
 def _code_under(step: float, track: int, tolerance: float) -> int:
-    share, exponent = math.frexp(step / step_of(np.int64(0), track, tolerance))
+    share, exponent = math.frexp(step / step_of(variable(0), track, tolerance))
     return 4 * (exponent - 2) + int(8 * share)
 
 
@@ -122,7 +123,7 @@ def _fit_track(
         opening = min(max(step * np.rint(opening / step), least), most)
         last.under = last.over = closing = min(max(step * np.rint(closing / step), least), most)
         between = choose_knots(boxes[: made + 1], start, opening, 1.0, step, corners)
-    count = np.int64(0)
+    count = variable(0)
     if not opens:
         count = put_knot(knots, count, count, math.nan, step)
     count = put_knot(knots, count, int(start), opening, step)

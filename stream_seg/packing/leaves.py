@@ -54,7 +54,7 @@ class Leaf(NamedTuple):
         if len(leaves) == 1:
             return leaves[0]
         styles: list[Style | None] = []
-        remarks = {}
+        remarks: dict[int, dict[str, Any]] = {}
         for leaf in leaves:
             remarks |= {len(styles) + k: remark for k, remark in leaf.remarks.items()}
             styles += leaf.styles or [None] * len(leaf.gridded.strokes)

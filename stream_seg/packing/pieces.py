@@ -4,9 +4,7 @@ A step is coded by its *ring*, the square about its start on which it ends, and 
 that ring it turns from the pen's heading. That is polar form, without leaving the integers.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple, TypeVar
 
 from stream_seg.models.jit import inlined, routine
 from stream_seg.packing import contexts as rows
@@ -22,6 +20,7 @@ from stream_seg.packing.coder import (
     plain,
     rank,
     signed,
+    variable,
 )
 
 END, TANGENT, LINE, ARC, ROUND, CONIC = range(6)
@@ -37,6 +36,8 @@ BULGE = 1.5
 COMPASS = 4096
 """Headings are places on this ring."""
 SMOOTH_NODE = 5
+
+Size = TypeVar("Size", int, float)
 
 
 class Piece(NamedTuple):
@@ -80,17 +81,17 @@ def put_piece(row: Any, piece: Piece) -> None:
 
 @inlined
 def no_past() -> Past:
-    zero = np.int64(0)  # Numba would compile each callee once more for literals
+    zero = variable(0)
     return Past(END + zero, zero, zero, zero, zero)
 
 
 @inlined
-def ring_of(x: int, y: int) -> int:
+def ring_of(x: Size, y: Size) -> Size:
     return max(abs(x), abs(y))
 
 
 @inlined
-def place_of(x: int, y: int, ring: int) -> int:
+def _place_of(x: int, y: int, ring: int) -> int:
     """How many steps round its ring a point is, from +x towards +y."""
     if y == ring:
         return 2 * ring - x
@@ -100,7 +101,7 @@ def place_of(x: int, y: int, ring: int) -> int:
 
 
 @inlined
-def point_at(place: int, ring: int) -> tuple[int, int]:
+def _point_at(place: int, ring: int) -> tuple[int, int]:
     if place <= ring or place >= 7 * ring:
         return ring, place if place <= ring else place - 8 * ring
     if place <= 3 * ring:
@@ -121,15 +122,15 @@ def _on_compass(place: int, ring: int) -> int:
 @routine
 def _heading(x: int, y: int) -> int:
     ring = ring_of(x, y)
-    return _on_compass(place_of(x, y, ring), ring)
+    return _on_compass(_place_of(x, y, ring), ring)
 
 
 @routine
 def _heading_after(piece: Piece, chord: int, before: int, ring: int) -> int:
     """An arc leaves at the angle to its chord at which it came, mirrored."""
-    x, y = point_at(chord, COMPASS)
+    x, y = _point_at(chord, COMPASS)
     if piece.kind == TANGENT:
-        p, q = point_at(before, COMPASS)
+        p, q = _point_at(before, COMPASS)
         x, y, q = x * x - y * y, 2 * x * y, -q
     elif piece.kind == ARC:
         dropped = max(bit_length(max(ring, abs(piece.a))) - 10, 0)
@@ -188,7 +189,7 @@ def code_piece(
     size, dx, dy, chord, turn = min(rank(ring), 15), 0, 0, past.heading, 0
     if ring:
         ahead = (ring * past.heading + COMPASS // 2) // COMPASS
-        turn = _wrapped(place_of(piece.dx, piece.dy, given) - ahead, ring)
+        turn = _wrapped(_place_of(piece.dx, piece.dy, given) - ahead, ring)
         turn = turn - 8 * ring if turn > 4 * ring else turn
         first, side = past.kind == END, -1 if past.bend < 0 else 1
         a = rows.TURN + 16 * (4 if first else sort) + size
@@ -196,7 +197,7 @@ def code_piece(
         back = int(flag(coder, data, turn * side < 0, a, b, SIGN))
         turn = back + below(coder, data, abs(turn) - back, 4 * ring + 1 - back, a, b + back)
         place = _wrapped(ahead + (-side if back else side) * turn, ring)
-        dx, dy = point_at(place, ring)
+        dx, dy = _point_at(place, ring)
         chord, turn = _on_compass(place, ring), _on_compass(turn, ring) * (-side if back else side)
         turn = 0 if first else turn
     one, two, three, bend = 0, 0, 0, turn

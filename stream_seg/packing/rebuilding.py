@@ -8,6 +8,7 @@ from stream_seg.chains import Chains
 from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, KNOT, LINE_ROW, NO_SAMPLE, SEGMENT
 from stream_seg.models.jit import inlined, kernel, routine
 from stream_seg.models.plane import dot, norm
+from stream_seg.packing.coder import variable
 from stream_seg.packing.lattices import fill_ticks
 from stream_seg.packing.outlines import headings, outline_of
 from stream_seg.packing.pieces import ARC, CONIC, TANGENT, piece_in
@@ -154,7 +155,7 @@ def _rebuild(
         np.empty((3, len(pieces) if len(knots) else 0), np.int64),
         np.empty(3, np.int64),
     )
-    first = knot = count = np.int64(0)
+    first = knot = count = variable(0)
     for number in range(len(strokes)):
         stroke, tolerance = strokes[number], tolerances[number]
         end, grid = first + stroke[PIECES], grid_of(stroke[LEVEL], pitches[number], tolerance)

@@ -46,7 +46,7 @@ def round_strokes(
     strokes, pitches = np.zeros((len(chains), COLUMNS), np.int64), np.zeros(len(chains))
     # These tables are roomy, but memory is only taken up where it is written to.
     probes = np.empty(MOST_PARTS * samples.max(initial=0), PROBE)
-    points = np.require(ink.points, float, "CW").view(complex).reshape(-1)
+    points = np.require(ink.points, float, ["C", "W"]).view(complex).reshape(-1)
     given = points, ink.bounds, chains.rows, chains.bounds, tolerances, leeways, strokes
 
     traced, done = [np.empty((0, LAST_SAMPLE + 1), np.int64)], 0 if sampled.any() else len(strokes)
@@ -87,7 +87,7 @@ def _fitted_knots(
     stays = np.empty(samples, STAY), np.empty(samples, STAY), np.empty(MOST_STATIONS, STATION)
     scratch = *by_piece, *stays, np.empty(samples, BOX), np.empty((samples, 2))
     knots = np.empty((sum(map(len, tracks)) + 15 * len(chosen), 3), np.int64)
-    samples = np.require(ink.points, float, "CW"), tracks, ink.bounds
+    samples = np.require(ink.points, float, ["C", "W"]), tracks, ink.bounds
     numbers = pitches, strokes, pieces, decoded.bounds
     count = fit_knots(chosen, *samples, decoded.rows, tolerances, *numbers, scratch, knots)
     if count <= NO_LATTICE:

@@ -14,7 +14,7 @@ import numpy as np
 
 from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import dot
-from stream_seg.packing.coder import Coder
+from stream_seg.packing.coder import Coder, variable
 from stream_seg.packing.ink_check import CUSP, GENTLE, TRIAL, error_of
 from stream_seg.packing.outlines import headings, outline_of, resized
 from stream_seg.packing.pieces import (
@@ -162,7 +162,7 @@ def _begin(s: Record) -> None:
             joint.cell = complex(x, y)
             at = position(survey, joint.cell)
             if dot(at, at) < NEAR and not (survey.closed and joint.cell):
-                _wait(s, np.int64(SHARPLY), -dot(at, at), joint, np.int64(NOBODY), 0.0, no_past())
+                _wait(s, variable(SHARPLY), -dot(at, at), joint, variable(NOBODY), 0.0, no_past())
 
 
 @inlined
@@ -210,7 +210,7 @@ def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
 def search(s: Record, coder: Coder, probes: np.ndarray, nodes: np.ndarray) -> bool:
     """Whether a chain is found; it ends at the newest node. The survey says where the grid is."""
     _begin(s)
-    survey, retreats, deadline = s.survey, np.int64(0), 0
+    survey, retreats, deadline = s.survey, variable(0), 0
     while s.nodes < len(nodes):
         survey.thorough &= s.furthest <= survey.horizon - 2 * CLEAR
         way = _next_way(s, probes, nodes)

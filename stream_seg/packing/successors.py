@@ -11,7 +11,7 @@ import numpy as np
 
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance, unit
-from stream_seg.packing.coder import bit_length
+from stream_seg.packing.coder import bit_length, variable
 from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, LIMIT, PEAK, SHARP
 from stream_seg.packing.pieces import (
     ARC,
@@ -19,8 +19,6 @@ from stream_seg.packing.pieces import (
     LINE,
     RING_DIGITS,
     TANGENT,
-    place_of,
-    point_at,
     ring_of,
 )
 
@@ -74,6 +72,24 @@ class Foot(NamedTuple):
     along: float
     edge: int
     bend: int
+
+
+class Edge(NamedTuple):
+    """Of the ink, from a to b, in steps of the grid from a joint."""
+
+    a: complex
+    b: complex
+    along: float
+    length: float
+    first: int
+
+
+class Fan(NamedTuple):
+    """The pieces that may leave a joint. Smooth ones have half curvatures in this range."""
+
+    way: int
+    low: float
+    high: float
 
 
 @inlined
@@ -186,30 +202,63 @@ def _from_corner(
 
 @inlined
 def _try(
-    survey: Record,
-    probes: np.ndarray,
-    joint: Record,
-    way: int,
-    step: complex,
-    foot: Foot,
-    low: float,
-    high: float,
+    survey: Record, probes: np.ndarray, joint: Record, step: complex, foot: Foot, fan: Fan
 ) -> bool:
-    if way == SHARPLY:
+    if fan.way == SHARPLY:
         return _from_corner(survey, probes, joint, step, foot)
     across, squared = cross(joint.heading, step), dot(step, step)
-    if not low * squared * survey.grid <= across <= high * squared * survey.grid:
+    if not fan.low * squared * survey.grid <= across <= fan.high * squared * survey.grid:
         return False
     heading = scaled(step * step * joint.heading.conjugate(), 1 / squared)
-    _offer(survey, probes, joint.cell + step, heading, foot, np.int64(TANGENT), np.int64(0))
+    _offer(survey, probes, joint.cell + step, heading, foot, variable(TANGENT), variable(0))
     return True
 
 
 @inlined
-def _next_ring(survey: Record, ring: int) -> int:
-    """The next loose one; or when thorough, one of twice as many."""
-    dropped = max(bit_length(ring) - RING_DIGITS - survey.thorough, 0)
-    return ((ring >> dropped) + 1) << dropped
+def _try_crossing(
+    survey: Record, probes: np.ndarray, joint: Record, edge: Edge, z: complex, ring: int, fan: Fan
+) -> bool:
+    """Try the two points of a ring on either side of z, where an edge crosses it."""
+    upright, found, run = abs(z.real) >= abs(z.imag), False, edge.b - edge.a
+    if upright:
+        step, beside = complex(math.copysign(ring, z.real), np.floor(z.imag)), 1j
+    else:
+        step, beside = complex(np.floor(z.real), math.copysign(ring, z.imag)), 1 + 0j
+    for _ in range(2):
+        share = min(max(dot(step - edge.a, run) / dot(run, run), 0.0), 0.999)
+        foot, at = edge.a + scaled(run, share), position(survey, joint.cell + step)
+        foot = position(survey, joint.cell + foot)
+        if squared_distance(at, foot) < NEAR and (share or edge.first > joint.edge):
+            close = probes[np.uint64(edge.first + (share > 0.5))]
+            bend = min(close.bend, SHARP) if squared_distance(close.at, at) < NEAR else GENTLE
+            place = Foot(foot, edge.along + share * edge.length, edge.first, bend)
+            found |= _try(survey, probes, joint, step, place, fan)
+        step += beside
+    return found
+
+
+@inlined
+def _try_probe(
+    survey: Record, probes: np.ndarray, joint: Record, k: int, z: complex, fan: Fan
+) -> bool:
+    """Try every point of the grid that is near a probe, which is at z."""
+    foot, room = Foot(probes[k].at, probes[k].along, k, probes[k].bend), LIMIT / survey.grid
+    closing, found = survey.closed and k == survey.probes - 1, False
+    for x in range(math.ceil(z.real - room), math.floor(z.real + room) + 1):
+        for y in range(math.ceil(z.imag - room), math.floor(z.imag + room) + 1):
+            step = complex(x, y)
+            fits = joint.cell == -step if closing else squared_distance(step, z) < room * room
+            if fits and step:
+                found |= _try(survey, probes, joint, step, foot, fan)
+    return found
+
+
+@inlined
+def _rings_around(survey: Record, distance: float) -> tuple[int, int]:
+    """The loose rings inside and outside a point. When thorough, there are twice as many."""
+    whole = int(distance)
+    dropped = max(bit_length(whole) - RING_DIGITS - survey.thorough, 0)
+    return whole >> dropped << dropped, (whole >> dropped) + 1 << dropped
 
 
 @routine
@@ -222,60 +271,29 @@ def find_successors(
     """
     survey.kept[0] = survey.kept[1] = 0
     survey.least_bend = DOUBTFUL if survey.thorough else SHARP
+    sought, horizon = (DOUBTFUL, survey.horizon) if survey.thorough else (PEAK, math.inf)
+    most_misses = math.inf if way == SMOOTHLY else MOST_MISSES * (1 + 2 * survey.thorough)
     start, back, steps = position(survey, joint.cell), joint.heading.conjugate(), 1 / survey.grid
-    room, low, high, misses = LIMIT * steps, -1.0, 1.0, 0
-    # The edge a–b of the ink, in steps of the grid from the joint.
-    a, along = scaled(joint.foot - start, steps), joint.along
+    a, along, low, high = scaled(joint.foot - start, steps), joint.along, -1.0, 1.0
+    misses = inner = outer = 0
     for k in range(joint.edge + 1, survey.probes):
-        probe = probes[k]
+        probe, fan = probes[np.uint64(k)], Fan(way, low, high)
         b, length = scaled(probe.at - start, steps), probe.along - along
-        if probe.along > beyond:
-            near, far = ring_of(a.real, a.imag), ring_of(b.real, b.imag)
-            ring = _next_ring(survey, int(min(near, far)))
+        far = ring_of(b.real, b.imag)
+        if probe.along > beyond and not inner <= far < outer:
+            near, (inner, outer) = ring_of(a.real, a.imag), _rings_around(survey, far)
+            edge, ring = Edge(a, b, along, length, k - 1), _rings_around(survey, min(near, far))[1]
             while ring <= max(near, far):
                 share = (ring - near) / (far - near)
                 if along + share * length > beyond:
-                    z, misses = a + scaled(b - a, share), misses + 1
-                    z = scaled(z, ring / ring_of(z.real, z.imag))
-                    place = place_of(int(np.rint(z.real)), int(np.rint(z.imag)), ring)
-                    for side in range(-1, 2):
-                        x, y = point_at(place + side, ring)
-                        step = complex(x, y)
-                        share = min(max(dot(step - a, b - a) / dot(b - a, b - a), 0.0), 0.999)
-                        z = a + scaled(b - a, share)
-                        if squared_distance(step, z) < room * room and (
-                            share or k > joint.edge + 1
-                        ):
-                            close = probes[k if share > 0.5 else k - 1]
-                            gap = squared_distance(close.at, position(survey, joint.cell + step))
-                            bend = min(close.bend, SHARP) if gap < NEAR else GENTLE
-                            at = start + scaled(z, survey.grid)
-                            foot = Foot(at, along + share * length, k - 1, bend)
-                            if _try(survey, probes, joint, way, step, foot, low, high):
-                                misses = 0
-                ring = _next_ring(survey, ring)
-        peak = (
-            probe.bend >= (survey.least_bend if survey.thorough else PEAK) and probe.along > beyond
-        )
-        if peak or probe.bend == CUSP:
-            foot, misses = Foot(probe.at, probe.along, k, probe.bend), misses + 1
-            closing = survey.closed and k == survey.probes - 1
-            for x in range(math.ceil(b.real - room), math.floor(b.real + room) + 1):
-                for y in range(math.ceil(b.imag - room), math.floor(b.imag + room) + 1):
-                    step = complex(x, y)
-                    fits = (
-                        joint.cell == -step if closing else squared_distance(step, b) < room * room
-                    )
-                    if fits and step and _try(survey, probes, joint, way, step, foot, low, high):
-                        misses = 0
+                    z = a + scaled(b - a, share)
+                    found = _try_crossing(survey, probes, joint, edge, z, ring, fan)
+                    misses = 0 if found else misses + 1
+                ring = _rings_around(survey, float(ring))[1]
+        if probe.bend == CUSP or (probe.bend >= sought and probe.along > beyond):
+            misses = 0 if _try_probe(survey, probes, joint, k, b, fan) else misses + 1
         if way == SMOOTHLY:
             low, high = _narrowed((probe.at - start) * back, low, high)
-        given_up = way == SHARPLY and misses >= MOST_MISSES * (1 + 2 * survey.thorough)
-        if (
-            probe.bend == CUSP
-            or low > high
-            or given_up
-            or (survey.thorough and probe.along > survey.horizon)
-        ):
+        if probe.bend == CUSP or low > high or misses >= most_misses or probe.along > horizon:
             break
         a, along = b, probe.along

@@ -8,7 +8,7 @@ import numpy as np
 from stream_seg.engine.rows import CONIC_ROW, DOT_ROW, LINE_ROW
 from stream_seg.models.jit import inlined, kernel
 from stream_seg.models.plane import scaled
-from stream_seg.packing.coder import Coder
+from stream_seg.packing.coder import Coder, variable
 from stream_seg.packing.ink_check import error_of, fill_probes, mark_bends, probe_of
 from stream_seg.packing.outlines import outline_in, point_of
 from stream_seg.packing.pieces import FREE, NATURAL, POLYGON, code_piece, no_past, piece_in
@@ -33,7 +33,7 @@ def _is_clean(
 ) -> bool:
     if probes[-1].along < CLEAN_LENGTH * len(rows):
         return False
-    last = np.int64(0)
+    last = variable(0)
     for row in rows:
         first, last = last, probe_of(probes, last, row.last)
         start = scaled(point_of(row.start) - anchor, 1 / tolerance)
@@ -114,7 +114,7 @@ def trace_strokes(
                     leeways[n], done, price = 0.0, done + count, math.inf
                 break
         if price < math.inf:
-            place_stroke(strokes[n], np.int64(POLYGON), np.int64(0), cell_of(anchor, pitch), edges)
+            place_stroke(strokes[n], variable(POLYGON), variable(0), cell_of(anchor, pitch), edges)
             leeways[n], pitches[n], done = 0.0, pitch, done + edges
     return len(strokes)
 
@@ -123,5 +123,5 @@ def trace_strokes(
 def _price(coder: Coder, edges: np.ndarray) -> float:
     coder.bits, past = 0.0, no_past()
     for k in range(len(edges)):
-        past = code_piece(coder, None, piece_in(edges[k]), past, np.int64(POLYGON))[1]
+        past = code_piece(coder, None, piece_in(edges[k]), past, variable(POLYGON))[1]
     return coder.bits

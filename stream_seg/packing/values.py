@@ -8,7 +8,18 @@ from itertools import takewhile
 from typing import IO, Any
 
 WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
-WORDS = (None, False, True, "mm", "pen", "highlighter", "butt", "square", "natural", "free")
+WORDS: tuple[Any, ...] = (
+    None,
+    False,
+    True,
+    "mm",
+    "pen",
+    "highlighter",
+    "butt",
+    "square",
+    "natural",
+    "free",
+)
 WORDS += ("fast", "balanced", "best", "line", "arc", "conic", "time", "pressure", "width")
 MOST_DIGITS, DEEPEST_LIST = 12, 3
 
