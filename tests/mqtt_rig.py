@@ -14,7 +14,7 @@ from live_ink import TOLERANCE, chunks, endings, of_ink, offline, once_each, sam
 from local_broker import Listener, Mosquitto, wait_for
 
 from stream_seg import synthetic
-from stream_seg.live import PEN_UP, Sample
+from stream_seg.live import PEN_UP, Sample, warm_up
 from stream_seg.live.samples import encode_samples
 
 DASH = [Sample(0, 0), Sample(5, 0), PEN_UP]
@@ -136,6 +136,7 @@ def rig(tmp_path, program):
         stack.callback(broker.stop, signal.SIGKILL)
         return broker
 
+    warm_up()  # so that no listener has to compile while a test waits for it
     with contextlib.ExitStack() as stack:
         yield Rig(tmp_path, new_broker, stack)
 

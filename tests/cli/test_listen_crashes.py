@@ -55,12 +55,12 @@ def test_acknowledgements_and_events_lost_on_the_way(rig, killed):
 
 def test_a_broker_restart_loses_nothing_and_its_absence_is_not_silence(rig):
     peer = rig.start()
-    listener = rig.listen("--timeout", 2)
+    listener = rig.listen("--timeout", 4)
     ink, messages = class_of("abcd", 1500)
     peer.send(messages[:250])
     rig.broker.stop()
     listener.says("retrying")
-    time.sleep(2.2)
+    time.sleep(4.2)
     rig.broker.start()
     peer.send(messages[250:])
     assert_all_arrives(peer, ink)
@@ -69,12 +69,12 @@ def test_a_broker_restart_loses_nothing_and_its_absence_is_not_silence(rig):
 def test_a_link_that_dies_quietly_is_not_silence_but_a_silent_pen_is(rig):
     peer = rig.start()
     relay = rig.relay()
-    rig.listen("--timeout", 2, "--previews", url=relay.url)
+    rig.listen("--timeout", 4, "--previews", url=relay.url)
     peer.send([("a", DASH[:1]), ("b", DASH[:2])])
     wait_for(lambda: any(event["event"] == "preview" for event in peer.events))
     relay.downwards = False
     peer.send([("a", DASH[1:])])
-    time.sleep(2.5)
+    time.sleep(4.5)
     relay.cut()
     wait_for(lambda: endings(of_ink(peer.events, "b")))
     assert endings(peer.events) == [(0, 2, "pen_up"), (0, 2, "timeout")]

@@ -9,9 +9,9 @@ import sys
 import time
 
 import pytest
-from live_ink import endings, samples_of
+from live_ink import chunks, endings, of_ink, offline, samples_of
 from local_broker import free_port, wait_for
-from mqtt_rig import ROOMY, Peer, assert_all_arrives
+from mqtt_rig import DASH, ROOMY, Peer, assert_all_arrives
 from mqtt_rig import rig as rig
 
 from stream_seg import synthetic
@@ -31,6 +31,28 @@ def test_what_a_killed_broker_forgets_is_reported_and_not_bridged(rig):
     wait_for(lambda: peer.send([("a", samples[400:])]) or len(endings(listener.events)) == 2)
     assert endings(listener.events) == [(0, 300, "gap"), (1, 200, "pen_up")]
     assert "100 samples missing" in listener.log
+
+
+def test_what_a_killed_broker_sends_again_is_known_by_its_times(rig):
+    peer = rig.start()
+    assert rig.listen().stop() == 0
+    ink = {"a": synthetic.page(1000).strokes}
+    messages = [("a", part) for part in chunks(samples_of(ink["a"], None), 10)]
+    peer.send(messages[:40])
+    rig.broker.stop()  # it saves them, and will not live to save that they were delivered
+    rig.broker.start()
+    listener = rig.listen("--timeout", 600)
+    peer.send([*messages[40:60], ("b", DASH)])
+    wait_for(lambda: endings(of_ink(peer.events, "b")))
+    rig.broker.stop(signal.SIGKILL)
+    rig.broker.start()
+    listener.says("connected for samples")
+    wait_for(lambda: " as peer-" in rig.broker.log.read_text())
+    peer.send(messages[60:])
+    events = peer.wait_for_strokes(len(ink["a"]) + 1)
+    assert of_ink(events, "a") == offline("a", ink["a"])
+    listener.stop()
+    assert "400 redelivered" in listener.log
 
 
 def test_a_backlog_larger_than_every_queue_comes_through(rig):

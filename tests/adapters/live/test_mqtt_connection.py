@@ -12,7 +12,7 @@ from stream_seg.adapters.live.broker import Broker
 from stream_seg.adapters.live.journal import SqliteJournal
 from stream_seg.adapters.live.mqtt_sink import Publisher
 from stream_seg.adapters.live.mqtt_source import MqttSource
-from stream_seg.live import Loop
+from stream_seg.live import Loop, warm_up
 
 Reason = mqtt5.DisconnectReasonCode
 CONNACK = mqtt5.ConnAckPacket().write()
@@ -30,6 +30,7 @@ def against(script, client):
         async with await asyncio.start_server(serve, "127.0.0.1", 0) as server, asyncio.timeout(60):
             return await client(Broker("127.0.0.1", server.sockets[0].getsockname()[1]))
 
+    warm_up()  # which may take longer than the script is given
     return asyncio.run(main())
 
 
