@@ -31,6 +31,8 @@ from stream_seg.tolerance import Tolerance
 
 TICK = 0.1
 """Seconds between looks for silent pens. A stall of the loop counts as two ticks at most."""
+SHORTEST_ROUND = 0.005
+"""Seconds, with a journal. A commit costs as much as five messages, so it pays to gather them."""
 TURNS_FOR_SINKS = 5
 """Of asyncio's, after a round. Handing events on takes a few, and none should wait for a round."""
 
@@ -169,7 +171,11 @@ class Loop:
             if events:
                 self.tally.events += len(events)
                 outbox.put(events)
-                for _ in range(TURNS_FOR_SINKS):
+            rest = now + SHORTEST_ROUND - time.monotonic()
+            if journal is not None and rest > 0 and not behind:
+                await asyncio.sleep(rest)
+            else:
+                for _ in range(TURNS_FOR_SINKS if events else 0):
                     await asyncio.sleep(0)
 
     async def _wait_for_room(self, journal: Journal, inbox: Inbox, outbox: Outbox) -> None:

@@ -90,7 +90,7 @@ class Sequencer:
             # A redelivery leads back to the newest sample, or is over. These were new ink if they
             # bore the present time, on a coarse clock, or if the clock has gone back with them.
             went_back = began is not None and began < latest
-            if went_back or held[0].t == latest:
+            if (went_back or held[0].t == latest) and samples[0].boot in (None, held[-1].boot):
                 new = [*held, *samples]
             elif not held[-1].down and held[-1].t is None:
                 new = [held[-1], *samples]

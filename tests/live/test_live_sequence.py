@@ -139,3 +139,9 @@ def test_the_same_ink_at_other_times_is_new(size):
 def test_a_retrace_within_one_tick_of_a_coarse_clock_is_ink():
     ink = [Sample(0, 0, 1), Sample(5, 0, 1), Sample(0, 0, 1), Sample(0, 5, 2)]
     assert sort_messages(*chunks(ink, 1)) == ink
+
+
+def test_a_redelivery_just_before_a_new_boot_stays_one():
+    old = [Sample(x, 0, x, boot=1) for x in range(6)]
+    new = [Sample(9, 9, 0, boot=2)]
+    assert sort_messages(old[:3], old[3:], old[:3], new) == old + new
