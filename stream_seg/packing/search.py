@@ -15,7 +15,7 @@ import numpy as np
 from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import dot
 from stream_seg.packing.coder import Coder, variable
-from stream_seg.packing.ink_check import CUSP, GENTLE, TRIAL, error_of
+from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, TRIAL, error_of
 from stream_seg.packing.outlines import headings, outline_of, resized
 from stream_seg.packing.pieces import (
     FREE,
@@ -51,10 +51,13 @@ LEAST_SHARE = 0.4
 """A smooth piece goes at least this share of the way that it could."""
 LAG = 4.0
 """A corner further than this behind the leader is not worth leaving, unless it is at a cusp."""
-CLEAR = 5.0
-"""The search is thorough until it is this far past a dead end, and looks three times as far."""
-THOROUGH_WIDTH, PATIENCE, MOST_RETREATS = 4, 40, 3
-"""A retreat from a dead end is given so many queues to get past it."""
+RETREATS = ((1, 15, DOUBTFUL), (2, 15, DOUBTFUL), (3, 6, DOUBTFUL), (0, 2, GENTLE))
+"""From a dead end, in turn: how many pieces to go back, how far past it to look, and the least
+bend at which a corner may stand."""
+THOROUGH_WIDTH, PATIENCE = 4, 48
+"""A retreat is given so many queues to get past its dead end."""
+MOST_WORK, SPARE_WORK, CHECK_WORK = 400, 100_000, 4
+"""For each probe, and for a stroke. Most ink takes a sixth of this."""
 NOBODY = -1
 FINISHED = 1e14
 """The merit of a chain that is complete."""
@@ -138,6 +141,7 @@ def _is_sound(s: Record, probes: np.ndarray, before: Record, joint: Record) -> b
     first.at, last.at = before.foot, joint.foot
     error = error_of(s.trial, outline, position(s.survey, before.cell), probes, before.edge, end)
     first.at, last.at = kept
+    s.survey.work += CHECK_WORK * (end - before.edge)
     joint.heading = headings(outline)[1]
     return error < math.inf
 
@@ -173,7 +177,7 @@ def _retreat(s: Record, nodes: np.ndarray, pieces: int) -> None:
         node = node if node.parent == NOBODY else nodes[node.parent]
     _clear(s, node.bits)
     for way in range(2):
-        if node.joint.bend < CUSP if way == SMOOTHLY else node.joint.bend > GENTLE or s.survey.free:
+        if node.joint.bend < CUSP if way == SMOOTHLY else node.joint.bend >= s.survey.least_bend:
             _wait(s, way, 0.0, node.joint, node.parent, node.bits, _past(node))
 
 
@@ -207,24 +211,31 @@ def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
 
 
 @routine
-def search(s: Record, coder: Coder, probes: np.ndarray, nodes: np.ndarray) -> bool:
-    """Whether a chain is found; it ends at the newest node. The survey says where the grid is."""
+def search(
+    s: Record, coder: Coder, probes: np.ndarray, nodes: np.ndarray, last_chance: bool
+) -> bool:
+    """Whether a chain is found; it ends at the newest node. The survey says where the grid is.
+
+    At its last chance, a chain may bend at a dead end that nothing smooth gets past.
+    """
     _begin(s)
-    survey, retreats, deadline = s.survey, variable(0), 0
-    while s.nodes < len(nodes):
-        survey.thorough &= s.furthest <= survey.horizon - 2 * CLEAR
+    survey, retreats, deadline, clear = s.survey, 0, 0, 0.0
+    survey.work = -SPARE_WORK
+    while s.nodes < len(nodes) and survey.work < MOST_WORK * survey.probes:
+        survey.thorough &= s.furthest <= clear
         way = _next_way(s, probes, nodes)
         if way != NOBODY and nodes[s.nodes - 1].joint.edge == survey.probes - 1:
             return True
         if way != NOBODY and not (survey.thorough and s.queue > deadline):
             _extend(s, coder, probes, nodes[s.nodes - 1], way)
             continue
-        retreats = retreats + 1 if survey.thorough else 1
-        survey.horizon = s.furthest + 3 * CLEAR
-        if retreats > MOST_RETREATS or s.nodes == 0:
+        retreats = retreats + 1 if survey.thorough else 0
+        if retreats == len(RETREATS) - (not (last_chance or survey.free)) or s.nodes == 0:
             break
-        _retreat(s, nodes, retreats)
-        deadline = s.queue + PATIENCE + 8 * retreats
+        pieces, sight, survey.least_bend = RETREATS[retreats]
+        survey.horizon, clear = s.furthest + sight, s.furthest + sight / 3
+        _retreat(s, nodes, pieces)
+        deadline = s.queue + PATIENCE + 8 * pieces
     return False
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance, unit
 from stream_seg.packing.coder import bit_length, variable
-from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, LIMIT, PEAK, SHARP
+from stream_seg.packing.ink_check import CUSP, GENTLE, LIMIT, PEAK, SHARP
 from stream_seg.packing.pieces import (
     ARC,
     BULGE,
@@ -30,6 +30,11 @@ NEAR = LIMIT * LIMIT
 MOST_KEPT = 24
 MOST_MISSES = 2
 """Pieces from a corner are tried ever longer, until this many lengths in a row fail."""
+LONGEST_SPAN = 4096
+"""In probes."""
+BEHIND, GREATEST_RISE = 2.0, 1.5
+"""These keep an arc to little over half a turn, since the quick tests cannot count laps."""
+WORK_AN_OFFER = 10
 NOWHERE = -1.0
 
 JOINT = np.dtype(
@@ -56,7 +61,8 @@ SURVEY = np.dtype(
         ("closed", bool),  # whether the chain must end at the origin
         ("thorough", bool),  # set to get out of a dead end
         ("horizon", float),  # and then nothing is sought further along than this
-        ("least_bend", int),  # at which a corner may stand
+        ("work", int),  # so far, in probes looked at
+        ("least_bend", int),  # at which a corner may stand, when thorough
         ("room", int),  # how many joints are kept for each way of leaving them
         ("bar", float, (2,)),  # the merit that one must have
         ("kept", int, (2,)),
@@ -120,16 +126,23 @@ def _narrowed(z: complex, low: float, high: float) -> tuple[float, float]:
 
 @inlined
 def _reach(survey: Record, probes: np.ndarray, at: complex, heading: complex, foot: Foot) -> float:
-    back, low, high, before = heading.conjugate(), -1.0, 1.0, foot.along
-    for k in range(np.uint64(foot.edge + 1), np.uint64(survey.probes)):
-        probe, room = probes[k], high - low
-        low, high = _narrowed((probe.at - at) * back, low, high)
+    back, low, high, reach = heading.conjugate(), -1.0, 1.0, foot.along
+    k, end = foot.edge + 1, min(foot.edge + LONGEST_SPAN, survey.probes)
+    while k < end:
+        probe, room, k = probes[np.uint64(k)], high - low, k + 1
+        z = (probe.at - at) * back
+        low, high = _narrowed(z, low, high)
         if low > high:
-            return before + (probe.along - before) * room / (room + low - high)
-        if probe.bend == CUSP:  # of those that get there, the one with most room is best
-            return probe.along + (high - low) / (1 + high - low)
-        before = probe.along
-    return NOWHERE
+            reach += (probe.along - reach) * room / (room + low - high)
+            break
+        if z.real < -BEHIND:
+            break
+        reach = probe.along
+        if probe.bend == CUSP or k == end:  # of those that get there, the best has most room
+            reach += (high - low) / (1 + high - low)
+            break
+    survey.work += k - foot.edge + WORK_AN_OFFER
+    return reach
 
 
 @routine
@@ -150,7 +163,10 @@ def _offer(
             merit, wanted = reach, reach > max(survey.bar[way], foot.along)
         else:
             merit = foot.along - squared_distance(at, foot.at)
-            allowed = foot.bend >= survey.least_bend or reach - foot.along < survey.freedom
+            allowed = (
+                foot.bend >= (survey.least_bend if survey.thorough else SHARP)
+                or reach - foot.along < survey.freedom
+            )
             wanted = foot.bend == CUSP or (allowed and foot.along > survey.bar[way])
         seat = seat_for(survey.merits[way], survey.kept[way], survey.room, merit) if wanted else -1
         if seat >= 0:
@@ -185,10 +201,15 @@ def _from_corner(
     via = probes[middle].at - start
     turn = (chord - via) * via.conjugate()
     guess = turn.imag / (norm(turn) + turn.real) * ring / BULGE
-    guess = guess if abs(guess) < 4 * ring and dot(turn, turn) > 4 and middle > joint.edge else 0.0
+    guess = (
+        guess
+        if abs(guess) * BULGE < GREATEST_RISE * ring and dot(turn, turn) > 4 and middle > joint.edge
+        else 0.0
+    )
     bulge, before = 0 if abs(guess) < 1.5 else int(np.rint(guess)), 0
     for _ in range(3):
         half = complex(ring, BULGE * bulge)
+        survey.work += foot.edge - joint.edge
         change = _correction(probes, joint.edge, foot.edge, start, chord, half)
         if change == 0:
             heading = unit(chord * half * half)
@@ -270,13 +291,12 @@ def find_successors(
     They are sought where the ink crosses a loose ring, and where it is sharpest.
     """
     survey.kept[0] = survey.kept[1] = 0
-    survey.least_bend = DOUBTFUL if survey.thorough else SHARP
-    sought, horizon = (DOUBTFUL, survey.horizon) if survey.thorough else (PEAK, math.inf)
+    sought, horizon = (survey.least_bend, survey.horizon) if survey.thorough else (PEAK, math.inf)
     most_misses = math.inf if way == SMOOTHLY else MOST_MISSES * (1 + 2 * survey.thorough)
     start, back, steps = position(survey, joint.cell), joint.heading.conjugate(), 1 / survey.grid
     a, along, low, high = scaled(joint.foot - start, steps), joint.along, -1.0, 1.0
     misses = inner = outer = 0
-    for k in range(joint.edge + 1, survey.probes):
+    for k in range(joint.edge + 1, min(joint.edge + LONGEST_SPAN, survey.probes)):
         probe, fan = probes[np.uint64(k)], Fan(way, low, high)
         b, length = scaled(probe.at - start, steps), probe.along - along
         far = ring_of(b.real, b.imag)
@@ -293,7 +313,8 @@ def find_successors(
         if probe.bend == CUSP or (probe.bend >= sought and probe.along > beyond):
             misses = 0 if _try_probe(survey, probes, joint, k, b, fan) else misses + 1
         if way == SMOOTHLY:
-            low, high = _narrowed((probe.at - start) * back, low, high)
+            z = (probe.at - start) * back
+            low, high = _narrowed(z, low, high) if z.real >= -BEHIND else (1.0, 0.0)
         if probe.bend == CUSP or low > high or misses >= most_misses or probe.along > horizon:
             break
         a, along = b, probe.along

@@ -23,8 +23,10 @@ CLEAN_LEEWAY, CLEAN_ERROR, CLEAN_LENGTH = 0.06, 0.05, 20.0
 FINEST_PITCH, FINEST_CLEAN_PITCH, OFF_PITCH = 1.2, 1 / 32, 0.001
 SEARCHED_LEVELS = 2
 NODES_A_ROW, SPARE_NODES = 96, 512
+MOST_BITS_A_NUMBER = 24.0
+"""A copy seldom takes more for each of the engine's numbers. It wins on many laps of a circle."""
 BITS_A_NUMBER = 6.0
-"""The search seldom takes fewer for each of the engine's, so a cheaper polygon is taken at once."""
+"""The search seldom takes fewer, so a cheaper polygon is taken at once."""
 
 
 @inlined
@@ -99,6 +101,8 @@ def trace_strokes(
             edges = trace_polygon(samples, pitch, OFF_PITCH * tolerance, own) if pitch else 0
         if edges and not (clean and edges > len(chain)):
             price = _price(coder, own[:edges])
+        most_bits = MOST_BITS_A_NUMBER * (numbers + 4)
+        price = price if clean or price < most_bits else math.inf
 
         for level in range(SEARCHED_LEVELS if searched and price > BITS_A_NUMBER * numbers else 0):
             if level == 0:
@@ -106,8 +110,8 @@ def trace_strokes(
             grid = grid_of(level, 0.0, tolerance)
             origin, survey.grid = cell_of(anchor, grid), grid_of(level, 0.0, 1.0)
             survey.origin = scaled(scaled(origin, grid) - anchor, 1 / tolerance)
-            if search(s, coder, probes, own_nodes):
-                count, cell = read_chain(own_nodes[: s.nodes], probes, price, own)
+            if search(s, coder, probes, own_nodes, level == SEARCHED_LEVELS - 1):
+                count, cell = read_chain(own_nodes[: s.nodes], probes, min(price, most_bits), own)
                 if count:
                     manner = FREE if survey.free else NATURAL
                     place_stroke(strokes[n], manner, level, origin + cell, count)
