@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import cross, dot, left_of, norm, scaled
+from stream_seg.models.plane import cross, dot, left_of, norm, scaled, square_root
 
 LINE, CIRCLE, CONIC = range(3)
 
@@ -76,7 +76,7 @@ def gradient(curve: Curve, point: complex) -> complex:
 def crossing(curve: Curve, point: complex, direction: complex) -> complex:
     """Where the line through `point` meets the curve with F rising along `direction`, or NaN."""
     height, rise = value(curve, point), dot(gradient(curve, point), direction)
-    root = math.sqrt(rise * rise - 4 * height * quadratic(curve, direction))
+    root = square_root(rise * rise - 4 * height * quadratic(curve, direction))
     return point - scaled(direction, 2 * height / (rise + root))
 
 
@@ -91,6 +91,20 @@ def foot(curve: Curve, point: complex) -> complex:
     if is_straight(curve):
         return point - scaled(curve.slope, value(curve, point) / dot(curve.slope, curve.slope))
     return crossing(curve, point, gradient(curve, point))
+
+
+@routine
+def heading_at(curve: Curve, point: complex) -> complex:
+    """The curve's unit direction at a point."""
+    normal = gradient(curve, point)
+    return scaled(left_of(normal), -1 / norm(normal))
+
+
+@inlined
+def foot_and_heading(curve: Curve, point: complex) -> tuple[complex, complex]:
+    """The foot of a point, and the curve's unit direction there."""
+    on_curve = foot(curve, point)
+    return on_curve, heading_at(curve, point if curve.stretch == 0 else on_curve)
 
 
 @routine
@@ -140,6 +154,6 @@ def shoulder_and_weight(conic: Curve, end: complex) -> tuple[complex, float]:
         dot(conic.slope, diameter),
         quadratic(conic, chord) / 4,
     )
-    root = math.sqrt(gamma * gamma + 4 * a * m)
+    root = square_root(gamma * gamma + 4 * a * m)
     s = 2 * m / (gamma + root) if gamma > 0 else (root - gamma) / (2 * a)
     return conic.origin + scaled(chord, 0.5) + scaled(diameter, s), gamma / root

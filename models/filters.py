@@ -18,6 +18,7 @@ from stream_seg.models.plane import dot, left_of, norm, scaled
 STATES = 5
 # Prior variances, as multiples of a sample's. The filters start flat, and are slower to
 # believe in a conic than in a circle.
+OFFSET_VARIANCE = 0.3
 SLOPE_VARIANCE = 100.0
 BEND_VARIANCE = 4.0
 STRETCH_VARIANCE = 0.04
@@ -26,14 +27,17 @@ LARGEST_CORRECTION = 1.0
 
 
 @routine
-def start(x: np.ndarray, P: np.ndarray, step: float, offset_variance: float) -> None:
-    """Make a filter flat. `step` is the distance to its first sample, which sets the scale."""
+def start(x: np.ndarray, P: np.ndarray, step: float, smooth: bool) -> None:
+    """Make a filter flat. `step` is the distance to its first sample, which sets the scale.
+
+    After a smooth joint the curve's start and direction are known, and have no variance.
+    """
     for i in range(STATES):
         x[i] = 0.0
         for j in range(STATES):
             P[i, j] = 0.0
-    P[0, 0] = offset_variance
-    P[1, 1] = SLOPE_VARIANCE
+    P[0, 0] = 0.0 if smooth else OFFSET_VARIANCE
+    P[1, 1] = 0.0 if smooth else SLOPE_VARIANCE
     P[2, 2] = BEND_VARIANCE / (step * step)
     P[3, 3] = P[4, 4] = STRETCH_VARIANCE / (step * step)
 

@@ -38,12 +38,12 @@ def routine(function: Function) -> Function:
 
     Called from Python, it runs as plain Python.
     """
-    return cast(Function, _Routine(function))
+    return _compiled_for_kernels(function)
 
 
 def inlined(function: Function) -> Function:
     """A routine of the innermost loops, where a call would cost as much as the work."""
-    return cast(Function, _Routine(function, forceinline=True))
+    return _compiled_for_kernels(function, forceinline=True)
 
 
 def merged(function: Function) -> Function:
@@ -52,6 +52,10 @@ def merged(function: Function) -> Function:
     Numba optimises all that a function calls once more for each level of calls above it.
     """
     return cast(Function, numba.njit(**_INNER, inline="always")(function))
+
+
+def _compiled_for_kernels(function: Function, **options: Any) -> Function:
+    return function if numba.config.DISABLE_JIT else cast(Function, _Routine(function, **options))
 
 
 class _Routine:

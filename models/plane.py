@@ -28,6 +28,12 @@ def left_of(a: complex) -> complex:
 
 
 @routine
+def square_root(x: float) -> float:
+    """NaN for a negative number, also in plain Python, where `math.sqrt` would raise."""
+    return math.sqrt(x) if x >= 0 else math.nan
+
+
+@routine
 def norm(a: complex) -> float:
     return math.sqrt(dot(a, a))
 

@@ -13,7 +13,7 @@ MODELS: tuple[Model, ...] = get_args(Model)
 TRACKS: tuple[Track, ...] = get_args(Track)
 # Past these, working in units of the tolerance overflows a float.
 FINEST, COARSEST = 1e-280, 1e280
-DEFAULT_TRADEOFF = 0.99
+DEFAULT_TRADEOFF = 0.95
 DEFAULT_EFFORT: Effort = "balanced"
 DEFAULT_JOINTS: Joints = "natural"
 

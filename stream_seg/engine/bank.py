@@ -1,57 +1,100 @@
 """The filter bank: from one joint, how far does each model reach?"""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from stream_seg.engine.criterion import message_length
-from stream_seg.engine.state import LONGEST_SPAN, MODELS, Record
-from stream_seg.models.curve import CIRCLE, CONIC, LINE, Curve, line_through
-from stream_seg.models.filters import in_plane, observe, start
+from stream_seg.engine.criterion import RATE_MARGIN, RATE_ROUNDING, message_length
+from stream_seg.engine.horizon import PAUSED, SEEN, Horizon, look_at
+from stream_seg.engine.intake import Probes
+from stream_seg.engine.records import Index, Record
+from stream_seg.engine.rows import LONGEST_SPAN
+from stream_seg.engine.rules import MODELS, Rules
+from stream_seg.models.curve import Curve, line_through
+from stream_seg.models.filters import STATES, in_plane, observe, start
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, norm, scaled
 
-# The frame's direction comes from the first knot this far away: nearer ones show only noise.
+# The filters observe *knots*: the gates' places, but no closer together than this along the ink.
+# Here and elsewhere a length is not round so that ink on a pixel grid does not tie with it.
+KNOT_SPACING = 2.9
+# After a corner, the frame's direction comes from the first knot this far away: nearer ones
+# show only noise.
 FIRST_STEP = 2.4
-# The filters start on a sample, but a joint may lie anywhere near it.
-OFFSET_VARIANCE = 0.3
 
 # When a filter stops. These err on the long side, since the fit can back off but not go on.
 SPARE_SQUARES = 2.0  # on top of the mean square: few knots can all lie at the limit
 LARGEST_RESIDUAL = 2.5
 LONGEST_BACKTRACK = 2.0  # no curve covers a longer retrace
-RATE_MARGIN = 1.05  # above its lowest, the message length per unit of ink is rising
-RATE_ROUNDING = 1e-9
 
 
-@routine
-def open_bank(s: Record, bank: Record, first: int) -> None:
-    bank.first, bank.previous, bank.cursor, bank.knots = first, first, first + 1, 0
-    bank.heading = 0j
-    for model in range(MODELS):
-        estimate = bank.filters[model]
-        estimate.running = s.costs[model] > 0
+class Filter(Record):
+    x: Annotated[np.ndarray, STATES]
+    P: Annotated[np.ndarray, STATES, STATES]
+    running: bool
+    reach: Index
+    """The last probe that it accepts, once it has stopped."""
+    squares: float
+    """Of its residuals."""
+    error: float
+    """The same, integrated along the ink."""
+    least_rate: float
+    """Its lowest message length for a unit of ink so far."""
+    backtrack: float
+    """How far the pen is behind the furthest that it has been."""
+
+
+class Bank(Record):
+    filters: Annotated[list[Filter], MODELS]
+    origin: complex
+    heading: complex
+    """Given at a smooth joint. After a corner it is zero until the ink has shown one."""
+    smooth: bool
+    first: Index
+    cursor: Index
+    """The next probe to look at."""
+    knots: int
+    knot: complex
+    """The last one observed."""
+    knot_along: float
+    """Its distance along the ink from the probe `first`."""
+
+
+@inlined
+def open_bank(bank: Bank, probes: Probes, first: int, origin: complex, heading: complex) -> None:
+    """Start at a smooth joint or, with a heading of zero, at a corner. No filter runs as yet."""
+    bank.origin, bank.heading, bank.smooth = origin, heading, heading != 0
+    bank.first, bank.cursor, bank.knots = first, first + 1, 0
+    bank.knot, bank.knot_along = probes[first].at, 0.0
+    for estimate in bank.filters:
+        estimate.running, estimate.reach, estimate.least_rate = False, first, math.inf
         estimate.squares = estimate.error = estimate.backtrack = 0.0
-        estimate.least_rate = math.inf
 
 
 @routine
-def estimated_curve(bank: Record, model: int, probes: np.ndarray, last: int) -> Curve:
-    origin = probes[bank.first].at
-    if bank.heading == 0:
-        return line_through(origin, probes[last].at)
-    return in_plane(bank.filters[model].x, origin, bank.heading)
+def open_corner_bank(bank: Bank, rules: Rules, probes: Probes, first: int) -> None:
+    open_bank(bank, probes, first, probes[first].at, 0j)
+    for model in range(MODELS):
+        bank.filters[model].running = rules.filters[model] > 0 and rules.prices[model] > 0
 
 
-@routine
-def stop(estimate: Record, reach: int) -> None:
+@inlined
+def estimated_curve(bank: Bank, model: int, last: complex) -> Curve:
+    if bank.knots == 0:
+        return line_through(bank.origin, bank.origin + bank.heading if bank.smooth else last)
+    return in_plane(bank.filters[model].x, bank.origin, bank.heading)
+
+
+@inlined
+def stop(estimate: Filter, reach: int) -> None:
     if estimate.running:
         estimate.running, estimate.reach = False, reach
 
 
 @inlined
 def _show(
-    s: Record, bank: Record, model: int, z: complex, step: complex, ink: float, length: float
+    bank: Bank, rules: Rules, model: int, z: complex, step: complex, ink: float, length: float
 ) -> None:
     """Show a filter the knot z, which is `step` and `ink` on from the last, `length` in all."""
     estimate = bank.filters[model]
@@ -64,10 +107,10 @@ def _show(
     estimate.squares += distance * residual
     estimate.error += distance * residual * ink
     estimate.backtrack = max(0.0, estimate.backtrack - cross(step, normal))
-    rate = message_length(s.tradeoff, s.costs[model], estimate.error) / length
+    rate = message_length(rules.tradeoff, rules.prices[model], estimate.error) / length
     estimate.least_rate = min(estimate.least_rate, rate)
     if not (
-        (estimate.squares <= s.search.mean_square * bank.knots + SPARE_SQUARES)
+        (estimate.squares <= rules.mean_square * bank.knots + SPARE_SQUARES)
         & (abs(residual) <= LARGEST_RESIDUAL)
         & (estimate.backtrack <= LONGEST_BACKTRACK)
         & (rate <= RATE_MARGIN * estimate.least_rate + RATE_ROUNDING)
@@ -77,40 +120,43 @@ def _show(
 
 
 @inlined
-def _observe_knot(s: Record, bank: Record, probes: np.ndarray) -> None:
-    origin, previous, knot = probes[bank.first], probes[bank.previous], probes[bank.cursor]
-    offset, length = knot.at - origin.at, knot.along - origin.along
-    if bank.heading == 0:
+def _observe_knot(bank: Bank, rules: Rules, knot: complex, along: float) -> None:
+    offset = knot - bank.origin
+    if bank.knots == 0:
         distance = norm(offset)
         if distance < FIRST_STEP:
             return
-        bank.heading = scaled(offset, 1 / distance)
-        for estimate in bank.filters:
-            start(estimate.x, estimate.P, distance, OFFSET_VARIANCE)
+        if not bank.smooth:
+            bank.heading = scaled(offset, 1 / distance)
+        for model in range(MODELS):
+            if bank.filters[model].running:
+                start(bank.filters[model].x, bank.filters[model].P, distance, bank.smooth)
     into_frame = bank.heading.conjugate()
-    z, step = offset * into_frame, (knot.at - previous.at) * into_frame
-    ink = knot.along - previous.along
-    bank.previous, bank.knots = bank.cursor, bank.knots + 1
-    _show(s, bank, LINE, z, step, ink, length)
-    _show(s, bank, CIRCLE, z, step, ink, length)
-    _show(s, bank, CONIC, z, step, ink, length)
+    z, step, ink = offset * into_frame, (knot - bank.knot) * into_frame, along - bank.knot_along
+    bank.knot, bank.knot_along, bank.knots = knot, along, bank.knots + 1
+    for model in range(MODELS):
+        _show(bank, rules, model, z, step, ink, along)
 
 
 @routine
-def run_bank(s: Record, bank: Record, wanted: int, probes: np.ndarray, most_bends: int) -> None:
-    """Run the filters side by side until the `wanted` one stops.
-
-    They pause sooner at the end of the ink, or where the scout has more than `most_bends`.
-    """
-    too_far = probes[bank.first].distinct + LONGEST_SPAN
-    while bank.filters[wanted].running and bank.cursor < s.count:
+def run_bank(bank: Bank, rules: Rules, wanted: int, probes: Probes, horizon: Horizon) -> int:
+    """Run the filters side by side until the `wanted` one stops, or `look_at` holds them up."""
+    start_along = probes[bank.first].along
+    while bank.filters[wanted].running:
+        if bank.cursor - bank.first > LONGEST_SPAN:
+            stop(bank.filters[wanted], bank.cursor - 1)
+            break
+        if bank.cursor > horizon.pen and horizon.depth - horizon.leaders_depth >= rules.lookahead:
+            return PAUSED
+        sight = look_at(horizon, probes, bank.cursor)
+        if sight != SEEN:
+            return sight
         probe = probes[np.uint64(bank.cursor)]
-        if probe.distinct >= too_far:
-            for estimate in bank.filters:
-                stop(estimate, bank.cursor - 1)
-            return
-        if probe.bends > most_bends:
-            return
-        if probe.knot:
-            _observe_knot(s, bank, probes)
+        parts = probe.gate - probes[np.uint64(bank.cursor - 1)].gate
+        for part in range(parts - 1, -1, -1):
+            short = probe.step * part / parts if part else 0.0
+            along = probe.along - short - start_along
+            if along - bank.knot_along >= KNOT_SPACING:
+                _observe_knot(bank, rules, probe.at - scaled(probe.heading, short), along)
         bank.cursor += 1
+    return SEEN

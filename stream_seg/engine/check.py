@@ -3,6 +3,7 @@
 Each probe is matched to a point of the curve that is within the limit and no earlier than the
 last match. Between two matches the curve is convex, so it lies in the triangle that their
 tangents make; if that is within the limit of the edge between the probes, so is the curve.
+Most lines and arcs need no walk, since `band` vouches for them.
 """
 
 import math
@@ -10,7 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.engine.state import LIMIT, Record, load
+from stream_seg.engine.band import within_band
+from stream_seg.engine.intake import LIMIT, Probes, ink_between
+from stream_seg.engine.pieces import Piece, is_sound, redrawn
 from stream_seg.models.curve import (
     CIRCLE,
     LINE,
@@ -21,7 +24,7 @@ from stream_seg.models.curve import (
     quadratic,
     shoulder_and_weight,
 )
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import (
     cross,
     dot,
@@ -41,6 +44,7 @@ HELD_BACK = 0.985
 LARGEST_RADIUS = 1e11
 LEAST_WEIGHT, GREATEST_WEIGHT = -0.9999, 1e3
 SMALLEST_RISE = 0.01
+SHORTEST_CHORD = 0.1
 BACK_OFF = 16  # such a piece is tried again without one in this many of its probes
 
 
@@ -79,12 +83,21 @@ def _step(curve: Curve, here: Place, point: complex, a: complex, b: complex) -> 
 
 
 @routine
-def _small_steps(curve: Curve, here: Place, point: complex, a: complex, b: complex) -> Place:
+def _steps(curve: Curve, here: Place, point: complex, a: complex, b: complex) -> Place:
+    """Go forward to `point` in one step or, failing that, in several smaller ones."""
     there = here
-    for part in range(1, FINE_PARTS + 1):
-        between = foot(curve, here.point + scaled(point - here.point, part / FINE_PARTS))
-        there = _step(curve, there, between if part < FINE_PARTS else point, a, b)
-        if there.half_turns == REFUSED:
+    for parts in (1, FINE_PARTS, FINE_PARTS * FINE_PARTS):
+        there = here
+        for part in range(1, parts + 1):
+            to = point
+            if part < parts:
+                to = foot(curve, here.point + scaled(point - here.point, part / parts))
+                if not squared_distance_to_edge(to, a, b) <= LIMIT * LIMIT:
+                    return Place(point, here.normal, REFUSED)
+            there = _step(curve, there, to, a, b)
+            if there.half_turns == REFUSED:
+                break
+        if there.half_turns != REFUSED:
             break
     return there
 
@@ -96,13 +109,12 @@ def _advance(curve: Curve, here: Place, point: complex, a: complex, b: complex) 
         return Place(point, here.normal, REFUSED)
     if is_straight(curve):
         return Place(point, here.normal, 0)
-    there = _step(curve, here, point, a, b)
-    return there if there.half_turns != REFUSED else _small_steps(curve, here, point, a, b)
+    return _steps(curve, here, point, a, b)
 
 
 @inlined
 def _walk(
-    curve: Curve, here: Place, probes: np.ndarray, first: int, last: int, hold_back: bool
+    curve: Curve, here: Place, probes: Probes, first: int, last: int, hold_back: bool
 ) -> tuple[int, Place, float]:
     """Match the probes after `first`, up to `last`, for as long as that can be done.
 
@@ -129,9 +141,9 @@ def _walk(
 
 
 @routine
-def sweep(piece: Record) -> float:
-    """The angle that a piece's direction turns through."""
-    curve = load(piece.curve)
+def sweep(piece: Piece) -> float:
+    """The angle that a sound piece's direction turns through."""
+    curve = piece.curve
     normal = scaled(gradient(curve, piece.end), -1.0 if piece.half_turns & 1 else 1.0)
     rest = math.atan2(cross(curve.slope, normal), dot(curve.slope, normal))
     bending = quadratic(curve, left_of(curve.slope))
@@ -139,16 +151,15 @@ def sweep(piece: Record) -> float:
 
 
 @routine
-def _can_be_stored(piece: Record) -> bool:
-    curve = load(piece.curve)
+def _can_be_stored(piece: Piece) -> bool:
+    curve, chord = piece.curve, piece.end - piece.curve.origin
+    if piece.half_turns == 0 and dot(chord, chord) < SHORTEST_CHORD * SHORTEST_CHORD:
+        return False
     if piece.model == LINE:
         return True
-    if piece.end == curve.origin and piece.half_turns == 0:
-        return False
     if piece.model == CIRCLE:
-        return norm(curve.slope) < 2 * abs(curve.bend) * LARGEST_RADIUS
+        return dot(curve.slope, curve.slope) < (2 * curve.bend * LARGEST_RADIUS) ** 2
     shoulder, weight = shoulder_and_weight(curve, piece.end)
-    chord = piece.end - curve.origin
     return (
         LEAST_WEIGHT < weight < GREATEST_WEIGHT
         and abs(cross(chord, shoulder - curve.origin)) > SMALLEST_RISE * norm(chord)
@@ -157,55 +168,63 @@ def _can_be_stored(piece: Record) -> bool:
 
 
 @routine
-def _check(piece: Record, probes: np.ndarray, first: int, start: Place, end: complex) -> int:
-    """Walk a piece from `start`, which is matched to `first`, to `end`; NaN leaves that free."""
-    curve, last, end_is_free = load(piece.curve), piece.last, math.isnan(end.real)
+def _walked(piece: Piece, probes: Probes, last: int, end: complex) -> Piece:
+    curve, end_is_free = piece.curve, math.isnan(end.real)
+    first, start = piece.first, Place(curve.origin, curve.slope, 0)
+    if is_sound(piece):
+        first, start = piece.last, Place(piece.end, gradient(curve, piece.end), piece.half_turns)
     body = last  # the probes after it are all matched to the end
-    while body > first and is_near(probes[body].at, end):
+    while body > first and is_near(probes[np.uint64(body)].at, end):
         body -= 1
-    if body == last and not end_is_free:
-        return last - 1
-    for attempt in range(2):
+    reached = last - 1
+    for attempt in range(2 if body < last or end_is_free else 0):
         reached, here, error = _walk(curve, start, probes, first, body, attempt > 0)
         if reached < body:
             slipped_back = cross(probes[reached + 1].at - here.point, here.normal) <= 0
             if slipped_back:
                 continue
             break
-        a, b = probes[body].at, probes[min(body + 1, last)].at
-        there = _advance(curve, here, foot(curve, b) if end_is_free else end, a, b)
+        a, b = probes[np.uint64(body)].at, probes[np.uint64(min(body + 1, last))].at
+        there = here
+        if not (end_is_free and here.point == foot(curve, b)):
+            there = _advance(curve, here, foot(curve, b) if end_is_free else end, a, b)
         if there.half_turns == REFUSED and (end_is_free or end == here.point):
             there = here
         if there.half_turns != REFUSED:
-            piece.end, piece.half_turns, piece.error = there.point, there.half_turns, error
+            at = probes[np.uint64(last)].at
+            error += piece.error + squared_distance(there.point, at) * ink_between(
+                probes, body, last
+            )
+            model, smooth, first = piece.model, piece.smooth, piece.first
+            walked = Piece(curve, model, smooth, first, last, there.point, there.half_turns, error)
+            if _can_be_stored(walked):
+                return walked
             # What cannot be stored is mostly a conic that has come full circle.
-            return last if _can_be_stored(piece) else last - 1 - (last - first) // BACK_OFF
-    return min(reached, last - 1)
+            reached = last - 1 - (last - first) // BACK_OFF
+            break
+    return redrawn(piece, curve, min(reached, last - 1))
 
 
 @routine
-def last_sound_probe(piece: Record, probes: np.ndarray) -> int:
-    """How far a piece keeps the guarantee. If to its `last`, fill in its end, turns and error."""
-    start = Place(piece.curve.origin, piece.curve.slope, 0)
-    return _check(piece, probes, piece.first, start, complex(math.nan))
+def checked(piece: Piece, probes: Probes, last: int, end: complex, need: int) -> Piece:
+    """Hold a piece to the guarantee up to `last` or, failing that, as far as it can be.
+
+    It must stop at `end`, a point of its curve, unless that is UNKNOWN. The result is unsound if
+    it would fall short of `need`. A piece that is sound already is walked on from its old end.
+    """
+    while last >= need:
+        if piece.curve.stretch == 0 and not is_sound(piece):
+            vouched = within_band(piece, probes, last, end)
+            if is_sound(vouched) and _can_be_stored(vouched):
+                return vouched
+        piece = _walked(piece, probes, last, end)
+        if is_sound(piece):
+            return piece
+        last = piece.last
+    return redrawn(piece, piece.curve, last)
 
 
-@routine
-def can_end_at(piece: Record, probes: np.ndarray, end: complex) -> bool:
-    """Whether a piece keeps the guarantee with this end, which must lie on its curve."""
-    start = Place(piece.curve.origin, piece.curve.slope, 0)
-    return _check(piece, probes, piece.first, start, end) == piece.last
-
-
-@routine
-def lengthen(s: Record, piece: Record, probes: np.ndarray, last: int) -> bool:
-    """Carry a sound piece on to `last`, if its curve covers that ink as it is."""
-    s.spare = piece
-    longer = s.spare
-    longer.last = last
-    start = Place(piece.end, gradient(load(piece.curve), piece.end), piece.half_turns)
-    if _check(longer, probes, piece.last, start, complex(math.nan)) != last:
-        return False
-    piece.last, piece.end, piece.half_turns = last, longer.end, longer.half_turns
-    piece.error += longer.error
-    return True
+@merged
+def ending_at(piece: Piece, curve: Curve, probes: Probes, end: complex) -> Piece:
+    """Check the whole of a piece again, with another curve and this end."""
+    return checked(redrawn(piece, curve, piece.last), probes, piece.last, end, piece.last)

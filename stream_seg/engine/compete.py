@@ -1,141 +1,133 @@
-"""The competition for a level: which chain says the most for its numbers?
+"""The competition for a level: every *move* that could add a chain to it, in turn.
 
-The chains of level c end in a line after level c − 2, an arc after c − 3 or a conic after
-c − 5, each as far as its filter reaches. They take turns in that order, and a later one must
-get further and have the shorter message, so a tie goes to the simpler model.
+    move              follows                     costs   its reach is found by
+    clean edge        a corner on its sample      2       a narrow wedge
+    line              a corner                    2       a wedge, then the line's filter and fit
+    smooth line       a smooth joint              1       the fan
+    smooth arc        a smooth joint              2       the fan
+    arc               a corner                    3       the circle's filter, the fan, and a fit
+    smooth conic      a smooth joint              4       the conic's filter and fit
+    conic             a corner                    5       the conic's filter and fit
 
-No filter's reach is the newest probe until the pen has lifted, so a fit that ends there
-finishes the stroke.
+With free joints every joint is a corner, and there is no fan. A fit must get further than every
+move before it, so a tie goes to the simpler move.
+
+A move may have to wait for ink, and then goes on from where it was. One that the horizon pauses
+goes on only if a sound piece covers all that it has accepted. That piece then leads, which moves
+the horizon on.
 """
 
 import numpy as np
 
-from stream_seg.engine.bank import estimated_curve, run_bank, stop
-from stream_seg.engine.check import lengthen
-from stream_seg.engine.clean import end_of_overshoot, is_noise_free
-from stream_seg.engine.criterion import message_length
-from stream_seg.engine.frontier import bank_of, first_alive, opening, slots, source_level
-from stream_seg.engine.gates import set_gates
-from stream_seg.engine.intake import ink_between, sample_at_or_after, sample_at_or_before
-from stream_seg.engine.reach import extend, land
-from stream_seg.engine.state import MODELS, NOBODY, Record
-from stream_seg.models.curve import LINE
-from stream_seg.models.jit import merged, routine
+from stream_seg.engine import clean
+from stream_seg.engine.fit_moves import open_corner_conic, open_smooth_conic, run_fit
+from stream_seg.engine.frontier import LEVELS, corner_of, node_at, ring
+from stream_seg.engine.horizon import SEEN, WAITING, look_at
+from stream_seg.engine.intake import Probes
+from stream_seg.engine.lanes import add_smooth_lanes, begin_lanes, clear_lanes
+from stream_seg.engine.quick_moves import open_arc_lanes, run_lanes, run_wedge
+from stream_seg.engine.records import NOBODY
+from stream_seg.engine.state import Search
+from stream_seg.engine.turns import LONGEST_ARM, arm_end, judge, skip_dense
+from stream_seg.engine.wedge import open_wedge, store_wedge
+from stream_seg.models.curve import CIRCLE, CONIC, LINE
+from stream_seg.models.jit import inlined, merged, routine
+
+NOT_BEGUN, EDGE, WEDGE, LINE_LANES, ARC_LANES, LINE_FIT, ARC_FIT, SMOOTH_CONIC, CONIC_FIT = range(9)
 
 
-@routine
-def _is_one_clean_curve(s: Record, probes: np.ndarray, limit: int) -> bool:
-    """Whether this turn's curve may be a whole noise-free stroke, which then wins a tie."""
-    is_whole = s.costs[s.turn] == s.level + 1 and limit == s.count - 1
-    return is_whole and s.winner.parent != s.root and is_noise_free(probes, 0, limit)
-
-
-@routine
-def _to_beat(s: Record, probes: np.ndarray, limit: int) -> int:
-    """The probe that a chain must pass to be worth one more number."""
-    if s.winner.alive:
-        return s.furthest if _is_one_clean_curve(s, probes, limit) else s.winner.piece.last
-    leader = s.nodes[s.leader]
-    if not (leader.clean and leader.numbers == s.level):
-        return s.furthest
-    latest = limit - 1 if limit == s.count - 1 else limit  # finishing always counts
-    return max(s.furthest, end_of_overshoot(s, probes, leader.piece, latest))
-
-
-@routine
-def _is_promising(s: Record, probes: np.ndarray, bank: Record, beaten: int, limit: int) -> bool:
-    """Whether a filter's reach repays a fit. One that has paused, or finishes, always does."""
-    if s.turn == LINE or bank.filters[s.turn].running or limit == s.count - 1:
-        return True
-    gain, reach = ink_between(probes, beaten, limit), ink_between(probes, bank.first, limit)
-    return gain >= s.search.least_gain * reach
-
-
-@routine
-def _rate(s: Record, node: Record, probes: np.ndarray) -> float:
-    """A chain's message length for each unit of ink since the last final joint."""
-    root = s.nodes[s.root]
-    error = node.earlier_error + node.piece.error - root.earlier_error - root.piece.error
-    length = ink_between(probes, root.piece.last, node.piece.last)
-    return message_length(s.tradeoff, node.numbers - root.numbers, error) / length
-
-
-@routine
-def _trial_wins(s: Record, probes: np.ndarray, paused: bool, limit: int) -> bool:
-    last = s.trial.piece.last
-    still_going = paused and last == limit  # it is too early to judge its message
-    if not s.winner.alive or still_going or last == s.count - 1:
-        return True
-    return _rate(s, s.trial, probes) < _rate(s, s.winner, probes)
+@inlined
+def open_contest(search: Search, probes: Probes) -> None:
+    contest, tree = search.contest, search.tree
+    contest.move, contest.begun, contest.winner.alive = EDGE, False, False
+    contest.reach = contest.edge_end = contest.edge_parent = NOBODY
+    tree.furthest[ring(tree.level + 1)] = tree.furthest[ring(tree.level)]
+    clear_lanes(search.lanes, probes, node_at(tree, tree.root))
 
 
 @merged
-def _challenge(s: Record, gates: np.ndarray, probes: np.ndarray, level: int, limit: int) -> None:
-    """Let the model whose turn it is try to beat the winner, from each of a level's nodes."""
-    bank, beaten = bank_of(s, level), _to_beat(s, probes, limit)
-    if beaten >= limit or not _is_promising(s, probes, bank, beaten, limit):
-        return
-    guess, earliest = estimated_curve(bank, s.turn, probes, limit), limit
-    for parent in slots(s, level):
-        if s.nodes[parent].alive:
-            earliest = min(earliest, s.nodes[parent].piece.last)
-    set_gates(gates, probes, guess, earliest, limit)
-    for parent in slots(s, level):
-        reach = limit
-        while s.nodes[parent].alive and beaten < reach:
-            need = sample_at_or_after(probes, beaten + 1)
-            if not extend(s, gates, probes, parent, s.turn, guess, need, reach):
-                break
-            last = s.trial.piece.last
-            strays = last == s.count - 1 and not land(s, gates, probes, s.trial)
-            if strays and is_noise_free(probes, s.nodes[s.root].piece.last, last):
-                reach = sample_at_or_before(probes, last - 1)  # clean ink keeps its end
-                continue
-            if _trial_wins(s, probes, bank.filters[s.turn].running, limit):
-                s.winner, beaten = s.trial, last
-            break
-
-
-@routine
-def _most_bends(s: Record, probes: np.ndarray, level: int) -> int:
-    """How far along the scout the filters may look.
-
-    A segment must be final before the pen is five more on. The pending chain takes some of
-    those, and each bend of the scout beyond it may take another.
-    """
-    covered = s.winner.piece.last if s.winner.alive else s.furthest
-    depth = opening(s, first_alive(s, level))[2] + 1
-    beyond = probes[covered].bends + s.search.lookahead - max(0, depth - s.search.depth)
-    return max(beyond, probes[min(covered + 1, s.count - 1)].bends)
-
-
-@merged
-def compete(s: Record, gates: np.ndarray, probes: np.ndarray, ending: bool) -> bool:
-    """Find the next level's winner. False if the filters need more ink first.
-
-    A filter that pauses goes on only if a sound piece covers all that it has accepted. That
-    bounds the delay, and the work wasted on ink that passes an RMS test but not the tolerance.
-    """
-    winner = s.winner
-    while s.turn < MODELS:
-        level = source_level(s, s.costs[s.turn])
-        if level == NOBODY:
-            s.turn += 1
-            continue
-        bank = bank_of(s, level)
-        estimate = bank.filters[s.turn]
-        run_bank(s, bank, s.turn, probes, _most_bends(s, probes, level))
-        if estimate.running and bank.cursor == s.count:
-            if not ending:
+def _straight_moves(search: Search, probes: Probes) -> bool:
+    contest, tree = search.contest, search.tree
+    slot = corner_of(tree, tree.level + 1 - search.rules.prices[LINE])
+    if slot != NOBODY:
+        node = node_at(tree, slot)
+        if contest.move == EDGE:
+            contest.begun = contest.begun or clean.open_edge(contest, probes, slot, node)
+            if contest.begun and not clean.run_edge(search, probes):
                 return False
-            stop(estimate, s.count - 1)
-        paused = estimate.running
-        s.pen = max(s.pen, bank.cursor if paused else bank.cursor - 1)
-        limit = sample_at_or_before(probes, bank.cursor - 1 if paused else estimate.reach)
-        leads = winner.alive and winner.piece.model == s.turn
-        if not (paused and leads and lengthen(s, winner.piece, probes, limit)):
-            _challenge(s, gates, probes, level, limit)
-        if not (paused and winner.alive and winner.piece.last == limit):
-            stop(estimate, limit)
-            s.turn += 1
+            store_wedge(contest.line, open_wedge(node.piece.end, node.piece.last))
+            contest.move = WEDGE
+        if node.takes_corner and not run_wedge(search, probes, slot):
+            return False
+    contest.move, contest.begun = LINE_LANES if search.rules.natural else LINE_FIT, False
     return True
+
+
+@merged
+def _fan_move(search: Search, probes: Probes) -> bool:
+    contest, tree, rules = search.contest, search.tree, search.rules
+    if not contest.begun:
+        straight = contest.move == LINE_LANES
+        if straight:
+            level = tree.level + 2 - rules.prices[LINE]
+            add_smooth_lanes(search.lanes, tree, rules, probes, level, straight)
+        elif not open_arc_lanes(search, probes):
+            return False
+        contest.begun = begin_lanes(search.lanes, rules, straight)
+    if contest.begun and not run_lanes(search, probes):
+        return False
+    contest.move, contest.begun = contest.move + 1, False
+    return True
+
+
+@merged
+def _fit_move(search: Search, probes: Probes, gates: np.ndarray) -> bool:
+    contest, tree, rules, move = search.contest, search.tree, search.rules, search.contest.move
+    model = LINE if move == LINE_FIT else CIRCLE if move == ARC_FIT else CONIC
+    level = tree.level + 1 - rules.prices[model]
+    runs_at_corners = rules.filters[model] > 0 and move != SMOOTH_CONIC
+    bank = search.banks[ring(level) if runs_at_corners else LEVELS]
+    if not contest.begun and rules.prices[model]:
+        if move == SMOOTH_CONIC:
+            contest.begun = open_smooth_conic(search, probes, bank)
+        elif runs_at_corners or model == CONIC:
+            slot = corner_of(tree, level)
+            contest.begun = slot != NOBODY and node_at(tree, slot).takes_corner
+            if contest.begun and not runs_at_corners:
+                contest.begun = open_corner_conic(search, probes, bank, node_at(tree, slot))
+    if contest.begun and not run_fit(search, probes, gates, model, level, bank):
+        return False
+    contest.move, contest.begun = move + 1, False
+    return True
+
+
+@routine
+def _judge_turns(search: Search, probes: Probes) -> bool:
+    """Judge the ink as far as any move has got."""
+    turns, tree, contest = search.turns, search.tree, search.contest
+    while turns.cursor <= max(contest.reach, contest.edge_end, tree.leader.piece.last):
+        if skip_dense(turns, probes):
+            continue
+        longest = turns.cursor + LONGEST_ARM
+        ahead = arm_end(probes, turns.cursor, np.int64(1), min(longest, len(probes) - 1))
+        sight = look_at(search.horizon, probes, min(ahead, longest))
+        if sight == WAITING and search.final == NOBODY:
+            return False
+        is_known = sight == SEEN and ahead <= longest
+        judge(turns, probes, node_at(tree, tree.root).piece.first, ahead, is_known)
+    return True
+
+
+@merged
+def compete(search: Search, probes: Probes, gates: np.ndarray) -> bool:
+    """Make every move into the next level. Like each of them, False if it needs more ink first."""
+    contest = search.contest
+    if contest.move <= WEDGE and not _straight_moves(search, probes):
+        return False
+    while contest.move <= ARC_LANES:
+        if not _fan_move(search, probes):
+            return False
+    while contest.move <= CONIC_FIT:
+        if not _fit_move(search, probes, gates):
+            return False
+    return not search.rules.natural or _judge_turns(search, probes)

@@ -1,40 +1,48 @@
-"""How wide the search is at each effort."""
+"""The `Rules` for each kind of joint and each effort."""
 
-from typing import NamedTuple
-
-
-class Search(NamedTuple):
-    width: int
-    """How many joints a level keeps."""
-    swing: bool
-    """Whether a joint may move for the next piece's sake."""
-    depth: int
-    """How many pieces the leading chain has when its first becomes final."""
-    least_gain: float
-    """A curve is fitted only if this share of its filter's reach is past every other chain."""
-    mean_square: float
-    """A filter stops when its mean squared residual passes this."""
-    lookahead: int
-    """How many gentle bends of the scout the filters may run past the furthest chain."""
-    scout_radius: float
-    """How closely the scout follows the ink. A deeper search leaves less of the delay to spare."""
-    probe_spacing: float
-    """A curve can bulge away from a long edge, so it gets a probe this often, in tolerances."""
-    most_parts: int
-    """But no edge is cut into more parts than this."""
-    resolution: float
-    """The share of a piece's length to which its furthest end is found."""
-    room: float
-    """A fit stops improving once every gate has this much to spare."""
-
+# ruff: noqa: C408
+from typing import Any
 
 # fmt: off
-SEARCHES = {
-    #                  width swing  depth gain square ahead scout spacing parts resolution room
-    "fast":     Search(1,    False, 2,    0.5, 0.2,   1,    0.6,  12.1,   2,    0.25,      0.0),
-    "balanced": Search(1,    True,  2,    0.2, 0.55,  1,    0.6,  5.1,    3,    0.03,      0.3),
-    "best":     Search(6,    True,  3,    0.0, 0.9,   0,    0.2,  2.3,    4,    0.0,       0.3),
+EFFORTS: dict[tuple[str, str], dict[str, Any]] = {
+    ("free", "fast"): dict(
+        depth=3, width=1, ends=1, swing=False,
+        filters=(True, True, True), mean_square=0.2, lookahead=2, least_gain=0.5,
+        gate_spacing=12.1, most_gates=2, resolution=0.25, room=0.0,
+    ),
+    ("free", "balanced"): dict(
+        depth=3, width=1, ends=1, swing=True, full_swing=True,
+        filters=(True, True, True), mean_square=0.55, lookahead=3, least_gain=0.2,
+        gate_spacing=5.1, most_gates=3, resolution=0.03, room=0.3,
+    ),
+    ("free", "best"): dict(
+        depth=3, width=1, ends=6, swing=True, full_swing=True,
+        filters=(True, True, True), mean_square=0.9, lookahead=3, least_gain=0.0,
+        gate_spacing=2.3, most_gates=4, resolution=0.0, room=0.3,
+    ),
+    ("natural", "fast"): dict(
+        depth=2, width=1, ends=3, later_ends=3, swing=True,
+        filters=(False, True, False), mean_square=0.2, lookahead=3, least_gain=0.5,
+        gate_spacing=8.1, most_gates=3, resolution=0.08, room=0.0,
+        first_step=0.05, joint_step=0.15, slack=3, lanes=3, line_lanes=1, lane_density=3.5,
+        lane_spread=1.45, most_lanes=8, corner_lanes=4, corner_spread=2.5, reach_worth=8,
+        shortest_conic=300, roughest_conic=1, rough=2.5, still_rough=1.5,
+    ),
+    ("natural", "balanced"): dict(
+        depth=3, width=2, ends=3, later_ends=4, swing=True,
+        filters=(False, True, False), mean_square=0.3, lookahead=2, least_gain=0.3,
+        gate_spacing=12.1, most_gates=2, resolution=0.08, room=0.0,
+        first_step=0.12, joint_step=0.1, slack=4, lanes=4, line_lanes=1, lane_density=5,
+        lane_spread=1.3, most_lanes=12, corner_lanes=12, corner_spread=6, reach_worth=8,
+        shortest_conic=30, roughest_conic=3, rough=2.5, still_rough=1.5,
+    ),
+    ("natural", "best"): dict(
+        depth=3, width=4, ends=6, later_ends=4, swing=True, full_swing=True,
+        filters=(True, True, True), mean_square=0.55, lookahead=1, least_gain=0.0,
+        gate_spacing=3.7, most_gates=4, resolution=0.0, room=0.3,
+        first_step=0.08, joint_step=0.1, slack=4, lanes=5, line_lanes=3, lane_density=3.5,
+        lane_spread=1.2, most_lanes=56, corner_lanes=8, corner_spread=4, reach_worth=4,
+        shortest_conic=0, roughest_conic=5, rough=2.5, still_rough=1.5,
+    ),
 }
 # fmt: on
-WIDEST = 1 + max(search.width for search in SEARCHES.values())  # and a clean corner
-MOST_PARTS = max(search.most_parts for search in SEARCHES.values())

@@ -1,23 +1,17 @@
 """The engine's one entry point."""
 
-import math
+from typing import Any
 
 import numpy as np
 
-from stream_seg.engine.compete import compete
-from stream_seg.engine.efforts import MOST_PARTS
-from stream_seg.engine.emit import emit, emit_dot
-from stream_seg.engine.frontier import (
-    first_alive,
-    forget_final_ink,
-    furthest_node,
-    move_root,
-    opening,
-    start_search,
-)
-from stream_seg.engine.intake import keep_resting, take
-from stream_seg.engine.levels import close_level
-from stream_seg.engine.state import DEAREST, NOBODY, Record
+from stream_seg.engine import clean
+from stream_seg.engine.emit import Output, emit
+from stream_seg.engine.frontier import node_at
+from stream_seg.engine.intake import Intake, Probes, keep_resting, resting_place, take
+from stream_seg.engine.pieces import line_piece
+from stream_seg.engine.records import NOBODY, Record, dtype_of, index_offsets
+from stream_seg.engine.search import FINAL_PIECE, WAIT, next_final_piece, start_search
+from stream_seg.engine.state import Search
 from stream_seg.models.jit import kernel, merged, routine
 
 # Beyond this many tolerances from the origin, a float cannot place a point finely enough.
@@ -27,40 +21,31 @@ FARTHEST = 1e12
 DONE, CALL_AGAIN, NEEDS_ROOM = -1, -2, -3
 
 
+class Engine(Record):
+    taken: int
+    """Of the samples in this call."""
+    started: bool
+    """Whether the stroke has gone too far to be a dot."""
+    intake: Intake
+    output: Output
+    search: Search
+
+
+_INDEX_WORDS = np.fromiter(index_offsets(dtype_of(Engine)), int) // 8
+
+
 @routine
-def _is_due(s: Record, depth: int) -> bool:
-    """Whether the leading chain, of this many pieces, may make its first one final."""
-    if depth < s.search.depth or s.level - s.nodes[s.root].numbers < DEAREST:
-        return False  # too shallow, or some model has yet to be tried from the root
-    # A clean chain one number behind gets its next edge first, which may put it back ahead.
-    leader, rival = s.nodes[s.leader], first_alive(s, s.level - 1)
-    if leader.clean or leader.numbers < s.level or rival == NOBODY:
-        return True
-    return not (s.nodes[rival].clean and opening(s, rival)[2] == s.search.depth)
-
-
-@merged
-def _search(
-    s: Record, probes: np.ndarray, gates: np.ndarray, rows: np.ndarray, ending: bool
-) -> None:
-    """Search as far as the ink allows, emitting what becomes final."""
-    while True:
-        caught_up = s.furthest == s.count - 1
-        finished = ending and caught_up
-        if finished:
-            s.leader = furthest_node(s, s.nodes[s.leader].numbers)
-        first, second, depth = opening(s, s.leader)
-        if finished or _is_due(s, depth):
-            if depth > 1:
-                move_root(s, first, second)
-            emit(s, s.nodes[first].piece, probes, rows)
-            if depth == 1:
-                return
-        elif not caught_up and compete(s, gates, probes, ending):
-            close_level(s, gates, probes, ending)
-            assert s.level - s.nodes[s.leader].numbers < DEAREST, "the search has stalled"
-        else:
-            return
+def _forget_final_ink(state: Any, probes: Probes) -> None:
+    """Drop the probes that no chain needs any more, and renumber the rest."""
+    engine, words = state[0], state.view(np.int64)
+    tree = engine.search.tree
+    gone = node_at(tree, tree.root).piece.first if engine.started else 0
+    engine.intake.count, gates_gone = engine.intake.count - gone, probes[gone].gate
+    for i in range(engine.intake.count):
+        probes[i] = probes[i + gone]
+        probes[i].gate -= gates_gone
+    for word in _INDEX_WORDS:
+        words[word] -= gone
 
 
 @routine
@@ -73,65 +58,88 @@ def _first_bad_sample(points: np.ndarray, tolerance: float) -> int:
 
 
 @routine
-def _take_all(s: Record, probes: np.ndarray, points: np.ndarray, readings: np.ndarray) -> None:
+def _take_all(engine: Engine, probes: Probes, points: np.ndarray) -> None:
     """Take samples until they, or the room for probes, run out."""
-    while s.taken < len(points) and s.count + MOST_PARTS <= len(probes):
-        i = np.uint64(s.taken)
-        time, pressure = (readings[i, 0], readings[i, 1]) if len(readings) else (math.nan, math.nan)
-        take(s, probes, complex(points[i, 0], points[i, 1]), time, pressure)
-        s.taken += 1
-        if not s.started and not keep_resting(s, probes):
-            start_search(s, probes)
+    intake = engine.intake
+    while engine.taken < len(points) and intake.count < len(probes):
+        i = np.uint64(engine.taken)
+        take(intake, probes, complex(points[i, 0], points[i, 1]), engine.search.rules)
+        engine.taken += 1
+        if not engine.started and not keep_resting(intake, probes):
+            start_search(engine.search, intake, probes)
+            engine.started = True
+
+
+@merged
+def _emit_final_pieces(
+    engine: Engine, probes: Probes, gates: np.ndarray, rows: np.ndarray, ending: bool
+) -> None:
+    search, output, intake, last = engine.search, engine.output, engine.intake, len(probes) - 1
+    search.final = last if ending else NOBODY
+    search.closed = ending and probes[last].given == intake.anchor
+    search.must_land = search.closed or (
+        ending and engine.started and clean.must_end_on_sample(search.tree, probes, last)
+    )
+    status, piece = FINAL_PIECE, line_piece(resting_place(intake), resting_place(intake), 0, last)
+    while status == FINAL_PIECE:
+        if engine.started:
+            status, piece = next_final_piece(search, probes, gates)
+        else:
+            status = NOBODY if ending else WAIT
+        if status == WAIT:
+            return
+        emit(output, intake, search.rules, piece, probes[piece.last], rows)
+    if search.closed and piece.end != output.start:
+        # Both are within the tolerance of the last sample, and so is the line between them.
+        closing = line_piece(piece.end, output.start, last, last)
+        emit(output, intake, search.rules, closing, probes[last], rows)
 
 
 @kernel(nogil=True, _nrt=False)
 def feed(
-    stroke: np.ndarray,
-    probes: np.ndarray,
+    state: list[Engine],
+    probes: Probes,
     gates: np.ndarray,
     rows: np.ndarray,
     points: np.ndarray,
-    readings: np.ndarray,
     tolerance: float,
     lift: bool,
     batch: np.ndarray,
 ) -> tuple[int, int]:
     """Take samples, then lift the pen if asked. Returns a status and how many rows it filled.
 
-    `readings` holds each sample's time and pressure, or is empty. So may `batch` be; if not,
-    `points` holds many strokes, and `batch` the start, stop and tolerance of each.
-    Unless the status is DONE or an index, call again with the same samples.
+    Unless `batch` is empty, `points` holds many strokes, and `batch` the start, stop and
+    tolerance of each. Unless the status is DONE or an index, call again with the same samples.
     """
-    s = stroke[0]
-    s.waiting, s.tolerance, samples = 0, tolerance, points
+    engine = state[0]
+    intake, output = engine.intake, engine.output
+    output.waiting, intake.tolerance, samples = 0, tolerance, points
     while True:
         if len(batch):
-            samples = points[int(batch[s.strokes, 0]) : int(batch[s.strokes, 1])]
-            s.tolerance = batch[s.strokes, 2]
-        bad = _first_bad_sample(samples, s.tolerance) if s.taken == 0 else NOBODY
+            samples = points[int(batch[output.strokes, 0]) : int(batch[output.strokes, 1])]
+            intake.tolerance = batch[output.strokes, 2]
+        bad = _first_bad_sample(samples, intake.tolerance) if engine.taken == 0 else NOBODY
         if bad != NOBODY:
-            return bad, s.waiting
-        if s.count + MOST_PARTS > len(probes) and len(samples):
-            forget_final_ink(s, probes)
-            if 2 * s.count > len(probes):
-                return NEEDS_ROOM, s.waiting
-        _take_all(s, probes, samples, readings)
-        if s.waiting + s.count > len(rows):  # each probe might end a segment
-            return CALL_AGAIN, s.waiting
-        all_taken = s.taken == len(samples)
+            return bad, output.waiting
+        if intake.count == len(probes) and len(samples):
+            _forget_final_ink(state, probes)
+            if 8 * intake.count > 7 * len(probes):
+                return NEEDS_ROOM, output.waiting
+        _take_all(engine, probes, samples)
+        if output.waiting + intake.count > len(rows):  # nearly each probe might end a segment
+            return CALL_AGAIN, output.waiting
+        all_taken = engine.taken == len(samples)
         # First as if more ink may come, then, at pen-up, knowing that none will. This is a
         # loop because a second call would compile the whole search a second time.
         for ending in (False, True):
-            if s.started and (not ending or (lift and all_taken)):
-                _search(s, probes, gates, rows, ending)
+            if intake.count and (not ending or (lift and all_taken)):
+                _emit_final_pieces(engine, probes[: intake.count], gates, rows, ending)
         if not all_taken:
             continue
-        s.taken = 0
+        engine.taken = 0
         if lift:
-            if s.samples and not s.started:
-                emit_dot(s, probes, rows)
-            s.samples = s.count = s.emitted = 0
-            s.started = False
-        if s.strokes + 1 >= len(batch):
-            return DONE, s.waiting
-        s.strokes += 1
+            intake.samples = intake.count = output.emitted = 0
+            engine.started = False
+        if output.strokes + 1 >= len(batch):
+            return DONE, output.waiting
+        output.strokes += 1

@@ -1,145 +1,231 @@
 """The competing chains, held as a tree of nodes in levels.
 
-Level c holds the chains that get furthest for c numbers. The root is the last final joint.
+A *node* is the last piece of a chain. Level c holds the chains that get furthest for c numbers.
+The *root* is the last final piece, and the *leader* the chain that the next will be taken from.
 """
 
-import numpy as np
+from typing import Annotated
 
-from stream_seg.engine.bank import open_bank
-from stream_seg.engine.efforts import WIDEST
-from stream_seg.engine.intake import sample_at_or_before
-from stream_seg.engine.state import DEAREST, NOBODY, POINT, RING, Record
-from stream_seg.models.jit import routine
+from stream_seg.engine.horizon import DELAY, Horizon, escort_from
+from stream_seg.engine.intake import Probes
+from stream_seg.engine.pieces import (
+    POINT,
+    Link,
+    Piece,
+    StoredCurve,
+    StoredPiece,
+    load_piece,
+    store_curve,
+    store_piece,
+)
+from stream_seg.engine.records import NOBODY, Index, Record
+from stream_seg.models.curve import line_through
+from stream_seg.models.jit import inlined, routine
 
-
-@routine
-def start_search(s: Record, probes: np.ndarray) -> None:
-    for ring in range(RING):
-        s.filled[ring] = ring == 0
-    s.level = s.root = s.leader = s.turn = 0
-    s.pen = s.furthest = sample_at_or_before(probes, s.count - 2) if s.rested else 0
-    s.started, s.winner.alive = True, False
-    root = s.nodes[0]
-    root.piece.model, root.piece.end, root.piece.error = POINT, s.rest if s.rested else 0j, 0.0
-    root.piece.first, root.piece.last, root.numbers = s.furthest, s.furthest, 0
-    root.parent, root.earlier_error = NOBODY, 0.0
-    root.alive, root.fixed, root.clean = True, s.rested, False
-    open_bank(s, s.banks[0], root.piece.last)
-
-
-@routine
-def slots(s: Record, level: int) -> range:
-    """Where a level's nodes are, the leading one first."""
-    first = level % RING * WIDEST
-    return range(first, first + (s.filled[level % RING] if level >= 0 else 0))
+LEVELS = 8
+"""Levels are reused in a ring, which must outlast a conic and the level being built."""
+# Nodes are reused in a ring too. Once half are pending the root is moved on, and no more are
+# added than a level must have, so that those still needed are never overwritten.
+NODES = 256
 
 
-@routine
-def bank_of(s: Record, level: int) -> Record:
-    return s.banks[level % RING]
+class Node(Record):
+    piece: StoredPiece
+    before: StoredPiece
+    parent: int
+    depth: int
+    """How many pieces the chain has, final ones included."""
+    level: int
+    start: complex
+    """Of the whole chain."""
+    earlier_error: float
+    """Of the chain before this piece."""
+
+    # The piece can *swing* between these two curves, which pass its last probe at the offsets
+    # `low` and `high`. The next piece picks the joint, and so settles it.
+    rightmost: StoredCurve
+    leftmost: StoredCurve
+    low: float
+    high: float
+    # Its error, at a share s of the way from right to left, is a + bs + cs².
+    error_a: float
+    error_b: float
+    error_c: float
+
+    alive: bool
+    fixed: bool
+    """Its end may not move."""
+    takes_corner: bool
+    takes_smooth: bool
+    clean: bool
+    """It follows noise-free straight ink up to a corner."""
+    rough: bool
+    """The chain has met ink too rough for smooth joints, and has not yet left it."""
 
 
-@routine
-def first_alive(s: Record, level: int) -> int:
-    for slot in slots(s, level):
-        if s.nodes[slot].alive:
-            return slot
+class Frontier(Record):
+    nodes: Annotated[list[Node], NODES]
+    added: int
+    """How many nodes the stroke has had. A node's *slot* is its place in that count."""
+    root: int
+    leader: Node
+    level: int
+    """The last complete one."""
+    level_ends: Annotated[list[int], LEVELS]
+    """The slot after each level's last."""
+    furthest: Annotated[list[Index], LEVELS]
+    """How far any chain of each level, or of a cheaper one, gets."""
+    corner: Annotated[list[int], LEVELS]
+    """The slot of each level's first node that takes a corner or a clean edge, or NOBODY."""
+    cornered: Index
+    """The furthest probe at which a chain may turn a corner."""
+    led_to: Index
+    """Where the leader was when the last level closed."""
+    stalled: int
+    """For how many levels it has been there."""
+
+
+@inlined
+def node_at(tree: Frontier, slot: int) -> Node:
+    return tree.nodes[slot & (NODES - 1)]
+
+
+@inlined
+def ring(level: int) -> int:
+    return level & (LEVELS - 1)
+
+
+@inlined
+def plant(tree: Frontier, start: complex, fixed: bool) -> None:
+    """Begin a stroke's tree, with a root that is only its starting point."""
+    for level in range(LEVELS):
+        tree.level_ends[level], tree.furthest[level] = level == 0, 0
+        tree.corner[level] = NOBODY if level else 0
+    tree.added, tree.root, tree.level, tree.stalled = 1, 0, 0, 0
+    tree.cornered = tree.led_to = 0
+    root = tree.nodes[0]
+    point = Piece(line_through(start, start), POINT, False, 0, 0, start, 0, 0.0)
+    store_piece(root.piece, point)
+    root.rightmost = root.leftmost = root.piece.curve
+    root.parent, root.depth, root.level, root.start, root.earlier_error = NOBODY, 0, 0, start, 0.0
+    root.alive, root.fixed, root.takes_corner, root.takes_smooth = True, fixed, True, False
+    root.clean = root.rough = False
+    tree.leader = root
+
+
+@inlined
+def slots(tree: Frontier, level: int) -> range:
+    """Where a complete level's nodes are, the best first."""
+    end = tree.level_ends[ring(level)]
+    return range(max(tree.root, tree.level_ends[ring(level - 1)]), end if level >= 0 else 0)
+
+
+@inlined
+def pending(tree: Frontier, node: Node) -> int:
+    """How many of a chain's pieces are not final."""
+    return node.depth - node_at(tree, tree.root).depth
+
+
+@inlined
+def can_grow(tree: Frontier, node: Node) -> bool:
+    return node.alive and pending(tree, node) < DELAY
+
+
+@inlined
+def corner_of(tree: Frontier, level: int) -> int:
+    """The slot of a level's first node that can still turn a corner, or NOBODY."""
+    if level >= 0 and tree.corner[ring(level)] != NOBODY:
+        for slot in range(max(tree.root, tree.corner[ring(level)]), tree.level_ends[ring(level)]):
+            node = node_at(tree, slot)
+            if (node.takes_corner or node.clean) and can_grow(tree, node):
+                return slot
     return NOBODY
 
 
-@routine
-def source_level(s: Record, cost: int) -> int:
-    """The level from which a piece of this cost reaches the next one, or NOBODY."""
-    level = s.level + 1 - cost
-    return level if cost > 0 and first_alive(s, level) != NOBODY else NOBODY
+@inlined
+def is_crowded(tree: Frontier) -> bool:
+    return tree.added - tree.root >= NODES // 2
+
+
+@inlined
+def chain_start(tree: Frontier, link: Link) -> complex:
+    return (
+        link.piece.curve.origin if link.before.model == POINT else node_at(tree, link.parent).start
+    )
 
 
 @routine
-def note_furthest(s: Record) -> None:
-    s.furthest = 0
-    for level in range(s.level + 1 - DEAREST, s.level + 1):
-        for slot in slots(s, level):
-            if s.nodes[slot].alive:
-                s.furthest = max(s.furthest, s.nodes[slot].piece.last)
+def attach(tree: Frontier, node: Node, link: Link) -> None:
+    """Make a node a chain of the next level, which as yet neither swings nor takes a joint."""
+    parent = node_at(tree, link.parent)
+    store_piece(node.piece, link.piece)
+    store_piece(node.before, link.before)
+    node.parent, node.depth, node.level = link.parent, parent.depth + 1, tree.level + 1
+    node.start, node.earlier_error = (
+        chain_start(tree, link),
+        parent.earlier_error + link.before.error,
+    )
+    store_curve(node.rightmost, link.piece.curve)
+    store_curve(node.leftmost, link.piece.curve)
+    node.error_a, node.error_b, node.error_c = link.piece.error, 0.0, 0.0
+    node.alive, node.rough = True, parent.rough
+    node.fixed = node.takes_corner = node.takes_smooth = node.clean = False
+
+
+@inlined
+def link_of(node: Node) -> Link:
+    return Link(node.parent, load_piece(node.before), load_piece(node.piece))
+
+
+@inlined
+def add_copy_of_leader(tree: Frontier) -> Node:
+    tree.nodes[tree.added & (NODES - 1)] = tree.leader
+    node, tree.added = node_at(tree, tree.added), tree.added + 1
+    node.level, node.takes_corner, node.clean = tree.level + 1, False, False
+    return node
+
+
+@inlined
+def add(tree: Frontier, link: Link) -> Node:
+    node, tree.added = node_at(tree, tree.added), tree.added + 1
+    attach(tree, node, link)
+    level = ring(tree.level + 1)
+    tree.furthest[level] = max(tree.furthest[level], link.piece.last)
+    return node
 
 
 @routine
-def furthest_node(s: Record, level: int) -> int:
-    """The first of a level's nodes that is as far on as any, or NOBODY."""
-    for slot in slots(s, level):
-        if s.nodes[slot].alive and s.nodes[slot].piece.last == s.furthest:
-            return slot
-    return NOBODY
+def lead_with(tree: Frontier, horizon: Horizon, probes: Probes, link: Link) -> bool:
+    """Make a sound chain the leader, if it can keep the delay."""
+    depth = node_at(tree, link.parent).depth + 1
+    if not escort_from(horizon, probes, link.piece.end, link.piece.last, depth):
+        return False
+    attach(tree, tree.leader, link)
+    return True
 
 
-@routine
-def attach(s: Record, node: Record, parent: int) -> None:
-    """Make a node, whose pieces are filled in, a chain of the next level."""
-    node.parent, node.numbers = parent, s.level + 1
-    node.earlier_error = s.nodes[parent].earlier_error + node.before.error
-    node.alive, node.fixed, node.clean = True, False, False
+@inlined
+def second_pending(tree: Frontier, node: Node) -> Node:
+    """The node that follows a chain's first pending piece, and holds it settled."""
+    while pending(tree, node) > 2:
+        node = node_at(tree, node.parent)
+    return node
 
 
-@routine
-def add(s: Record, node: Record) -> Record:
-    """Copy a node into the next level, and return the copy."""
-    ring = (s.level + 1) % RING
-    slot = ring * WIDEST + s.filled[ring]
-    s.nodes[slot] = node
-    s.filled[ring] += 1
-    return s.nodes[slot]
-
-
-@routine
-def opening(s: Record, slot: int) -> tuple[int, int, int]:
-    """A chain's first two nodes, as far as it has them, and how many it has."""
-    first, second, depth = NOBODY, NOBODY, 0
-    while slot != s.root:
-        first, second, depth = slot, first, depth + 1
-        slot = s.nodes[slot].parent
-    return first, second, depth
-
-
-@routine
-def move_root(s: Record, first: int, second: int) -> None:
-    """Fix the joint between two nodes, and drop every chain that does not pass through it."""
-    root = s.nodes[first]
-    root.piece, root.fixed = s.nodes[second].before, True
-    for level in range(s.nodes[s.root].numbers, s.level + 1):
-        for slot in slots(s, level):
-            node = s.nodes[slot]
-            if node.numbers <= root.numbers:
-                node.alive = slot == first
-            elif node.parent == first:
-                node.alive &= node.before.end == root.piece.end
-            else:
-                node.alive &= s.nodes[node.parent].alive
-    s.root = first
-    note_furthest(s)
-
-
-@routine
-def _renumber(node: Record, gone: int) -> None:
-    for piece in (node.piece, node.before):
-        piece.first, piece.last = piece.first - gone, piece.last - gone
-
-
-@routine
-def forget_final_ink(s: Record, probes: np.ndarray) -> None:
-    """Drop the probes that no chain needs any more, and renumber the rest."""
-    root = s.nodes[s.root]
-    if not s.started or root.piece.model == POINT:
-        return
-    gone = min(root.piece.last, bank_of(s, root.numbers).first)
-    s.count, s.pen, s.furthest = s.count - gone, s.pen - gone, s.furthest - gone
-    for i in range(s.count):
-        probes[i] = probes[i + gone]
-    _renumber(s.winner, gone)
-    for level in range(root.numbers, s.level + 1):
-        bank = bank_of(s, level)
-        bank.first, bank.cursor = bank.first - gone, bank.cursor - gone
-        bank.previous -= gone
-        for estimate in bank.filters:
-            estimate.reach -= gone
-        for slot in slots(s, level):
-            _renumber(s.nodes[slot], gone)
+@inlined
+def move_root(tree: Frontier, second: Node) -> None:
+    """Fix the joint before a node, and drop every chain that does not pass through it."""
+    tree.root, root = second.parent, node_at(tree, second.parent)
+    root.piece, root.fixed, root.takes_smooth = second.before, True, False
+    furthest, tree.cornered = tree.leader.piece.last, root.piece.last
+    for slot in range(tree.root + 1, tree.added):
+        node = node_at(tree, slot)
+        if node.parent == tree.root:
+            node.alive &= node.before.end == root.piece.end
+        else:
+            node.alive &= node.parent > tree.root and node_at(tree, node.parent).alive
+        if node.alive:
+            furthest = max(furthest, node.piece.last)
+            tree.cornered = max(tree.cornered, node.piece.last if node.takes_corner else 0)
+    for level in range(LEVELS):
+        tree.furthest[level] = min(tree.furthest[level], furthest)

@@ -1,132 +1,106 @@
-"""Fill a level with its winner and the other joints that are worth keeping."""
+"""Close a level: keep its best chains as nodes, and see that the leader gets on."""
 
 import numpy as np
 
-from stream_seg.engine.bank import open_bank
-from stream_seg.engine.check import can_end_at, last_sound_probe
-from stream_seg.engine.clean import NOISE_FREE, end_of_overshoot, tighten
+from stream_seg.engine import clean
+from stream_seg.engine.bank import open_corner_bank
+from stream_seg.engine.contenders import add_contenders
 from stream_seg.engine.frontier import (
     add,
-    attach,
-    bank_of,
-    first_alive,
-    furthest_node,
-    note_furthest,
-    slots,
-    source_level,
+    add_copy_of_leader,
+    chain_start,
+    lead_with,
+    node_at,
+    ring,
 )
-from stream_seg.engine.intake import ink_between, sample_at_or_after, sample_at_or_before
-from stream_seg.engine.joints import find_swing, hold_still
-from stream_seg.engine.polish import polish
-from stream_seg.engine.state import NOBODY, POINT, RING, Record, store
-from stream_seg.engine.straight import end_of_line
-from stream_seg.models.curve import LINE, line_through
+from stream_seg.engine.horizon import due_of, first_escort_line
+from stream_seg.engine.intake import Probes
+from stream_seg.engine.natural_joints import is_rough, offer_corner
+from stream_seg.engine.pieces import Link, line_piece, load_piece
+from stream_seg.engine.records import NOBODY
+from stream_seg.engine.refit import stroke_end
+from stream_seg.engine.state import Search
+from stream_seg.engine.swing import measure_swing
+from stream_seg.engine.turns import SHARP
+from stream_seg.engine.wedge import line_end
+from stream_seg.models.curve import LINE
 from stream_seg.models.jit import merged, routine
 
-SHORTEST_CLEAN_EDGE = 5.0  # tolerances; any two samples are a shorter one
-SHORTER_BY = 0.06  # of the winner's length, from each kept joint to the one before
+# With natural joints, a corner where the ink is not sharp is the last resort, and waits for this
+# many levels in which nothing else gets further. That is its price in the message.
+KINK_PRICE = 3
 
 
 @routine
-def _try_line(s: Record, probes: np.ndarray, parent: int, last: int) -> bool:
-    """Fill `s.trial` with the line from where `parent` ends to the sample `last`."""
-    source, piece = s.nodes[parent].piece, s.trial.piece
-    store(piece.curve, line_through(source.end, probes[last].at))
-    piece.model, piece.first, piece.last, piece.end = LINE, source.last, last, probes[last].at
-    piece.half_turns, piece.error = 0, 0.0
-    s.trial.before = source
-    attach(s, s.trial, parent)
-    return can_end_at(piece, probes, piece.end)
-
-
-@routine
-def _keep_up_with_scout(s: Record, probes: np.ndarray, level: int) -> None:
-    """Where the fits fall short of the scout's next corner, go straight towards it.
-
-    The search then cannot stall, nor fall behind the pen in ink too rough for the filters.
-    """
-    furthest, parent = s.furthest, furthest_node(s, level)
-    if parent == NOBODY:
+def _add_clean_edge(search: Search, probes: Probes) -> None:
+    tree, contest, rules = search.tree, search.contest, search.rules
+    link = clean.edge_link(contest, tree, probes)
+    parent, last = node_at(tree, link.parent), link.piece.last
+    if last <= link.piece.first or last < due_of(search.horizon, parent.depth + 1):
         return
-    nearest = sample_at_or_after(probes, furthest + 1)
-    reached = s.winner.piece.last if s.winner.alive else furthest
-    corner = max(reached, nearest)
-    while corner < s.pen and probes[corner + 1].bends == probes[nearest].bends:
-        corner += 1
-    corner = sample_at_or_before(probes, corner)
-    while corner > reached:
-        # The line to the nearest is sound whatever the check says: it hugs a single edge.
-        if _try_line(s, probes, parent, corner) or corner == nearest:
-            s.winner = s.trial
+    if last == search.final and link.piece.end != stroke_end(
+        search, probes, chain_start(tree, link)
+    ):
+        return
+    if parent.rough and not parent.takes_corner:
+        # It is the only way on for its chain, which is kept for as long as smooth ones would be.
+        leads = last >= contest.reach
+        if last <= tree.furthest[ring(tree.level + 1 - rules.slack)]:
             return
-        corner = sample_at_or_before(probes, max((reached + corner) // 2, min(nearest, corner - 1)))
+    else:
+        furthest = tree.furthest[ring(tree.level)]
+        leads = clean.edge_leads(link.piece, probes, furthest, contest.reach, search.final)
+        if not leads:
+            return
+    node = add(tree, link)
+    node.clean, node.low, node.high = True, 0.0, 0.0
+    if rules.natural:
+        node.rough = is_rough(search, probes, node)
+        node.takes_smooth = not node.rough and last != search.turns.cusp
+    if not rules.natural or probes[last].sharpness >= SHARP:
+        offer_corner(search, probes, node)
+    if leads and last > tree.led_to and lead_with(tree, search.horizon, probes, link):
+        tree.leader.clean, tree.leader.rough = True, node.rough
 
 
 @routine
-def _add_clean_edge(s: Record, probes: np.ndarray, level: int, finished: bool) -> None:
-    """Let straight, noise-free ink lead up to its corner, unless the winner saves numbers."""
-    parent, limit = first_alive(s, level), bank_of(s, level).filters[LINE].reach
-    source = s.nodes[parent].piece
-    if source.end != probes[source.last].at:
+def _unstall(search: Search, probes: Probes) -> None:
+    """Where nothing has passed the leader, let it turn a corner, and then follow its escort."""
+    tree, rules = search.tree, search.rules
+    patience = KINK_PRICE if rules.natural else 0
+    if tree.stalled == patience:
+        node = add_copy_of_leader(tree)
+        node.rough |= probes[node.piece.last].sharpness < SHARP
+    elif tree.stalled >= patience + rules.prices[LINE]:
+        before = load_piece(add_copy_of_leader(tree).piece)
+        line = first_escort_line(probes, before.end, before.last, search.horizon.pen)
+        piece = line_piece(before.end, line_end(line, probes), line.first, line.last)
+        link = Link(tree.added - 1, before, piece)
+        lead_with(tree, search.horizon, probes, link)
+        node, tree.stalled = add(tree, link), patience
+    else:
         return
-    corner = end_of_line(s.wedge, probes, source.end, source.last, limit, NOISE_FREE)
-    if s.wedge.furthest < SHORTEST_CLEAN_EDGE or corner <= s.furthest:
-        return
-    if not _try_line(s, probes, parent, corner):
-        return
-    rival = s.winner.piece.last if s.winner.alive else corner
-    if rival <= (corner if finished else end_of_overshoot(s, probes, s.trial.piece, rival)):
-        s.trial.clean = True
-        hold_still(add(s, s.trial), probes)
-
-
-@routine
-def _add_joint(s: Record, gates: np.ndarray, probes: np.ndarray, node: Record) -> None:
-    kept = add(s, node)
-    polished = polish(s, gates, probes, kept)
-    if s.search.swing:
-        hold_still(kept, probes)
-        if not polished:
-            find_swing(s, gates, probes, kept)
+    measure_swing(node, probes)
+    offer_corner(search, probes, node)
 
 
 @merged
-def _add_joints(s: Record, gates: np.ndarray, probes: np.ndarray) -> None:
-    """Add the winner, and then the winner stopped short, where it has more room to swing."""
-    first, last = s.winner.piece.first, s.winner.piece.last
-    stride = SHORTER_BY * ink_between(probes, first, last)
-    _add_joint(s, gates, probes, s.winner)
-    for _ in range(s.search.width - 1):
-        longer = last
-        while last > first and ink_between(probes, last, longer) < stride:
-            last -= 1
-        last = sample_at_or_before(probes, last)
-        if last == first:
-            return
-        s.trial = s.winner
-        s.trial.piece.last = last
-        if last_sound_probe(s.trial.piece, probes) == last:
-            _add_joint(s, gates, probes, s.trial)
-
-
-@merged
-def close_level(s: Record, gates: np.ndarray, probes: np.ndarray, ending: bool) -> None:
-    winner, line_level = s.winner, source_level(s, s.costs[LINE])
-    s.filled[(s.level + 1) % RING] = 0
-    if line_level != NOBODY:
-        _keep_up_with_scout(s, probes, line_level)
-    finished = ending and winner.alive and winner.piece.last == s.count - 1
-    if line_level != NOBODY:
-        _add_clean_edge(s, probes, line_level, finished)
-    if finished:
-        whole_curve = winner.before.model == POINT and not s.rested and winner.piece.model != LINE
-        if not polish(s, gates, probes, winner) and whole_curve:
-            tighten(s, probes, winner.piece)
-        add(s, winner)
-    elif winner.alive:
-        _add_joints(s, gates, probes)
-    s.level, s.turn, winner.alive = s.level + 1, 0, False
-    if s.filled[s.level % RING]:
-        note_furthest(s)
-        s.leader = slots(s, s.level).start
-        open_bank(s, bank_of(s, s.level), s.nodes[s.leader].piece.last)
+def close_level(search: Search, probes: Probes, gates: np.ndarray) -> None:
+    tree, contest, first_slot = search.tree, search.contest, search.tree.added
+    if contest.edge_parent != NOBODY:
+        _add_clean_edge(search, probes)
+    if contest.reach != NOBODY:
+        add_contenders(search, probes, gates)
+    tree.stalled = 0 if tree.leader.piece.last > tree.led_to else tree.stalled + 1
+    if tree.stalled and tree.leader.piece.last != search.final:
+        _unstall(search, probes)
+    tree.level, tree.led_to = tree.level + 1, tree.leader.piece.last
+    level = ring(tree.level)
+    tree.level_ends[level], tree.corner[level] = tree.added, NOBODY
+    for slot in range(first_slot, tree.added):
+        node = node_at(tree, slot)
+        if tree.corner[level] == NOBODY and (node.takes_corner or node.clean):
+            tree.corner[level] = slot
+        if node.takes_corner:
+            open_corner_bank(search.banks[level], search.rules, probes, node.piece.last)
+            break

@@ -2,15 +2,18 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from stream_seg.engine.arguments import NOTHING, BadStroke, entry_point
-from stream_seg.engine.efforts import SEARCHES
-from stream_seg.engine.feed import CALL_AGAIN, DONE, FARTHEST, NEEDS_ROOM, feed
+from stream_seg.engine.efforts import EFFORTS
+from stream_seg.engine.feed import CALL_AGAIN, DONE, FARTHEST, NEEDS_ROOM, Engine, feed
 from stream_seg.engine.gates import GATE_ROWS
+from stream_seg.engine.intake import Probe
+from stream_seg.engine.records import records
 from stream_seg.engine.rows import SEGMENT
-from stream_seg.engine.state import NUMBERS, PROBE, STROKE
+from stream_seg.engine.rules import NUMBERS
 from stream_seg.settings import MODELS, Settings
 
 # With no weight at all on numbers, even the slightest error would end a piece.
@@ -21,8 +24,21 @@ ROWS_A_CALL = 16384
 
 @functools.cache
 def compiled_feed() -> Callable[..., tuple[int, int]]:
-    stroke, probes, rows = (np.empty(0, record) for record in (STROKE, PROBE, SEGMENT))
-    return entry_point(feed, stroke, probes, NOTHING, rows, NOTHING, NOTHING, 0.0, True, NOTHING)
+    engine, probes, rows = (records(kind, 0) for kind in (Engine, Probe, SEGMENT))
+    return entry_point(feed, engine, probes, NOTHING, rows, NOTHING, 0.0, True, NOTHING)
+
+
+def _rules(settings: Settings) -> dict[str, Any]:
+    prices = [
+        price * (model in settings.models) for model, price in zip(MODELS, NUMBERS, strict=True)
+    ]
+    # Lines alone cannot turn smoothly.
+    natural = settings.joints == "natural" and any(prices[1:])
+    # Straight ink needs a line's fit even where it must be stored as something dearer.
+    prices[0] = min(filter(None, prices))
+    tradeoff = max(settings.tradeoff, LEAST_TRADEOFF)
+    effort = EFFORTS["natural" if natural else "free", settings.effort]
+    return {"natural": natural, "tradeoff": tradeoff, "prices": prices, **effort}
 
 
 def _refusal(index: int, point: np.ndarray, tolerance: float) -> str:
@@ -40,35 +56,28 @@ class Workspace:
 
     def __init__(self, settings: Settings, capacity: int) -> None:
         self._feed = compiled_feed()
-        self._stroke = np.zeros(1, STROKE)
-        self._state = self._stroke.view(np.uint8)
-        self._samples, self._taken, self._waiting, self._strokes = (
-            self._stroke[name].data for name in ("samples", "taken", "waiting", "strokes")
-        )
-        self._probes, self.rows, self.count = np.empty(0, PROBE), np.empty(0, SEGMENT), 0
+        self._engine = engine = records(Engine, 1)
+        self._state = engine.view(np.uint8)
+        self._samples, self._taken = engine["intake"]["samples"].data, engine["taken"].data
+        self._waiting, self._strokes = (engine["output"][n].data for n in ("waiting", "strokes"))
+        self._probes, self.rows, self.count = records(Probe, 0), records(SEGMENT, 0), 0
+        rules = _rules(settings)
+        for name, value in rules.items():
+            engine["search"]["rules"][name] = value
+        self._most_gates = rules["most_gates"]
         self._grow(capacity)
         self._resize_rows(capacity)
-        costs = [
-            cost * (model in settings.models) for model, cost in zip(MODELS, NUMBERS, strict=True)
-        ]
-        # Straight ink needs a line's fit even where it must be stored as something dearer.
-        costs[0] = min(filter(None, costs))
-        self._stroke["costs"], self._stroke["tradeoff"] = (
-            costs,
-            max(settings.tradeoff, LEAST_TRADEOFF),
-        )
-        self._stroke["search"] = SEARCHES[settings.effort]
 
     # These two assign only when all is ready, so that Ctrl-C cannot leave half of a change.
 
     def _grow(self, capacity: int) -> None:
-        probes, held = np.empty(capacity, PROBE), self._probes.view(np.uint8)
+        probes, held = records(Probe, capacity), self._probes.view(np.uint8)
         probes.view(np.uint8)[: len(held)] = held
-        gates = np.empty((GATE_ROWS, capacity + 1))  # a closed arc's joint is the extra
+        gates = np.empty((GATE_ROWS, self._most_gates * capacity))
         self._probes, self._gates = probes, gates
 
     def _resize_rows(self, capacity: int) -> None:
-        rows, held = np.empty(capacity, SEGMENT), self.rows[: self.count].view(np.uint8)
+        rows, held = records(SEGMENT, capacity), self.rows[: self.count].view(np.uint8)
         row_bytes = rows.view(np.uint8)
         row_bytes[: len(held)] = held
         self.rows, self.row_bytes = rows, row_bytes.data
@@ -90,8 +99,8 @@ class Workspace:
         try:
             while True:
                 status, count = self._feed(
-                    self._stroke, self._probes, self._gates, rows,
-                    points, NOTHING, tolerance, lift, batch,
+                    self._engine, self._probes, self._gates, rows,
+                    points, tolerance, lift, batch,
                 )  # fmt: skip
                 if count:
                     self.count += count
@@ -122,7 +131,7 @@ class Workspace:
     def preview(self, tolerance: float) -> int:
         """Lift the pen and take that back. Returns how many `rows` it filled.
 
-        Lifting changes the state but none of the probes.
+        Lifting changes nothing in the probes that will not be written again.
         """
         before = self._state.copy()
         try:

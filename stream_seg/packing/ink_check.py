@@ -4,13 +4,17 @@ Lengths are in tolerances, from the stroke's first sample.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from stream_seg.engine.check import can_end_at, sweep
-from stream_seg.engine.intake import ink_between
-from stream_seg.engine.state import LIMIT, PIECE, store
+from stream_seg.engine.check import checked, sweep
+from stream_seg.engine.intake import LIMIT, ink_between
+from stream_seg.engine.pieces import UNKNOWN, Piece, is_sound
+from stream_seg.engine.records import Record, dtype_of
+from stream_seg.engine.turns import CUSP as CUSP_SHARPNESS
+from stream_seg.engine.turns import LONGEST_ARM, SAME_CORNER, arm_end, sharpness_between
+from stream_seg.engine.turns import SHARP as LEAST_SHARPNESS
+from stream_seg.engine.turns import SPACING as JUDGED_SPACING
 from stream_seg.models import curve as models
 from stream_seg.models.curve import Curve
 from stream_seg.models.jit import inlined, routine
@@ -27,29 +31,16 @@ SPACING, MOST_PARTS = 4.3, 6
 """A long edge gets further probes this far apart, so that quick tests see an arc bulge from it."""
 
 
-PROBE = np.dtype([("at", complex), ("along", float), ("sample", int), ("bend", int)], align=True)
-TRIAL = PIECE
-ARM, LONGEST_ARM, SAME_CORNER, JUDGED_SPACING = 3.0, 256, 1.9, 0.47
-LEAST_SHARPNESS, CUSP_SHARPNESS = (1 - math.cos(math.radians(turn)) for turn in (40.5, 119))
+class Probe(Record):
+    at: complex
+    along: float
+    sample: int
+    """The last that is not past it."""
+    bend: int
 
 
-@inlined
-def arm_end(probes: np.ndarray, probe: int, direction: int, bound: int) -> int:
-    """The first probe that is an arm away, going in this direction; or one past `bound`."""
-    at, end = probes[np.uint64(probe)].at, probe + direction
-    while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < ARM * ARM:
-        end += direction
-    return end
-
-
-@inlined
-def _arm(probes: np.ndarray, probe: int, end: int, direction: int) -> complex:
-    at = probes[np.uint64(probe)].at
-    near, far = probes[np.uint64(end - direction)].at - at, probes[np.uint64(end)].at - at
-    if near == 0:
-        return far
-    inside, outside = norm(near), norm(far)
-    return scaled(near, outside - ARM) + scaled(far, ARM - inside)
+PROBE = dtype_of(Probe)
+TRIAL = np.dtype([("unused", int)])
 
 
 @routine
@@ -78,8 +69,7 @@ def _sharpness(probes: np.ndarray, here: int) -> float:
     behind, ahead = arm_end(probes, here, backwards, first), arm_end(probes, here, forwards, last)
     if behind < first or ahead > last:
         return math.nan
-    back, forth = _arm(probes, here, behind, backwards), _arm(probes, here, ahead, forwards)
-    return 1 + dot(back, forth) / math.sqrt(dot(back, back) * dot(forth, forth))
+    return sharpness_between(probes, here, behind, ahead)
 
 
 @routine
@@ -134,7 +124,7 @@ def _implicit(outline: Outline, start: complex) -> tuple[Curve, int]:
 
 @routine
 def error_of(
-    trial: Any, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
+    trial: None, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
 ) -> float:
     """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
     is_dot = outline.kind < ARC and outline.end == 0
@@ -144,10 +134,9 @@ def error_of(
     if is_dot:
         return 0.0
     curve, model = _implicit(outline, start)
-    store(trial.curve, curve)
-    trial.first, trial.last, trial.model = first, last, model
-    if not can_end_at(trial, probes, start + outline.end):
+    piece = Piece(curve, model, first < 0, first, last, UNKNOWN, 0, 0.0)
+    piece = checked(piece, probes, last, start + outline.end, last)
+    # The check goes round a circle as often as the ink does.
+    if not is_sound(piece) or (outline.kind == ARC and abs(sweep(piece) - outline.amount) > 1):
         return math.inf
-    return (
-        math.inf if outline.kind == ARC and abs(sweep(trial) - outline.amount) > 1 else trial.error
-    )
+    return piece.error

@@ -7,7 +7,7 @@ from stream_seg.models import filters
 from stream_seg.models.curve import CIRCLE, CONIC, LINE
 
 SIZES = {LINE: 2, CIRCLE: 3, CONIC: 5}
-start = njit(lambda x, P, step: filters.start(x, P, step, 0.3))
+start = lambda x, P, step: filters.start(x, P, step, False)
 linearise = njit(lambda x, z: filters.linearise(x, z))
 observe = njit(lambda model, x, P, z: filters.observe(model, x, P, z, 1.0))
 

@@ -1,0 +1,148 @@
+"""Where the ink is sharp, where it has a cusp, and where it is too rough to follow smoothly.
+
+The ink's turn at a probe is the angle between its *arms*: the chords to the points three
+tolerances away on each side. A probe's `sharpness` is 1 − cos of that.
+"""
+
+import math
+
+import numpy as np
+
+from stream_seg.engine.intake import Probe, Probes, ink_between
+from stream_seg.engine.records import NOBODY, Index, Record
+from stream_seg.models.jit import inlined, routine
+from stream_seg.models.plane import dot, norm, scaled, squared_distance
+
+ARM = 3.0
+SHARP = 1 - math.cos(math.radians(40.5))
+CUSP = 1 - math.cos(math.radians(119))
+# An arm that the stroke's ends, a resting pen or the horizon cut short leaves the turn unknown.
+# Such a place may have a corner.
+LONGEST_ARM = 256
+# Denser probes than this are not judged, and count as blunt.
+SPACING = 0.71
+# Sharp probes this close along the ink belong to one corner.
+SAME_CORNER = 1.9
+# Roughness is a running mean, over about ten probes, of edges' lengths times their angles.
+ROUGHNESS_GAIN = 0.1
+STEADY_WEIGHT, ZIGZAG_WEIGHT, SHARP_TURNS_TROUBLE = 0.25, 0.8, 0.3
+
+
+class Turns(Record):
+    cursor: Index
+    """The next probe to judge."""
+    judged: int
+    newest: Index
+    """The last that was not skipped, which is also kept in `probe`."""
+    probe: Probe
+    rising: bool
+    """Whether it was sharper than the one before."""
+    roughness: float
+    turn: float
+    """The sine of the angle between its edges."""
+    cusp: Index
+    earlier_cusp: Index
+    cusp_along: float
+
+
+@inlined
+def open_turns(turns: Turns, probes: Probes) -> None:
+    turns.cursor, turns.judged, turns.rising, turns.roughness = 1, 0, False, 0.0
+    turns.turn = 0.0
+    turns.newest = turns.cusp = turns.earlier_cusp = 0
+    probes[0].sharpness = probes[0].roughness = 0.0
+    turns.probe, turns.cusp_along = probes[0], probes[0].along
+
+
+@inlined
+def arm_end(probes: Probes, probe: int, direction: int, bound: int) -> int:
+    """The first probe that is an arm away, going in this direction; or one past `bound`."""
+    at, end = probes[np.uint64(probe)].at, probe + direction
+    while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < ARM * ARM:
+        end += direction
+    return end
+
+
+@inlined
+def _arm(probes: Probes, probe: int, end: int, within: int) -> complex:
+    at = probes[np.uint64(probe)].at
+    near, far = probes[np.uint64(within)].at - at, probes[np.uint64(end)].at - at
+    if near == 0:
+        return far
+    inside, outside = norm(near), norm(far)
+    return scaled(near, outside - ARM) + scaled(far, ARM - inside)
+
+
+@inlined
+def sharpness_between(probes: Probes, probe: int, behind: int, ahead: int) -> float:
+    """Of a probe whose arms end thus."""
+    back, forth = _arm(probes, probe, behind, behind + 1), _arm(probes, probe, ahead, ahead - 1)
+    return 1 + dot(back, forth) / math.sqrt(dot(back, back) * dot(forth, forth))
+
+
+@inlined
+def skip_dense(turns: Turns, probes: Probes) -> bool:
+    """Pass over the next probe if it is too close to the last that was judged."""
+    probe = probes[np.uint64(turns.cursor)]
+    if squared_distance(probe.at, turns.probe.at) >= SPACING * SPACING:
+        return False
+    probe.sharpness, probe.roughness = 0.0, turns.roughness
+    turns.cursor += 1
+    return True
+
+
+@inlined
+def _note_roughness(turns: Turns, probe: Probe, following: Probe) -> None:
+    """Arcs follow long edges that turn steadily, but not those that zigzag."""
+    turned = following.heading * probe.heading.conjugate()
+    trouble, turn = SHARP_TURNS_TROUBLE, 0.0
+    if turned.real > 1 - SHARP:
+        turn = turned.imag
+        trouble = STEADY_WEIGHT * abs(turn) + ZIGZAG_WEIGHT * abs(turn - turns.turn)
+    length = 2 * probe.step * following.step / (probe.step + following.step)
+    turns.turn, turns.judged = turn, turns.judged + 1
+    turns.roughness += max(ROUGHNESS_GAIN, 1 / turns.judged) * (trouble * length - turns.roughness)
+
+
+@inlined
+def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: bool) -> None:
+    """Judge the next probe, whose forward arm ends at `ahead` if it is known."""
+    here, sharpness = turns.cursor, SHARP
+    probe, earliest = probes[np.uint64(here)], max(earliest, here - LONGEST_ARM)
+    behind = arm_end(probes, here, np.int64(-1), earliest)
+    if is_known and behind >= earliest:
+        sharpness = sharpness_between(probes, here, behind, ahead)
+    if is_known:
+        _note_roughness(turns, probe, probes[np.uint64(here + 1)])
+    peak = turns.probe.sharpness
+    is_past_cusp = turns.rising and peak > CUSP and sharpness <= peak
+    if is_past_cusp and turns.probe.along - turns.cusp_along > SAME_CORNER:
+        turns.earlier_cusp, turns.cusp, turns.cusp_along = (
+            turns.cusp,
+            turns.newest,
+            turns.probe.along,
+        )
+    probe.sharpness, probe.roughness = sharpness, turns.roughness
+    turns.rising, turns.newest, turns.cursor = sharpness > peak, here, here + 1
+    turns.probe = probe
+
+
+@inlined
+def before_any_cusp(turns: Turns, first: int, last: int) -> int:
+    """How far towards `last` a piece may run."""
+    cusp = turns.earlier_cusp if turns.earlier_cusp > first else turns.cusp
+    return min(cusp, last) if cusp > first else last
+
+
+@routine
+def furthest_corner(probes: Probes, cornered: int, first: int, last: int) -> int:
+    """The sharpest probe of the last corner after `first`, if it betters `cornered`; or NOBODY."""
+    best = latest = max(cornered, first)
+    peak = probes[np.uint64(best)].sharpness if best == cornered else 0.0
+    for here in range(best + 1, last + 1):
+        sharpness = probes[np.uint64(here)].sharpness
+        if sharpness >= SHARP:
+            if sharpness >= peak or ink_between(probes, latest, here) > SAME_CORNER:
+                best, peak = here, sharpness
+            latest = here
+    return best if best > max(cornered, first) else NOBODY
