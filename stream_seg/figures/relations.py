@@ -59,7 +59,7 @@ def _neighbours(boxes: np.ndarray, drawings: np.ndarray) -> Pairs:
 
 def _contacts(outlines: Outlines, pairs: np.ndarray) -> Iterator[np.ndarray]:
     while len(pairs):
-        found = np.zeros(len(pairs) + MOST_CONTACTS, CONTACT)
+        found = np.zeros(len(pairs) + MOST_CONTACTS, (np.record, CONTACT))
         done, count = find_contacts(
             outlines.places, outlines.bounds, outlines.curved, outlines.widths, pairs, found
         )

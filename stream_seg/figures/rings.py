@@ -37,7 +37,7 @@ def find_rings(pieces: Pieces) -> Rings:
     inwards = np.stack([pieces.marks, pieces.marks[:, ::-1]], 1).reshape(-1, MARKS)
     boxes = boxes_round(inwards[:, :1], END_REACH * pieces.lengths.repeat(2))
     ends, others, _ = overlapping(boxes, pieces.drawings.repeat(2), MOST_NEIGHBOURS)
-    links = np.zeros((2 * count, MOST_LINKS), LINK)
+    links = np.zeros((2 * count, MOST_LINKS), (np.record, LINK))
     links["cost"] = links["rank"] = np.inf
     link_ends(inwards, pieces.lengths, ends, others, links)
 

@@ -10,6 +10,9 @@ from stream_seg.models.points import as_points
 from stream_seg.shapes.choice import CIRCLE, ELLIPSE, FOUND, ROOM, TRIANGLE, recognise
 from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
+# As records, whose fields are attributes in plain Python too.
+_ROOM, _FOUND = np.dtype((np.record, ROOM)), np.dtype((np.record, FOUND))
+
 
 def find_shape(points: ArrayLike) -> Shape | None:
     """The shape that one stroke, of shape (n, 2), closes into; None if it is open or a scribble."""
@@ -31,8 +34,8 @@ def find_shapes(points: np.ndarray, bounds: np.ndarray) -> dict[int, Shape]:
 def priced_shapes(points: np.ndarray, bounds: np.ndarray) -> list[tuple[int, Shape, float]]:
     """The number of each stroke that has a shape, that shape, and the length of its message."""
     points, bounds = writable(as_points(points)), np.array(bounds, np.int64)
-    found = np.empty(len(bounds), FOUND)
-    found = found[: recognise(points, bounds, 0.0, np.empty(1, ROOM), found)]
+    found = np.empty(len(bounds), _FOUND)
+    found = found[: recognise(points, bounds, 0.0, np.empty(1, _ROOM), found)]
     pen_downs = points[bounds[found["stroke"]]].view(complex).ravel()
     shapes = map(_shape, found["figure"].tolist(), found["values"].tolist(), pen_downs.tolist())
     return list(zip(found["stroke"].tolist(), shapes, found["length"].tolist(), strict=True))
@@ -40,8 +43,8 @@ def priced_shapes(points: np.ndarray, bounds: np.ndarray) -> list[tuple[int, Sha
 
 def shape_of(points: np.ndarray, thinned: float) -> Shape | None:
     """The shape of one stroke whose samples have been thinned to this spacing."""
-    found = np.empty(1, FOUND)
-    if not recognise(points, np.array((0, len(points))), thinned, np.empty(1, ROOM), found):
+    found = np.empty(1, _FOUND)
+    if not recognise(points, np.array((0, len(points))), thinned, np.empty(1, _ROOM), found):
         return None
     _, figure, _, values = found.tolist()[0]
     return _shape(figure, values.tolist(), complex(*points[0].tolist()))
