@@ -46,8 +46,7 @@ def shape_of(points: np.ndarray, thinned: float) -> Shape | None:
     found = np.empty(1, _FOUND)
     if not recognise(points, np.array((0, len(points))), thinned, np.empty(1, _ROOM), found):
         return None
-    _, figure, _, values = found.tolist()[0]
-    return _shape(figure, values.tolist(), complex(*points[0].tolist()))
+    return _shape(found["figure"].item(), found["values"][0].tolist(), complex(*points[0].tolist()))
 
 
 def writable(points: np.ndarray) -> np.ndarray:
