@@ -16,7 +16,7 @@ PLOT = {"models": "line,arc", "keep": "none"}
 
 def moves(path):
     drawings, counts = stream_seg.read(path), []
-    for joints in ("free", "natural"):
+    for joints in ("natural", "free"):
         segmented = [drawing.segment("0.2%", joints=joints, **PLOT) for drawing in drawings]
         text = as_bytes(segmented, "gcode", size=100)
         counts.append(sum(text.count(b"G%d X" % n) for n in (1, 2, 3)))
@@ -31,13 +31,13 @@ def moves(path):
 def speeds(samples):
     strokes = handwriting(samples).points.reshape(-1, 200, 2)
     drawing = stream_seg.Drawing("a", [*map(stream_seg.Stroke, strokes)], unit="mm")
-    segmented = drawing.segment(joints="free", **PLOT)
+    segmented = drawing.segment(**PLOT)
     paths = (" ".join(f"{x:.3f},{y:.3f}" for x, y in stroke) for stroke in strokes.tolist())
     with tempfile.TemporaryDirectory() as folder:
         art = Path(folder, "art.svg")
         art.write_text("<svg>" + "".join(f'<path d="M{path}"/>' for path in paths) + "</svg>")
         seconds = least_seconds(
-            lambda: drawing.segment(joints="free", **PLOT),
+            lambda: drawing.segment(**PLOT),
             lambda: as_bytes([segmented], "gcode", size=100),
             lambda: stream_seg.read(art),
             repeats=2,
@@ -46,7 +46,7 @@ def speeds(samples):
 
 
 def main():
-    header = ["at 0.2%", "Douglas-Peucker's moves", "our share", "with natural joints"]
+    header = ["at 0.2%", "Douglas-Peucker's moves", "our share", "with free joints"]
     print_table(header, map(moves, sorted(INK.glob("corpus/*.ndjson"))))
     header = ["µs a sample, of", "segmenting", "writing G-code", "reading SVG"]
     print_table(header, map(speeds, (20_000, 200_000)))

@@ -31,7 +31,7 @@ def awkward_ink(seed, most=120):
 @pytest.mark.parametrize("seed", range(40))
 def test_every_sample_keeps_its_time_pressure_and_width(seed):
     points, tracks = awkward_ink(seed)
-    models = ["line,arc,conic", "conic", "arc", "line,arc,conic"][seed % 4]
+    models = ["line,arc,conic", "conic", "arc", "line,arc,conic"][seed // 8 % 4]
     assert_tracks(points, segment(points, 1, models=models, **tracks), 1, **tracks)
 
 

@@ -20,8 +20,7 @@ from stream_seg.settings import Settings
 
 FEED = 1500.0  # millimetres a minute
 PEN_UP, PEN_DOWN = "G0 Z5", "G1 Z0"
-# A plotter has no use for tracks, and bends wherever that saves a move.
-DEFAULT_SETTINGS = {"models": ("line", "arc"), "joints": "free", "keep": ()}
+DEFAULT_SETTINGS = {"models": ("line", "arc"), "keep": ()}
 
 # Half of the output's share goes to the shape. Rounding an arc's start and centre to a step moves
 # it by up to 2.2 steps.
