@@ -20,7 +20,7 @@ from stream_seg.tracks.pending import USUAL_ROOM, Pending
 # Small, because a server holds a segmenter for every pen.
 FIRST_CAPACITY = 128
 _PLAIN_TIMES = frozenset([type(None), float, int, np.float64, np.float32, np.int64])
-_pack_point, _pack_sample = struct.Struct("2d").pack_into, struct.Struct("5d").pack_into
+_pack_sample = struct.Struct("5d").pack_into
 
 
 class Segmenter:
@@ -41,8 +41,8 @@ class Segmenter:
         self._highest_pressure = 0.0
         self._has_readings = False
         self._undelivered: list[Segment] = []
-        self._point_bytes = bytearray(16)
-        self._point = np.frombuffer(self._point_bytes).reshape(1, 2)
+        self._point = np.empty((1, 2))
+        self._xy = self._point[0].data
         compiled_fit()  # now, and not in the middle of a stroke
 
     def __reduce__(self) -> NoReturn:
@@ -68,7 +68,6 @@ class Segmenter:
             if type(time) not in _PLAIN_TIMES:
                 (time,) = as_values([time], 1, "time")
         try:
-            _pack_point(self._point_bytes, 0, x, y)
             _pack_sample(
                 pending.table_bytes, 40 * pending.count, x, y,
                 nan if time is None else time,
@@ -80,6 +79,8 @@ class Segmenter:
                 raise ValueError(f"sample {self.samples} must be made of numbers") from None
             pending.make_room(1)
             return self.push(x, y, time, pressure, width)
+        xy = self._xy
+        xy[0], xy[1] = x, y
         try:
             pending.count += 1
             if self._workspace.feed(self._point, self._tolerance, False):
