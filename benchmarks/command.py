@@ -105,7 +105,7 @@ def repeated(path, times):
     return path
 
 
-def engine_seconds(path):
+def engine_seconds(path, effort):
     """The CPU time of `segment_many` on a file's strokes, and how many samples they have."""
     drawings = stream_seg.read(path)
     strokes = [stroke.points for drawing in drawings for stroke in drawing.strokes]
@@ -113,17 +113,17 @@ def engine_seconds(path):
     tolerances = [t for one in drawings for t in [share.for_drawing(one)] * len(one.strokes)]
     stream_seg.segment_many(strokes[:1], tolerances[:1])
     started = time.process_time()
-    stream_seg.segment_many(strokes, tolerances)
+    stream_seg.segment_many(strokes, tolerances, effort=effort)
     return time.process_time() - started, sum(map(len, strokes))
 
 
-def compare(name, source, formats, *options):
+def compare(name, source, formats, effort="balanced"):
     """`source` has about a million samples, and is made ten times as long."""
     outputs = [source.with_name(f"out.{format}") for format in formats]
-    words = [source, "--tolerance", TOLERANCE, *options]
+    words = [source, "--tolerance", TOLERANCE, "--effort", effort]
     for out in outputs:
         segment(source.with_name("small.ndjson"), "-o", out)  # compiles
-    engine, samples = min(engine_seconds(source) for _ in range(2))
+    engine, samples = min(engine_seconds(source, effort) for _ in range(2))
     repeated(source, 10)
     for format, out in zip(formats, outputs, strict=True):
         cost = segment(*words, "-o", out)
@@ -136,10 +136,11 @@ def main():
         source, small = Path(name, "ink"), write_ndjson(Path(name, "small.ndjson"), 1000)
         segment(write_csv(source, 1000), "-o", Path(name, "out.jsonl"))  # compiles
         rows = [*compare("generated, with time", write_ndjson(source, 10**6), FORMATS)]
+        rows += compare("the same, at fast", write_ndjson(source, 10**6), FORMATS[:1], "fast")
         rows += compare("the same as CSV, with pressure", write_csv(source, 10**6), FORMATS[:1])
         if real := sorted(INK.glob("corpus/*.ndjson")):  # too many drawings for one picture
             source.write_bytes(b"".join(map(Path.read_bytes, real)) * 4)
-            rows += compare("the corpus, repeated", source, FORMATS[:2])
+            rows += compare("the corpus, repeated", source, FORMATS[:1])
         print_table(["ink", "samples", "to", "CPU seconds", "× segment_many", "peak MB"], rows)
         cost = min(segment(small, "-o", Path(name, "out.jsonl")) for _ in range(3))
         print(f"A file of 1,000 samples takes {cost.seconds:.2f} s, nearly all of it start-up.\n")
