@@ -396,6 +396,7 @@ def test_a_drawing_is_kept_when_the_server_returns_with_a_file(open_tab, tmp_pat
     with running_pad(tmp_path / "ink.jsonl", "--speed", "max", "--port", first.port):
         tab.says("ink.jsonl is ready to watch")
         tab.scribble([line(200)])
+        tab.page.reload()
         assert shows(tab, line(100), line(200))
         tab.page.select_option("#board", label="ink.jsonl")
         tab.settle(400)
