@@ -74,9 +74,8 @@ def packed_batches(stream: IO[bytes], source: str, in_passages: bool) -> Iterato
     try:
         for leaf, ends in read_frames(stream):
             lone = not (leaf.opens and ends)
-            if whole and (
-                lone or items > USUAL_ITEMS or _common(whole[0].head) != _common(leaf.head)
-            ):
+            is_full = lone or items > USUAL_ITEMS
+            if whole and (is_full or _common(whole[0].head) != _common(leaf.head)):
                 ready, whole, items = whole, [], 0
                 yield _batch(ready, source)
             if lone and in_passages:

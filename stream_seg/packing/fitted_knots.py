@@ -168,7 +168,7 @@ def fit_knots(
             largest = max(most, -least)
             pressed = most if most > 0 else largest / 1024 if largest else 1.0
             bound = USED * (TIME_BOUND, PRESSURE_BOUND * pressed, tolerance)[track]
-            bound = max(bound, largest / (LARGEST >> 4))  # a float holds no more
+            bound = max(bound, largest / (LARGEST >> 4), 1e-300)  # a float holds no more
             code, count = _code_under(bound * STEPS[track], track, tolerance), TOO_COARSE
             for attempt in range(ATTEMPTS):
                 shift, finer = coarsest + attempt, code - attempt // 2

@@ -31,8 +31,6 @@ from stream_seg.packing.strokes import (
     step_of,
 )
 
-LARGEST_STEP = 1e290
-
 
 def chains_of(gridded: Gridded, tolerances: np.ndarray) -> Chains:
     """`tolerances` has one for each stroke."""
@@ -163,13 +161,15 @@ def _rebuild(
             return -1
         for row in range(first, end):
             rows[row].stroke = number
+        own = knots[knot:]
         for track in range(3):
-            if stroke[KNOTS + track]:
-                if not step_of(stroke[STEP + track], track, tolerance) < LARGEST_STEP:
+            step = step_of(stroke[STEP + track], track, tolerance)
+            for k in range(knot, knot + stroke[KNOTS + track]):
+                if not math.isfinite(2 * step * knots[k, VALUE]):
                     return -1
+            if stroke[KNOTS + track]:
                 fill_ticks(pieces[first:end], stroke[SHIFT + track], ticks[track])
-        count = _cut_tracks(
-            stroke, knots[knot:], tolerance, rows, first, ticks, cursors, out, count
-        )
-        first, knot = end, knot + stroke[KNOTS] + stroke[KNOTS + 1] + stroke[KNOTS + 2]
+            knot += stroke[KNOTS + track]
+        count = _cut_tracks(stroke, own, tolerance, rows, first, ticks, cursors, out, count)
+        first = end
     return count

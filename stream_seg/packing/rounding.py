@@ -19,15 +19,16 @@ from stream_seg.packing.pieces import LAST_SAMPLE
 from stream_seg.packing.priors import new_coder
 from stream_seg.packing.rebuilding import chains_of
 from stream_seg.packing.search import NODE, SEARCH
-from stream_seg.packing.strokes import COLUMNS, KNOTS, PIECES, Gridded
+from stream_seg.packing.strokes import COLUMNS, KNOTS, PIECES, WIDTH, Gridded
 from stream_seg.packing.tracing import ANY_LEEWAY, NODES_A_ROW, SPARE_NODES, trace_strokes
 from stream_seg.settings import DEFAULT_EFFORT, DEFAULT_TRADEOFF, MODELS, TRACKS
 from stream_seg.tracks.knots import BOX
 from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY
 
 WIDTHS = {"fast": (1, 1), "balanced": (2, 1), "best": (4, 3)}
-"""Of the search: for smooth joints, and for corners."""
-FREEDOM = 8.0
+"""Of the search: for smooth joints, and for corners. Free joints, which ask for size, get one more."""
+FREEDOM = 10.0
+"""With free joints, a blunt corner is tried where no smooth piece gets this many tolerances."""
 CLOSE_LEEWAY = 0.25
 """In tolerances, for a user who has asked for a smaller error."""
 
@@ -38,14 +39,11 @@ def round_strokes(
     ink: InkBatch, chains: Chains, tolerances: np.ndarray, settings: Mapping[str, Any]
 ) -> Gridded:
     """`tolerances` has one for each stroke. A stroke that has no samples is copied."""
-    samples, rows = np.diff(ink.bounds), np.diff(chains.bounds)
-    sampled = rows > 0
-    sampled[sampled] = chains.rows["last"][chains.bounds[1:][sampled] - 1] == samples[sampled] - 1
-    sampled &= samples > 0
+    rows, sampled = np.diff(chains.bounds), _sampled(ink, chains)
     leeways = np.where(sampled, _leeway(settings), EXACT) * (rows > 0)
     strokes, pitches = np.zeros((len(chains), COLUMNS), np.int64), np.zeros(len(chains))
     # These tables are roomy, but memory is only taken up where it is written to.
-    probes = np.empty(MOST_PARTS * samples.max(initial=0), PROBE)
+    probes = np.empty(MOST_PARTS * np.diff(ink.bounds).max(initial=0), PROBE)
     points = np.require(ink.points, float, ["C", "W"]).view(complex).reshape(-1)
     given = points, ink.bounds, chains.rows, chains.bounds, tolerances, leeways, strokes
 
@@ -73,6 +71,17 @@ def round_strokes(
     return Gridded(strokes, np.ascontiguousarray(pieces[:, :LAST_SAMPLE]), knots, pitches)
 
 
+def _sampled(ink: InkBatch, chains: Chains) -> np.ndarray:
+    """Which strokes have all the samples and readings that their segments were made from."""
+    rows, samples, sampled = chains.rows, np.diff(ink.bounds), np.diff(chains.bounds) > 0
+    sampled[sampled] = rows["last"][chains.bounds[1:][sampled] - 1] == samples[sampled] - 1
+    lacking = [track for track, name in enumerate(TRACKS) if getattr(ink, name) is None]
+    ends = (rows[TRACKS[track]] for track in lacking if track != WIDTH)
+    if np.isin(chains.knots["track"], lacking).any() or not all(np.isnan(e).all() for e in ends):
+        sampled[:] = False
+    return sampled & (samples > 0)
+
+
 def _fitted_knots(
     paths: Gridded, chosen: np.ndarray, ink: InkBatch, tolerances: np.ndarray, keep: Collection[str]
 ) -> np.ndarray:
@@ -82,10 +91,10 @@ def _fitted_knots(
         return _NO_KNOTS
     strokes, pieces, _, pitches = paths
     decoded = chains_of(paths, tolerances)
-    samples, most = np.diff(ink.bounds).max() + 3, strokes[:, PIECES].max()
+    room, most = np.diff(ink.bounds).max() + 3, strokes[:, PIECES].max()
     by_piece = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
-    stays = np.empty(samples, STAY), np.empty(samples, STAY), np.empty(MOST_STATIONS, STATION)
-    scratch = *by_piece, *stays, np.empty(samples, BOX), np.empty((samples, 2))
+    stays = np.empty(room, STAY), np.empty(room, STAY), np.empty(MOST_STATIONS, STATION)
+    scratch = *by_piece, *stays, np.empty(room, BOX), np.empty((room, 2))
     knots = np.empty((sum(map(len, tracks)) + 15 * len(chosen), 3), np.int64)
     samples = np.require(ink.points, float, ["C", "W"]), tracks, ink.bounds
     numbers = pitches, strokes, pieces, decoded.bounds
@@ -101,17 +110,15 @@ def _copied_knots(
     rows, given, counts = chains.rows, chains.knots, paths.strokes[:, PIECES]
     if not len(chosen) or (not len(given) and np.isnan([rows["time"], rows["pressure"]]).all()):
         return _NO_KNOTS
-    ticks, knots = (
-        np.empty(counts.max(), np.int64),
-        np.empty((len(given) + 6 * len(rows) + 1, 3), np.int64),
-    )
+    ticks = np.empty(counts.max(), np.int64)
+    knots = np.empty((len(given) + 6 * len(rows) + 1, 3), np.int64)
     source = rows, chains.bounds, given, given["row"].searchsorted(chains.bounds), tolerances
     numbers = paths.strokes, paths.pieces, np.r_[0, counts.cumsum()]
     return knots[: copy_knots(chosen, *source, *numbers, ticks, knots)]
 
 
 def _leeway(settings: Mapping[str, Any]) -> float:
-    """None where the search may replace the engine's chain, which ignores these settings."""
+    """How far a copy may stray from the engine's chain; 0 if the search may replace that."""
     if settings.get("tradeoff", 1) < DEFAULT_TRADEOFF:
         return CLOSE_LEEWAY
     return 0.0 if {"line", "arc"} <= {*settings.get("models", MODELS)} else ANY_LEEWAY
@@ -119,7 +126,7 @@ def _leeway(settings: Mapping[str, Any]) -> float:
 
 def _search(settings: Mapping[str, Any]) -> np.ndarray:
     search, free = np.zeros(1, SEARCH), settings.get("joints") == "free"
-    search["widths"] = WIDTHS[settings.get("effort", DEFAULT_EFFORT)]
+    search["widths"] = np.add(WIDTHS[settings.get("effort", DEFAULT_EFFORT)], free)
     search["survey"]["free"], search["survey"]["freedom"] = free, FREEDOM if free else -np.inf
     return search
 

@@ -11,6 +11,7 @@ from scribbles import awkward_stroke
 
 import stream_seg
 from stream_seg import Drawing, Stroke
+from stream_seg.results import SegmentedStroke
 
 SETTINGS = [{}, {"joints": "free"}, {"effort": "fast"}, {"effort": "best"}, {"tradeoff": 0.7}]
 
@@ -27,7 +28,7 @@ def tracks_for(seed, count, tolerance):
     steps = rng.choice([0, 0.005, 0.008, 0.3, 40], count, p=[0.1, 0.5, 0.3, 0.08, 0.02])
     tracks = {
         "time": rng.choice([0, 1.7e9]) + steps.cumsum(),
-        "pressure": abs(rng.normal(0, 0.1, count).cumsum()) * 10.0 ** rng.choice([0, 3, -30, 30]),
+        "pressure": abs(rng.normal(0, 0.1, count).cumsum()) * 10.0 ** rng.choice([0, 3, -250, 300]),
         "width": abs(rng.normal(0, rng.choice([0.1, 2]), count).cumsum()) * tolerance,
     }
     for values in tracks.values():
@@ -176,6 +177,22 @@ def test_a_value_that_the_first_sample_alone_has_is_not_spread_along_the_stroke(
     segments = round_trip(np.column_stack([np.arange(100.0), np.zeros(100)]), 0.5, time=time)
     assert segments[0].time[0] == pytest.approx(5, abs=0.01)
     assert segments[-1].time[1] is None
+
+
+def test_readings_that_only_the_segments_have_are_kept():
+    points, ramp = awkward_stroke(2, 200), np.linspace(1, 9, len(awkward_stroke(2, 200)))
+    stroke = SegmentedStroke(Stroke(points), stream_seg.segment(points, 0.5, time=ramp))
+    drawing = stream_seg.SegmentedDrawing(Drawing("one", [stroke.ink]), 0.5, [stroke])
+    (back,) = stream_seg.unpack(stream_seg.pack([drawing]))
+    assert_keeps(points, back.strokes[0].segments, 0.5, time=ramp)
+
+
+def test_many_laps_of_a_circle_stay_one_arc():
+    t = np.linspace(0, 120, 4000)
+    noise = np.random.default_rng(0).normal(0, 0.1, (4000, 2))
+    segments = round_trip(50 * np.column_stack([np.cos(t), np.sin(t)]) + noise, 1.0)
+    assert len(segments) <= 3
+    assert sum(piece.turning for piece in segments) == pytest.approx(120, abs=0.2)
 
 
 def test_a_long_stroke_with_a_resting_pen():

@@ -833,7 +833,6 @@ class StrokeReader {
       if (!settings[4 + track]) continue;
       const [code, shift] = [settings[7 + track], settings[10 + track]];
       const step = [0.001, 1, tolerance][track] * (4 + (code & 3)) * 2 ** ((code >> 2) - 2);
-      need(step < 1e290);
       const ticks = spans.map((span) =>
         Math.max(Math.floor(Math.min(span * 2 ** shift, 2 ** 40) + 0.5), 1),
       );
@@ -864,7 +863,7 @@ class StrokeReader {
         b = ROW.changeByTrend + 36 * track + 12 * trend;
         b = opening ? a + 1 : b + (track ? Math.min(rank(Math.abs(value)), 11) : changeRank);
         const change = coder.signed(a, b);
-        need(Math.abs((value += change)) <= LARGEST);
+        need(Math.abs((value += change)) <= LARGEST && Number.isFinite(2 * step * value));
         if (opening || !track) this.values[track] = value;
         if (!opening) {
           changeRank = 1 + Math.min(rank(Math.abs(change)), 10);
