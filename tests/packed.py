@@ -114,7 +114,7 @@ def varied():
         replace(page, background="#fffff0").segment(0.1),
         Drawing("page 2", [], y_up=True).segment(1 / 3, joints="free", effort="best"),
         Drawing("page 2", [*map(Stroke, clean)], label="mm").segment(0.2, keep="none"),
-        Drawing("", [Stroke(awkward_stroke(2, 50))]).segment(2.5, models="line", tradeoff=0.9),
+        Drawing("", [Stroke(awkward_stroke(2, 50))]).segment(2.5, models="line", tradeoff=0.8),
     ]
 
 

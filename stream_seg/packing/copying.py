@@ -5,7 +5,6 @@ any stroke on which the search fails.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -139,14 +138,12 @@ def _copy_chain(rows: np.ndarray, grid: float, accuracy: float, pieces: np.ndarr
 
 
 @inlined
-def _is_sound(
-    trial: Any, pieces: np.ndarray, probes: np.ndarray, start: complex, grid: float
-) -> bool:
+def _is_sound(pieces: np.ndarray, probes: np.ndarray, start: complex, grid: float) -> bool:
     last, heading, cell = variable(0), 1 + 0j, 0j
     for k in range(len(pieces)):
         first, last = last, probe_of(probes, last, pieces[k, LAST_SAMPLE])
         outline, at = outline_of(piece_in(pieces[k]), heading), start + scaled(cell, grid)
-        if error_of(trial, resized(outline, grid), at, probes, first, last) == math.inf:
+        if error_of(resized(outline, grid), at, probes, first, last) == math.inf:
             return False
         heading, cell = headings(outline)[1], cell + outline.end
     return True
@@ -154,7 +151,6 @@ def _is_sound(
 
 @kernel(nogil=True)
 def copy_strokes(
-    trials: np.ndarray,
     probes: np.ndarray,
     points: np.ndarray,
     bounds: np.ndarray,
@@ -189,7 +185,7 @@ def copy_strokes(
             cell = cell_of(start, grid)
             at = scaled(scaled(cell, grid) - anchor, 1 / tolerance)
             copied = _copy_chain(chain, grid, leeway / size, own)
-            if copied and (leeway <= SPARE or _is_sound(trials[0], own, probes, at, size)):
+            if copied and (leeway <= SPARE or _is_sound(own, probes, at, size)):
                 place_stroke(strokes[n], COPIED, level, cell, len(chain))
                 break
         else:

@@ -19,6 +19,7 @@ from stream_seg.models import curve as models
 from stream_seg.models.curve import Curve
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, squared_distance
+from stream_seg.packing.coder import variable
 from stream_seg.packing.outlines import Outline, headings
 from stream_seg.packing.pieces import ARC, CONIC
 
@@ -40,7 +41,6 @@ class Probe(Record):
 
 
 PROBE = dtype_of(Probe)
-TRIAL = np.dtype([("unused", int)])
 
 
 @routine
@@ -65,7 +65,7 @@ def fill_probes(points: np.ndarray, tolerance: float, probes: np.ndarray) -> int
 def _sharpness(probes: np.ndarray, here: int) -> float:
     """As the engine measures it; NaN where that is unknown."""
     first, last = max(here - LONGEST_ARM, 0), min(here + LONGEST_ARM, len(probes) - 1)
-    backwards, forwards = np.int64(-1), np.int64(1)
+    backwards, forwards = variable(-1), variable(1)
     behind, ahead = arm_end(probes, here, backwards, first), arm_end(probes, here, forwards, last)
     if behind < first or ahead > last:
         return math.nan
@@ -74,7 +74,7 @@ def _sharpness(probes: np.ndarray, here: int) -> float:
 
 @routine
 def mark_bends(probes: np.ndarray) -> None:
-    last, judged, peak, peak_sharpness = len(probes) - 1, 0, np.int64(0), 0.0
+    last, judged, peak, peak_sharpness = len(probes) - 1, 0, variable(0), 0.0
     for here in range(1, last + 1):
         probe = probes[here]
         if peak and (here == last or ink_between(probes, peak, here) > SAME_CORNER):
@@ -123,9 +123,7 @@ def _implicit(outline: Outline, start: complex) -> tuple[Curve, int]:
 
 
 @routine
-def error_of(
-    trial: None, outline: Outline, start: complex, probes: np.ndarray, first: int, last: int
-) -> float:
+def error_of(outline: Outline, start: complex, probes: np.ndarray, first: int, last: int) -> float:
     """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
     is_dot = outline.kind < ARC and outline.end == 0
     for probe in range(first, last + 1 if is_dot else first + 1):
@@ -134,7 +132,7 @@ def error_of(
     if is_dot:
         return 0.0
     curve, model = _implicit(outline, start)
-    piece = Piece(curve, model, first < 0, first, last, UNKNOWN, 0, 0.0)
+    piece = Piece(curve, model, False, first, last, UNKNOWN, 0, 0.0)
     piece = checked(piece, probes, last, start + outline.end, last)
     # The check goes round a circle as often as the ink does.
     if not is_sound(piece) or (outline.kind == ARC and abs(sweep(piece) - outline.amount) > 1):

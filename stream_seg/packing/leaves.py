@@ -27,7 +27,7 @@ class Head(msgspec.Struct, frozen=True, gc=False):
     effort: str | None = "balanced"
     keep: tuple[str, ...] | None = ("time", "pressure", "width")
     models: tuple[str, ...] | None = ("line", "arc", "conic")
-    tradeoff: float | None = 0.99
+    tradeoff: float | None = 0.95
 
 
 class Leaf(NamedTuple):

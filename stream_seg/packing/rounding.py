@@ -14,7 +14,7 @@ from stream_seg.ink_batch import InkBatch
 from stream_seg.packing.copied_knots import copy_knots
 from stream_seg.packing.copying import EXACT, copy_strokes
 from stream_seg.packing.fitted_knots import NO_LATTICE, fit_knots
-from stream_seg.packing.ink_check import MOST_PARTS, PROBE, TRIAL
+from stream_seg.packing.ink_check import MOST_PARTS, PROBE
 from stream_seg.packing.pieces import LAST_SAMPLE
 from stream_seg.packing.priors import new_coder
 from stream_seg.packing.rebuilding import chains_of
@@ -25,8 +25,11 @@ from stream_seg.settings import DEFAULT_EFFORT, DEFAULT_TRADEOFF, MODELS, TRACKS
 from stream_seg.tracks.knots import BOX
 from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY
 
-WIDTHS = {"fast": (1, 1), "balanced": (2, 1), "best": (4, 3)}
-"""Of the search: for smooth joints, and for corners. Free joints, which ask for size, get one more."""
+WIDTHS = {
+    "natural": {"fast": (1, 1), "balanced": (1, 1), "best": (4, 3)},
+    "free": {"fast": (1, 1), "balanced": (2, 1), "best": (5, 4)},
+}
+"""Of the search, for smooth joints and for corners: as wide as takes twice the engine's time."""
 FREEDOM = 10.0
 """With free joints, a blunt corner is tried where no smooth piece gets this many tolerances."""
 CLOSE_LEEWAY = 0.25
@@ -58,7 +61,7 @@ def round_strokes(
 
     if (copied := leeways > 0).any():
         copies = np.empty((rows[copied].sum(), LAST_SAMPLE + 1), np.int64)
-        if (bad := copy_strokes(np.empty(1, TRIAL), probes, *given, copies)) >= 0:
+        if (bad := copy_strokes(probes, *given, copies)) >= 0:
             raise BadStroke(bad, "no grid can hold its segments")
         pieces = _interleaved(copied.repeat(strokes[:, PIECES]), copies, pieces)
 
@@ -126,7 +129,7 @@ def _leeway(settings: Mapping[str, Any]) -> float:
 
 def _search(settings: Mapping[str, Any]) -> np.ndarray:
     search, free = np.zeros(1, SEARCH), settings.get("joints") == "free"
-    search["widths"] = np.add(WIDTHS[settings.get("effort", DEFAULT_EFFORT)], free)
+    search["widths"] = WIDTHS["free" if free else "natural"][settings.get("effort", DEFAULT_EFFORT)]
     search["survey"]["free"], search["survey"]["freedom"] = free, FREEDOM if free else -np.inf
     return search
 

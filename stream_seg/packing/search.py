@@ -15,7 +15,7 @@ import numpy as np
 from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import dot
 from stream_seg.packing.coder import Coder, variable
-from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, TRIAL, error_of
+from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, error_of
 from stream_seg.packing.outlines import headings, outline_of, resized
 from stream_seg.packing.pieces import (
     FREE,
@@ -79,7 +79,6 @@ SEARCH = np.dtype(
         ("seated", int, (QUEUES,)),
         ("merits", float, (QUEUES, SEATS)),
         ("seats", NODE, (QUEUES * SEATS,)),
-        ("trial", TRIAL),
     ],
     align=True,
 )
@@ -139,7 +138,7 @@ def _is_sound(s: Record, probes: np.ndarray, before: Record, joint: Record) -> b
     first, last = probes[before.edge], probes[end]
     kept = first.at, last.at
     first.at, last.at = before.foot, joint.foot
-    error = error_of(s.trial, outline, position(s.survey, before.cell), probes, before.edge, end)
+    error = error_of(outline, position(s.survey, before.cell), probes, before.edge, end)
     first.at, last.at = kept
     s.survey.work += CHECK_WORK * (end - before.edge)
     joint.heading = headings(outline)[1]

@@ -1,7 +1,6 @@
 """Trace each stroke's samples anew on a grid: by the search, or as a polygon if that is smaller."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -30,16 +29,14 @@ BITS_A_NUMBER = 6.0
 
 
 @inlined
-def _is_clean(
-    trial: Any, rows: np.ndarray, probes: np.ndarray, anchor: complex, tolerance: float
-) -> bool:
+def _is_clean(rows: np.ndarray, probes: np.ndarray, anchor: complex, tolerance: float) -> bool:
     if probes[-1].along < CLEAN_LENGTH * len(rows):
         return False
     last = variable(0)
     for row in rows:
         first, last = last, probe_of(probes, last, row.last)
         start = scaled(point_of(row.start) - anchor, 1 / tolerance)
-        error = error_of(trial, outline_in(row, tolerance), start, probes, first, last)
+        error = error_of(outline_in(row, tolerance), start, probes, first, last)
         if not error <= CLEAN_ERROR**2 * (probes[last].along - probes[first].along):
             return False
     return True
@@ -91,7 +88,7 @@ def trace_strokes(
             fill_probes(samples, tolerance, probes),
             anchor == samples[-1],
         )
-        clean = _is_clean(s.trial, chain, probes[: survey.probes], anchor, tolerance)
+        clean = _is_clean(chain, probes[: survey.probes], anchor, tolerance)
         searched = not (clean or leeways[n] or chain[0].kind == DOT_ROW)
         leeways[n] = CLEAN_LEEWAY if clean else leeways[n] if leeways[n] else ANY_LEEWAY
 
