@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from along import knots_of
 from guarantee import assert_close_in_order, curve_of, distances, plane, polyline_of
 from scribbles import awkward_stroke
@@ -134,3 +135,14 @@ def fuzzed(count):
         for at in rng.integers(len(body), size=rng.integers(1, 4)):
             body[at : at + rng.integers(3)] = rng.bytes(rng.integers(3))
         yield framed(bytes(body))
+
+
+def assert_alike(found, expected):
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        found, expected = [found[key] for key in expected], list(expected.values())
+    if isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_alike(*pair)
+    elif found != expected:
+        assert found == pytest.approx(expected, rel=1e-6, abs=1e-7)

@@ -53,19 +53,22 @@ def _copy_track(
         ends, high = rows[k].time if track == TIME else rows[k].pressure, ticks[k]
         held = math.nan
         if track != WIDTH:
-            count = put_knot(knots, count, low, ends[0], step)
+            count = put_knot(knots, count, low, ends[0] / step)
         while next < len(given) and given[next].row == first_row + k:
             knot, next = given[next], next + 1
             if knot.track == track:
                 if track == WIDTH and held != held:
-                    count = put_knot(knots, count, low, knot.value, step)
+                    count = put_knot(knots, count, low, knot.value / step)
                 held = knot.value
                 count = put_knot(
-                    knots, count, low + int(np.rint(knot.u * (high - low))), held, step
+                    knots, count, low + int(np.rint(knot.u * (high - low))), held / step
                 )
         if track == WIDTH and held != held:
-            count = put_knot(knots, count, low, held, step)
-        count, low = put_knot(knots, count, high, held if track == WIDTH else ends[1], step), high
+            count = put_knot(knots, count, low, held / step)
+        count, low = (
+            put_knot(knots, count, high, (held if track == WIDTH else ends[1]) / step),
+            high,
+        )
     return count
 
 

@@ -13,7 +13,7 @@ from stream_seg.models.jit import inlined, kernel
 from stream_seg.packing.coder import variable
 from stream_seg.packing.lattices import close_track, fill_ticks, put_knot
 from stream_seg.packing.pieces import LAST_SAMPLE
-from stream_seg.packing.strokes import LARGEST, LEVEL, grid_of, step_of
+from stream_seg.packing.strokes import LARGEST, LEVEL, VALUE, grid_of, step_of
 from stream_seg.tracks.fitter import PRESSURE_BOUND, TIME_BOUND, USED
 from stream_seg.tracks.knots import TOO_COARSE, choose_knots, make_boxes
 from stream_seg.tracks.stays import find_stays
@@ -101,37 +101,36 @@ def _fit_track(
     values: np.ndarray,
     radius: int,
     bound: float,
-    step: float,
     total: int,
     boxes: np.ndarray,
     corners: np.ndarray,
     knots: np.ndarray,
 ) -> int:
-    """Fill in the knots and return how many, or TOO_COARSE. `step` is no more than the bound."""
+    """Fill in the knots and return how many, or TOO_COARSE. Values are in steps; `bound` ≥ 1."""
     made, opening, closing = make_boxes(stays, values, radius, bound, boxes)
     opens, closes = math.isfinite(values[0]), math.isfinite(values[-1])
     start, last = 0.0 if opens else np.floor(boxes[0].low), boxes[made]
     last.low = last.high = total if closes else np.ceil(boxes[made - 1].high)
     least, most = _extremes(values)
-    if most - least <= step:
+    if most - least <= 1:
         between = 0
         opening = closing = (least + most) / 2
     else:  # the boxes go no further than the values do
-        least, most = step * np.ceil(least / step), step * np.floor(most / step)
+        least, most = np.ceil(least), np.floor(most)
         for box in boxes[:made]:
             box.under, box.over = max(box.under, least), min(box.over, most)
-        opening = min(max(step * np.rint(opening / step), least), most)
-        last.under = last.over = closing = min(max(step * np.rint(closing / step), least), most)
-        between = choose_knots(boxes[: made + 1], start, opening, 1.0, step, corners)
+        opening = min(max(np.rint(opening), least), most)
+        last.under = last.over = closing = min(max(np.rint(closing), least), most)
+        between = choose_knots(boxes[: made + 1], start, opening, 1.0, 1.0, corners)
     count = variable(0)
     if not opens:
-        count = put_knot(knots, count, count, math.nan, step)
-    count = put_knot(knots, count, int(start), opening, step)
+        count = put_knot(knots, count, count, math.nan)
+    count = put_knot(knots, count, int(start), opening)
     for j in range(between):
-        count = put_knot(knots, count, int(corners[j, 0]), corners[j, 1], step)
-    count = put_knot(knots, count, int(last.high), closing, step)
+        count = put_knot(knots, count, int(corners[j, 0]), corners[j, 1])
+    count = put_knot(knots, count, int(last.high), closing)
     if not closes:
-        count = put_knot(knots, count, total, math.nan, step)
+        count = put_knot(knots, count, total, math.nan)
     return TOO_COARSE if between == TOO_COARSE else count
 
 
@@ -151,7 +150,7 @@ def fit_knots(
     knots: np.ndarray,
 ) -> int:
     """Fill in the knots of the chosen strokes, and return how many there are; or NO_LATTICE − n."""
-    ticks, ends, lengths, stays, moved, stations, boxes, corners = scratch
+    ticks, ends, lengths, stays, moved, stations, boxes, corners, in_steps = scratch
     done = 0
     for n in chosen:
         stroke, tolerance = strokes[n], tolerances[n]
@@ -175,11 +174,16 @@ def fit_knots(
                 step = step_of(finer, track, tolerance)
                 fill_ticks(own, shift, ticks)
                 _in_ticks(stays, ends[: len(own)], lengths, ticks, moved)
+                base, steps = np.rint(least / step), in_steps[: len(values)]
+                for i in range(len(values)):
+                    steps[i] = values[i] / step - base
                 radius, total, out = 2 if track == TIME else 1, ticks[len(own) - 1], knots[done:]
                 count = _fit_track(
-                    moved[:held], values, radius, bound, step, total, boxes, corners, out
+                    moved[:held], steps, radius, bound / step, total, boxes, corners, out
                 )
                 if count != TOO_COARSE:
+                    for k in range(count):
+                        out[k, VALUE] += int(base)
                     done += close_track(stroke, track, finer, shift, out[:count])
                     break
             if count == TOO_COARSE:

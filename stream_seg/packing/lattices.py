@@ -34,10 +34,10 @@ def fill_ticks(pieces: np.ndarray, shift: int, ticks: np.ndarray) -> None:
 
 
 @routine
-def put_knot(knots: np.ndarray, count: int, tick: int, value: float, step: float) -> int:
-    """Add a knot, unless it repeats the one before."""
+def put_knot(knots: np.ndarray, count: int, tick: int, value: float) -> int:
+    """Add a knot whose value is in steps, unless it repeats the one before."""
     missing = value != value
-    knot, steps = knots[count], 0 if missing else int(np.rint(value / step))
+    knot, steps = knots[count], 0 if missing else int(np.rint(value))
     knot[TICK], knot[VALUE], knot[MISSING] = tick, steps, missing
     before = knots[max(count - 1, 0)]
     same = before[TICK] == tick and before[VALUE] == steps and before[MISSING] == missing

@@ -26,10 +26,10 @@ from stream_seg.tracks.knots import BOX
 from stream_seg.tracks.stays import MOST_STATIONS, STATION, STAY
 
 WIDTHS = {
-    "natural": {"fast": (1, 1), "balanced": (1, 1), "best": (4, 3)},
-    "free": {"fast": (1, 1), "balanced": (2, 1), "best": (5, 4)},
+    "natural": {"fast": (1, 1), "balanced": (2, 1), "best": (4, 3)},
+    "free": {"fast": (1, 1), "balanced": (2, 2), "best": (5, 4)},
 }
-"""Of the search, for smooth joints and for corners: as wide as takes twice the engine's time."""
+"""Of the search, for smooth joints and corners: as wide as about twice the engine's time allows."""
 FREEDOM = 10.0
 """With free joints, a blunt corner is tried where no smooth piece gets this many tolerances."""
 CLOSE_LEEWAY = 0.25
@@ -97,7 +97,7 @@ def _fitted_knots(
     room, most = np.diff(ink.bounds).max() + 3, strokes[:, PIECES].max()
     by_piece = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
     stays = np.empty(room, STAY), np.empty(room, STAY), np.empty(MOST_STATIONS, STATION)
-    scratch = *by_piece, *stays, np.empty(room, BOX), np.empty((room, 2))
+    scratch = *by_piece, *stays, np.empty(room, BOX), np.empty((room, 2)), np.empty(room)
     knots = np.empty((sum(map(len, tracks)) + 15 * len(chosen), 3), np.int64)
     samples = np.require(ink.points, float, ["C", "W"]), tracks, ink.bounds
     numbers = pitches, strokes, pieces, decoded.bounds

@@ -51,10 +51,10 @@ LEAST_SHARE = 0.4
 """A smooth piece goes at least this share of the way that it could."""
 LAG = 4.0
 """A corner further than this behind the leader is not worth leaving, unless it is at a cusp."""
-RETREATS = ((1, 15, DOUBTFUL), (2, 15, DOUBTFUL), (3, 6, DOUBTFUL), (0, 2, GENTLE))
-"""From a dead end, in turn: how many pieces to go back, how far past it to look, and the least
-bend at which a corner may stand."""
-THOROUGH_WIDTH, PATIENCE = 4, 48
+RETREATS = ((1, 9, 2, DOUBTFUL), (2, 15, 4, DOUBTFUL), (3, 6, 4, DOUBTFUL), (0, 2, 4, GENTLE))
+"""From a dead end, in turn: how many pieces to go back, how far past it to look, the width of the
+search, and the least bend at which a corner may stand."""
+PATIENCE = 48
 """A retreat is given so many queues to get past its dead end."""
 MOST_WORK, SPARE_WORK, CHECK_WORK = 400, 100_000, 4
 """For each probe, and for a stroke. Most ink takes a sixth of this."""
@@ -69,6 +69,7 @@ SEARCH = np.dtype(
     [
         ("survey", SURVEY),
         ("widths", int, (2,)),  # how many chains are extended at a level, each way
+        ("thorough_width", int),
         ("nodes", int),  # that have been checked and extended
         ("leader", int),  # the one of them that is furthest along
         ("furthest", float),
@@ -117,10 +118,12 @@ def _extend(s: Record, coder: Coder, probes: np.ndarray, node: Record, way: int)
     """Price the successors of the newest node, and let them wait."""
     survey, joint = s.survey, node.joint
     beyond = joint.along + (LEAST_SHARE * (joint.reach - joint.along) if way == SMOOTHLY else 0.0)
-    survey.room = MOST_KEPT if survey.thorough else s.widths[SMOOTHLY] + 1
+    survey.room = s.thorough_width**2 + 2 if survey.thorough else s.widths[SMOOTHLY] + 1
     find_successors(
         survey, probes, joint, way, joint.along if survey.thorough else max(beyond, s.furthest)
     )
+    if way == SMOOTHLY and survey.kept[SHARPLY] and not survey.thorough:
+        survey.bar[way] = max(survey.bar[way], joint.reach)
     for then in range(2):
         for seat in range(survey.kept[then]):
             after, merit = survey.joints[then * MOST_KEPT + seat], survey.merits[then, seat]
@@ -189,7 +192,7 @@ def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
         seated, merits, seat = s.seated[queue], s.merits[queue], 0
         for other in range(1, seated):
             seat = other if merits[other] > merits[seat] else seat
-        enough = s.served == (THOROUGH_WIDTH if survey.thorough else s.widths[way])
+        enough = s.served == (s.thorough_width if survey.thorough else s.widths[way])
         if enough or seated == 0 or merits[seat] == -math.inf:
             s.waiting, s.seated[queue] = s.waiting - seated, 0
             s.queue, s.served, s.bar = s.queue + 1, 0, survey.bar[1 - way]
@@ -204,6 +207,9 @@ def _next_way(s: Record, probes: np.ndarray, nodes: np.ndarray) -> int:
             if joint.along > s.furthest:
                 s.leader, s.furthest = s.nodes, joint.along
             nodes[s.nodes], s.nodes, s.served = node, s.nodes + 1, s.served + 1
+            # A chain that reaches a cusp may yet find no grid point there, so it bars no other
+            # that does until it has.
+            promise -= way == SMOOTHLY
             survey.bar[way] = NOWHERE if survey.thorough else max(survey.bar[way], promise)
             return way
     return NOBODY
@@ -231,7 +237,7 @@ def search(
         retreats = retreats + 1 if survey.thorough else 0
         if retreats == len(RETREATS) - (not (last_chance or survey.free)) or s.nodes == 0:
             break
-        pieces, sight, survey.least_bend = RETREATS[retreats]
+        pieces, sight, s.thorough_width, survey.least_bend = RETREATS[retreats]
         survey.horizon, clear = s.furthest + sight, s.furthest + sight / 3
         _retreat(s, nodes, pieces)
         deadline = s.queue + PATIENCE + 8 * pieces

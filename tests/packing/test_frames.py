@@ -1,12 +1,15 @@
 """The container: what it holds besides paths, and what damage does to it."""
 
+import hashlib
 import io
+import json
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pytest
-from packed import PEN, framed, fuzzed, ink_of, varied
+from packed import PEN, assert_alike, framed, fuzzed, ink_of, varied
 from scribbles import awkward_stroke
 
 import stream_seg
@@ -137,3 +140,13 @@ def test_a_fuzzed_file_with_true_checksums_gives_an_error_or_well_formed_ink():
 def test_huge_claims_are_refused(data):
     with pytest.raises(ValueError, match="damaged"):
         stream_seg.unpack(data)
+
+
+def test_a_file_of_version_1_is_read_as_it_always_was():
+    expected = [*map(json.loads, (HERE / "version_1.jsonl").read_text().splitlines())]
+    assert_alike(json.loads(json.dumps(ink_of(stream_seg.load(HERE / "version_1.sseg")))), expected)
+
+
+def test_the_priors_of_version_1_never_change():
+    priors = files("stream_seg.packing").joinpath("priors.txt").read_text()
+    assert hashlib.sha256(priors.encode()).hexdigest().startswith("a5aad27852fc9582")

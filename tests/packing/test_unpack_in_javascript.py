@@ -4,10 +4,11 @@ import json
 import re
 import subprocess
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
-from packed import as_lines, fuzzed, varied
+from packed import as_lines, assert_alike, fuzzed, varied
 
 import stream_seg
 from stream_seg.packing.coder import CHANCES
@@ -48,17 +49,6 @@ def grouped(drawing):
     return heading | {"source": "", "strokes": strokes}
 
 
-def assert_alike(found, expected):
-    if isinstance(expected, dict):
-        assert found.keys() == expected.keys()
-        found, expected = [found[key] for key in expected], list(expected.values())
-    if isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_alike(*pair)
-    elif found != expected:
-        assert found == pytest.approx(expected, rel=1e-6, abs=1e-7)
-
-
 def assert_agree(unpack_each, files):
     for data, outcome in zip(files, unpack_each(files), strict=True):
         assert "message" not in outcome
@@ -69,7 +59,8 @@ def test_every_feature_and_copied_events(unpack_each):
     data, copied = stream_seg.pack(varied()), stream_seg.pack(stream_seg.unpack(as_lines(varied())))
     far = stream_seg.Drawing("far", [stream_seg.Stroke([(0, 0), (4e11, -1e11), (3, 9e11)])])
     huge = stream_seg.pack([far.segment(1)])
-    assert_agree(unpack_each, [data, copied, huge, stream_seg.pack([]) + data + copied])
+    kept = Path(__file__).with_name("version_1.sseg").read_bytes()
+    assert_agree(unpack_each, [kept, data, copied, huge, stream_seg.pack([]) + data + copied])
 
 
 @pytest.mark.parametrize("joints", ["natural", "free"])
