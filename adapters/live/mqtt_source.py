@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from stream_seg.adapters.live.backlog import Backlog
 from stream_seg.adapters.live.broker import SAMPLES_TOPIC, Broker
@@ -27,8 +28,7 @@ MAX_PEN_NAME = 256
 _log = logging.getLogger("stream_seg")
 
 
-@dataclass(slots=True)
-class _Receipt:
+class _Receipt(msgspec.Struct, gc=False):
     connection: Connection
     backlog: Backlog
     packet_id: int

@@ -77,7 +77,9 @@ class Codec:
             return _message(whole[0], whole[body:], has_properties=True)
 
     def write(self, packet: Packet) -> bytes:
-        match packet if self._is_old else None:
+        if not self._is_old:
+            return packet.write()
+        match packet:
             case mqtt5.PublishPacket(topic=topic, payload=payload, packet_id=packet_id):
                 number = packet_id.to_bytes(2) if packet_id else b""
                 return _framed(_PUBLISH << 4 | packet.qos.value << 1, _text(topic), number, payload)
@@ -93,7 +95,7 @@ class Codec:
                 flags = (0x00, 0x80, 0xC0)[len(login)] | packet.clean_start << 1
                 head = _text("MQTT"), bytes([4, flags]), packet.keep_alive.to_bytes(2)
                 return _framed(_CONNECT << 4, *head, _text(packet.client_id), *login)
-        return bytes(packet.write())
+        return packet.write()
 
 
 def _message(flags: int, body: memoryview, has_properties: bool) -> Packet:

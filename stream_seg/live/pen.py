@@ -64,7 +64,8 @@ class Pen:
                 self.finish("gap")
             if run:
                 self._follow(run, batch.feed)
-        self.trail.doubt = max(self.trail.doubt, batch.doubt)
+        if batch.doubt > self.trail.doubt:
+            self.trail.doubt = batch.doubt
 
     def _note_jump(self, jump: int, sample: Sample) -> None:
         if jump > 0:
@@ -85,7 +86,8 @@ class Pen:
         if feed.recorded:
             return self._write(samples, feed)
         pauses, start = self.trail.pauses(samples, self._shared.timeout), 0
-        if (stroke := self.stroke) and not (pauses and pauses[0][0] == 0):
+        stroke = self.stroke
+        if samples[0].seq is None and stroke and not (pauses and pauses[0][0] == 0):
             tolerance = stroke.terms.settings["tolerance"] * (stroke.terms.feed.resolution or 1)
             if self.trail.is_broken(samples, tolerance):
                 self._break("samples seem to be missing, and there is no seq to say")

@@ -50,9 +50,9 @@ class Trail:
         return [(place, step) for place, step in steps if abs(step) > longest]
 
     def is_broken(self, samples: Sequence[Sample], tolerance: float) -> bool:
-        """Whether samples seem to be missing before these, which a pen that is down has sent."""
+        """Whether samples seem to be missing before these, of an open stroke without `seq`."""
         after = samples[0]
-        if after.seq is not None or not self._recent:
+        if not self._recent:
             return False
         before = self._recent[-1]
         waited = None if before.t is None or after.t is None else after.t - before.t
