@@ -16,7 +16,7 @@ from simplification.cutil import simplify_coords
 
 import stream_seg
 from benchmarks.common import INK, print_table
-from benchmarks.packed_ink import ALL, HELD_OUT, PERCENTS, notes, pages
+from benchmarks.packed_ink import ALL, FITTED, HELD_OUT, PERCENTS, notes, pages
 from stream_seg.packing.values import varint
 
 SIMPLIFYING_SHARES = (1e-9, 0.3, 0.5, 0.65, 0.8)
@@ -96,9 +96,15 @@ def corpus_sizes():
     ]
     print("Bytes over Douglas-Peucker's under zstd, with natural / free joints.\n")
     print_table(["ink", *(f"at {percent}%" for percent in PERCENTS)], rows)
-    for words, ratios in (("all", whole), ("the half that the priors have not seen", unseen)):
-        natural, free = map(mean, np.array([*ratios.values()]).T)
-        print(f"Geometric mean of {words}: {natural:.3f} natural, {free:.3f} free.\n")
+    halves = {"all": whole, "the half fitted to": corpus_ratios(FITTED), "the other half": unseen}
+    rows = [[words, means(ratios), means(ratios, "tablet")] for words, ratios in halves.items()]
+    print("Geometric means. Half of `tablet` is a few strokes, so overhead is most of its size.\n")
+    print_table(["ink", "every file", "without `tablet`"], rows)
+
+
+def means(ratios, without=None):
+    kept = np.array([pair for (name, _), pair in ratios.items() if name != without])
+    return "{:.3f} / {:.3f}".format(*map(mean, kept.T))
 
 
 def cpu_seconds(work):

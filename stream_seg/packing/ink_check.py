@@ -4,6 +4,7 @@ Lengths are in tolerances, from the stroke's first sample.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +42,12 @@ class Probe(Record):
 
 
 PROBE = dtype_of(Probe)
+Probes = Any
+"""An array of them. They have all the fields that the engine's check reads of its own."""
 
 
 @routine
-def fill_probes(points: np.ndarray, tolerance: float, probes: np.ndarray) -> int:
+def fill_probes(points: np.ndarray, tolerance: float, probes: Probes) -> int:
     """Returns how many there are."""
     count, before = 1, probes[0]
     before.at, before.along, before.sample, before.bend = 0j, 0.0, 0, GENTLE
@@ -62,7 +65,7 @@ def fill_probes(points: np.ndarray, tolerance: float, probes: np.ndarray) -> int
 
 
 @inlined
-def _sharpness(probes: np.ndarray, here: int) -> float:
+def _sharpness(probes: Probes, here: int) -> float:
     """As the engine measures it; NaN where that is unknown."""
     first, last = max(here - LONGEST_ARM, 0), min(here + LONGEST_ARM, len(probes) - 1)
     backwards, forwards = variable(-1), variable(1)
@@ -73,7 +76,7 @@ def _sharpness(probes: np.ndarray, here: int) -> float:
 
 
 @routine
-def mark_bends(probes: np.ndarray) -> None:
+def mark_bends(probes: Probes) -> None:
     last, judged, peak, peak_sharpness = len(probes) - 1, 0, variable(0), 0.0
     for here in range(1, last + 1):
         probe = probes[here]
@@ -97,7 +100,7 @@ def mark_bends(probes: np.ndarray) -> None:
 
 
 @routine
-def probe_of(probes: np.ndarray, first: int, sample: int) -> int:
+def probe_of(probes: Probes, first: int, sample: int) -> int:
     """The probe, from `first` on, that stands for a sample."""
     while probes[first].sample < sample:
         first += 1
@@ -123,7 +126,7 @@ def _implicit(outline: Outline, start: complex) -> tuple[Curve, int]:
 
 
 @routine
-def error_of(outline: Outline, start: complex, probes: np.ndarray, first: int, last: int) -> float:
+def error_of(outline: Outline, start: complex, probes: Probes, first: int, last: int) -> float:
     """The squared error of a curve, integrated along the ink. Infinite if it is not sound."""
     is_dot = outline.kind < ARC and outline.end == 0
     for probe in range(first, last + 1 if is_dot else first + 1):
