@@ -13,6 +13,14 @@ def plane(points):
     return np.asarray(points, float).reshape(-1, 2) @ [1, 1j]
 
 
+def xy(path):
+    return np.column_stack([path.real, path.imag])
+
+
+def joints(segments):
+    return plane([segments[0].start, *(piece.end for piece in segments)])
+
+
 def curve_of(fields, origin, tolerance):
     """A function from t to points, in tolerances from `origin`."""
 
@@ -107,3 +115,40 @@ def longest_delay(segments, moments):
     """The most segments that the pen was ahead of one as it became final."""
     pen_is_in = np.searchsorted([piece.last for piece in segments], moments)
     return max(pen_is_in - np.arange(len(segments)))
+
+
+def turn_at_joint(before, after):
+    """The angle between two segments, from the velocity of each where they meet."""
+
+    def velocity(piece, t):
+        fields = piece.to_dict()
+        start, end = complex(*piece.start), complex(*piece.end)
+        if piece.kind == "arc":
+            return 1j * fields["sweep"] * ((end if t else start) - complex(*fields["center"]))
+        if piece.kind == "conic":
+            w, shoulder = fields["weight"], complex(*fields["shoulder"])
+            pull = (1 + w) * (shoulder - (end if t else start))
+            return (start - end) / 2 - pull if t else pull - (end - start) / 2
+        return end - start
+
+    return abs(np.angle(velocity(after, 0) / velocity(before, 1)))
+
+
+def assert_smooth_where_stated(segments):
+    assert not segments[0].smooth
+    for before, after in pairwise(segments):
+        assert not after.smooth or turn_at_joint(before, after) <= 0.001
+
+
+def ink_turns(ink, arm=3):
+    """Degrees between the chords `arm` long on each side of each sample; NaN near the ends."""
+
+    def chord(offsets):
+        reach = abs(offsets)
+        out = np.argmax(reach >= arm)
+        if not out:
+            return np.nan
+        return np.interp(arm, reach[out - 1 : out + 1], offsets[out - 1 : out + 1])
+
+    turns = [-chord(ink[i:] - at) * np.conj(chord(ink[i::-1] - at)) for i, at in enumerate(ink)]
+    return abs(np.angle(turns, deg=True))

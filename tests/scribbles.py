@@ -1,6 +1,12 @@
-"""Awkward ink from a seed, in units of the tolerance."""
+"""Awkward ink from a seed, in units of the tolerance, and the searches to try it on."""
 
 import numpy as np
+
+SEARCHES = {
+    f"{joints}-{effort}": {"joints": joints, "effort": effort}
+    for joints in ("natural", "free")
+    for effort in ("fast", "balanced", "best")
+}
 
 
 def _steps(rng, count, length, wiggle):

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
-from guarantee import assert_guarantee
+from guarantee import assert_guarantee, xy
 from scipy.optimize import least_squares
+from scribbles import SEARCHES
 
 from stream_seg import segment
 
 TOLERANCE = 0.5
 PRECISELY = {"xtol": 1e-14, "ftol": 1e-14}
+
+every_search = pytest.mark.parametrize("search", SEARCHES.values(), ids=list(SEARCHES))
 
 
 def noisy_circle(seed, turns=1.0):
@@ -17,22 +20,22 @@ def noisy_circle(seed, turns=1.0):
     return radius * np.column_stack([np.cos(angle), np.sin(angle)]) + noise
 
 
-@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+@every_search
 @pytest.mark.parametrize("seed", range(12))
-def test_a_noisy_circle_is_one_arc_and_the_geometric_least_squares(seed, effort):
+def test_a_noisy_circle_is_one_arc_and_the_geometric_least_squares(seed, search):
     points = noisy_circle(seed, turns=1 + seed % 3 / 4)
-    (arc,) = segment(points, TOLERANCE, effort=effort)
+    (arc,) = segment(points, TOLERANCE, **search)
     best = least_squares(lambda c: np.hypot(*(points - c[:2]).T) - c[2], [1, 1, 9], **PRECISELY)
     assert [*arc.center, arc.radius] == pytest.approx(best.x, abs=1e-4)
     assert_guarantee(points, [arc], TOLERANCE)
 
 
-@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+@every_search
 @pytest.mark.parametrize("seed", range(12))
-def test_after_a_lead_in_the_circle_is_the_likeliest_through_the_joint(seed, effort):
+def test_after_a_lead_in_the_circle_is_the_likeliest_through_the_joint(seed, search):
     circle = noisy_circle(seed)
     points = np.vstack([np.linspace(circle[0] * 2, circle[0], 30)[:-1], circle])
-    *_, arc = segments = segment(points, TOLERANCE, effort=effort)
+    *_, arc = segments = segment(points, TOLERANCE, **search)
     assert [piece.kind for piece in segments] == ["line", "arc"]
     ink = points[arc.first :]
     best = least_squares(
@@ -42,12 +45,23 @@ def test_after_a_lead_in_the_circle_is_the_likeliest_through_the_joint(seed, eff
     assert_guarantee(points, segments, TOLERANCE)
 
 
-def test_the_guarantee_comes_before_the_polish():
+@every_search
+@pytest.mark.parametrize("noise", [0.3, 0.6, 0.8])
+def test_a_densely_sampled_noisy_circle_within_the_tolerance_is_one_arc(noise, search):
+    for seed in range(6):
+        rng, count = np.random.default_rng(seed), 1000 * (1 + seed)
+        circle = rng.uniform(20, 200) * np.exp(1j * np.linspace(0, 2 * np.pi, count))
+        jitter = noise * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
+        assert [piece.kind for piece in segment(xy(circle + jitter), 1, **search)] == ["arc"], seed
+
+
+@pytest.mark.parametrize("joints", ["natural", "free"])
+def test_the_guarantee_comes_before_the_polish(joints):
     angle = np.linspace(0, 2 * np.pi, 200)
     radius = 40 + 1.6 * TOLERANCE * np.exp(
         -(((angle - 3) / 0.1) ** 2)
     )  # least squares leaves it out
     points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
-    (arc,) = segment(points, TOLERANCE)
+    (arc,) = segment(points, TOLERANCE, joints=joints)
     assert arc.radius > 40 + TOLERANCE / 4
     assert_guarantee(points, [arc], TOLERANCE)

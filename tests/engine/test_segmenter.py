@@ -7,14 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from guarantee import assert_chained, assert_guarantee, curve_of, distances, plane, polyline_of
-from scribbles import awkward_stroke
+from scribbles import SEARCHES, awkward_stroke
 
 from stream_seg import Conic, Segment, Segmenter, segment, segment_many
+from stream_seg.engine.arguments import NOTHING
 from stream_seg.engine.workspace import Workspace
 from stream_seg.measure import segment_errors
+from stream_seg.settings import Settings
 from stream_seg.synthetic import handwriting
 
 WORD = handwriting(600)
+
+both_joints = pytest.mark.parametrize("joints", ["natural", "free"])
 
 
 def long_strokes(count):
@@ -44,19 +48,21 @@ def test_a_pen_that_never_lifts_needs_bounded_memory(name):
 
 
 @pytest.mark.parametrize("name", long_strokes(1))
-def test_a_long_stroke_is_within_the_tolerance(name):
+@both_joints
+def test_a_long_stroke_is_within_the_tolerance(name, joints):
     points = long_strokes(40_000)[name]
-    segments = segment(points, 1)
+    segments = segment(points, 1, joints=joints)
     assert_chained(points, segments)
     assert segment_errors(points, segments)[:, 0].max() <= 1
     if name.endswith("pen"):
         assert [piece.kind for piece in segments] == ["dot"]
 
 
-def test_a_pen_that_rests_a_long_time_and_then_moves_loses_nothing():
+@both_joints
+def test_a_pen_that_rests_a_long_time_and_then_moves_loses_nothing(joints):
     rest = long_strokes(20_000)["trembling pen"]
     points = np.vstack([rest, np.linspace((0, 0), (50, 20), 40)])
-    segments = segment(points, 1)
+    segments = segment(points, 1, joints=joints)
     assert [piece.kind for piece in segments] == ["line"]
     assert_guarantee(points, segments, 1)
 
@@ -139,11 +145,27 @@ def test_any_layout_of_numbers_is_read_alike():
         assert segment(points, 10) == segment(whole, 10.0)
 
 
-def test_a_segmenter_starts_each_stroke_afresh():
-    segmenter = Segmenter(1)
+@pytest.mark.parametrize("search", SEARCHES.values(), ids=list(SEARCHES))
+def test_dropping_final_ink_to_make_room_changes_nothing(search):
+    def ends(capacity, chunks):
+        workspace, found = Workspace(Settings(tolerance=1, **search), capacity), []
+        for chunk in [*chunks, NOTHING]:
+            count = workspace.feed(chunk, 1.0, chunk is NOTHING)
+            found += workspace.rows[:count]["end"].tolist()
+            workspace.count = 0
+        return found
+
+    for seed in range(40):
+        points = awkward_stroke(seed, 600)
+        assert ends(4, np.array_split(points, 30)) == ends(len(points) + 1, [points])
+
+
+@pytest.mark.parametrize("search", SEARCHES.values(), ids=list(SEARCHES))
+def test_a_segmenter_starts_each_stroke_afresh(search):
+    segmenter = Segmenter(1, **search)
     for seed in range(40):
         points = awkward_stroke(seed)
-        fresh = Segmenter(1)
+        fresh = Segmenter(1, **search)
         assert (
             segmenter.extend(points) + segmenter.pen_up() == fresh.extend(points) + fresh.pen_up()
         )
@@ -171,20 +193,22 @@ def test_many_strokes_come_as_one_table():
         segment_many([[(0, 0)], [(0, 0), (math.nan, 0)]], 1)
 
 
-def test_a_lower_tradeoff_buys_a_smaller_error_with_more_numbers():
+@both_joints
+def test_a_lower_tradeoff_buys_a_smaller_error_with_more_numbers(joints):
     points, numbers, errors = handwriting(8000).points, [], []
     for tradeoff in (1, 0.5, 0.1):
-        segments = segment(points, 0.05, tradeoff=tradeoff)
+        segments = segment(points, 0.05, tradeoff=tradeoff, joints=joints)
         numbers.append(sum(piece.numbers for piece in segments))
         errors.append(segment_errors(points, segments)[:, 1].mean())
     assert numbers[0] < numbers[1] < numbers[2]
     assert errors[0] > errors[1] > errors[2]
 
 
-def test_more_effort_takes_fewer_numbers():
+@both_joints
+def test_more_effort_takes_fewer_numbers(joints):
     points = handwriting(20_000).points
     fast, balanced, best = (
-        sum(piece.numbers for piece in segment(points, 0.05, effort=effort))
+        sum(piece.numbers for piece in segment(points, 0.05, effort=effort, joints=joints))
         for effort in ("fast", "balanced", "best")
     )
     assert fast > balanced > best

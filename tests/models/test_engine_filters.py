@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 from filterpy.kalman import ExtendedKalmanFilter
-from numba import njit
 
 from stream_seg.models import filters
 from stream_seg.models.curve import CIRCLE, CONIC, LINE
 
 SIZES = {LINE: 2, CIRCLE: 3, CONIC: 5}
-start = lambda x, P, step: filters.start(x, P, step, False)
-linearise = njit(lambda x, z: filters.linearise(x, z))
-observe = njit(lambda model, x, P, z: filters.observe(model, x, P, z, 1.0))
 
 
 def distance(state, z):
@@ -44,21 +40,24 @@ def test_the_jacobian_equals_finite_differences(seed):
     rng = np.random.default_rng(seed)
     state = rng.normal(size=5) * [0.1, 0.05, 0.01, 0.003, 0.003]
     z = complex(rng.uniform(-3, 3), rng.uniform(-0.3, 0.3))
-    h, H, _ = linearise(state, z)
+    h, H, _ = filters.linearise(state, z)
     assert abs(h) < filters.LARGEST_CORRECTION
     assert h == pytest.approx(distance(state, z))
     assert np.array(H) == pytest.approx(jacobian(state, z), rel=1e-5, abs=1e-7)
 
 
-@pytest.mark.parametrize("model", SIZES)
-def test_each_filter_follows_filterpy(model):
+@pytest.mark.parametrize(
+    ("model", "smooth"),
+    [(LINE, False), (CIRCLE, False), (CONIC, False), (CIRCLE, True), (CONIC, True)],
+)
+def test_each_filter_follows_filterpy(model, smooth):
     size, x, P = SIZES[model], np.empty(5), np.empty((5, 5))
-    start(x, P, 2.0)
+    filters.start(x, P, 2.0, smooth)
     oracle = ExtendedKalmanFilter(dim_x=size, dim_z=1)
     oracle.P = P[:size, :size].copy()
     samples = ink(model, np.random.default_rng(model))
     for z in samples:
-        observe(model, x, P, z)
+        filters.observe(model, x, P, z, 1.0)
         oracle.update(
             0.0,
             lambda state, z=z: jacobian(state.ravel(), z)[None],
@@ -67,4 +66,5 @@ def test_each_filter_follows_filterpy(model):
         assert x[:size] == pytest.approx(oracle.x.ravel(), rel=1e-4, abs=1e-8)
         assert P[:size, :size] == pytest.approx(oracle.P, rel=1e-4, abs=1e-10)
     assert not x[size:].any()
+    assert not (smooth and x[:2].any())
     assert max(abs(distance(x, z)) for z in samples) < 0.5
