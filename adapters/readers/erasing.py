@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from stream_seg.ink import Stroke
+from stream_seg.ink_batch import InkBatch
 
 # A long scribble is taken in runs of this many steps, so that the work stays local.
 _RUN = 16
 _SLIVER = 1e-6  # of a step
 _FURTHEST = 1e50  # only damage goes beyond, where the geometry would overflow
+_NO_WIDTH = "an eraser's marks have no width, so the ink under them is kept"
+_NO_INK = "every stroke of a drawing is marked as an eraser's, so it has no ink"
 
 
 class Eraser(NamedTuple):
@@ -39,6 +43,24 @@ def erased(marks: Sequence[Stroke | Eraser]) -> list[Stroke]:
         for number, stroke in enumerate(strokes)
         for piece in (_pieces(stroke, gaps[number]) if number in gaps else [stroke])
     ]
+
+
+def erased_batch(batch: InkBatch, erases: np.ndarray) -> InkBatch:
+    """The same for drawings in which the strokes that `erases` marks are an eraser's."""
+    drawings, notes = [], dict.fromkeys(batch.shared.notes)
+    for drawing, flags in zip(batch.drawings(), np.split(erases, batch.firsts[1:]), strict=False):
+        marks, only_erasers = list[Stroke | Eraser](), flags.all()
+        for stroke, is_eraser in zip(drawing.strokes, flags, strict=True):
+            if not is_eraser:
+                marks.append(stroke)
+            elif only_erasers:
+                notes[_NO_INK] = None
+            elif stroke.style and stroke.style.width:
+                marks.append(Eraser(stroke.points, stroke.style.width))
+            else:
+                notes[_NO_WIDTH] = None
+        drawings.append(replace(drawing, strokes=erased(marks)))
+    return InkBatch.of(*(replace(d, notes=(*notes,)) for d in drawings)) if drawings else batch
 
 
 def _gaps(
@@ -106,7 +128,7 @@ def _pieces(stroke: Stroke, gaps: list[tuple[float, float]]) -> Iterator[Stroke]
     """What the gaps leave of a stroke, with a new sample at each edge of a gap."""
     style = stroke.style
     if style is not None and style.fill is not None:  # a piece encloses something else
-        style = replace(style, fill=None)
+        style = msgspec.structs.replace(style, fill=None)
     last, start = len(stroke.points) - 1, 0.0
     for low, high in [*sorted(gaps), (last, last)]:
         if low - start > _SLIVER:

@@ -9,14 +9,13 @@ import numpy as np
 
 from stream_seg.adapters.readers import json_text, rows
 from stream_seg.adapters.readers.columns import y_runs_up
-from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.json_feed import Feed
 from stream_seg.adapters.readers.json_nested import Finder, Sheet, Trace
 from stream_seg.adapters.readers.json_table import Table, cells_of, has_position
 from stream_seg.adapters.readers.json_tuples import name_values
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink import Drawing
 from stream_seg.ink_batch import InkBatch
 
 # As objects, values take many times the room of their text.
@@ -83,24 +82,21 @@ def _sheets(
     name_values(source, [trace for sheet in sheets for trace in sheet.traces], finder.notes)
 
     def kind(sheet: Sheet) -> tuple[Any, ...]:
-        special = not sheet.traces or sheet.left_out or any(trace.erases for trace in sheet.traces)
-        return sheet.page, sheet.background, id(sheet) if special else 0
+        alone = not sheet.traces or sheet.left_out
+        return sheet.page, sheet.background, id(sheet) if alone else 0
 
-    for (page, background, special), group in groupby(sheets, kind):
-        notes = tuple(dict.fromkeys(finder.notes))
-        like = source.drawing([], page=page, background=background, notes=notes)
-        if not special:
-            yield from _batches(source, [*group], like, named, listed)
-            continue
-        (sheet,), marks = group, list[Stroke | Eraser]()
-        for erases, traces in groupby(sheet.traces, lambda trace: trace.erases):
-            for batch in _batches(source, [Sheet([*traces])], like, False, listed):
-                for stroke in chain.from_iterable(d.strokes for d in batch.drawings()):
-                    width = (stroke.style and stroke.style.width) or 1
-                    marks.append(Eraser(stroke.points, width) if erases else stroke)
-        name = f"{like.id}:{sheet.id}" if named else like.id
-        like = replace(like, id=name, label=sheet.label, left_out=dict(sheet.left_out))
-        yield replace(like, strokes=erased(marks))
+    for _, (sheet, *alike) in groupby(sheets, kind):
+        like = source.drawing(
+            [],
+            page=sheet.page,
+            background=sheet.background,
+            left_out=dict(sheet.left_out),
+            notes=tuple(dict.fromkeys(finder.notes)),
+        )
+        if sheet.traces:
+            yield from _batches(source, [sheet, *alike], like, named, listed)
+        else:
+            yield replace(like, id=f"{like.id}:{sheet.id}" if named else like.id, label=sheet.label)
     finder.notes.clear()
 
 

@@ -38,7 +38,6 @@ class Trace:
     fields: dict[str, Any] = field(default_factory=dict)
     """What holds for all its samples."""
     origin: tuple[float, float] | None = None
-    erases: bool = False
 
     @property
     def size(self) -> int:
@@ -62,6 +61,12 @@ Found = Trace | Sheet | list[Sheet] | None
 
 def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e308
+
+
+def _is_eraser(stroke: dict[str, Any]) -> bool:
+    if stroke.get("isEraser") is True or stroke.get("drawMode") is False:  # react-sketch-canvas
+        return True
+    return any(stroke.get(name) in ("eraser", "erase", "destination-out") for name in _MODES)
 
 
 class Finder:
@@ -208,9 +213,8 @@ class Finder:
             count = found.size or len(found.lists)
             found.table = {n: v for n, v in _lists(holder).items() if len(v) == count} | found.table
             json_apps.add_signature_pad_widths(found.table, plain)
-            found.erases |= plain.get("isEraser") is True or any(
-                plain.get(name) in ("eraser", "erase", "destination-out") for name in _MODES
-            )
+            if _is_eraser(plain):
+                style["tool"] = "eraser"
             found.fields |= {
                 n: item for n, item in plain.items() if role_of(n) in ("drawing", "label")
             }
@@ -224,8 +228,6 @@ class Finder:
         traces = _traces(found)
         for trace in traces:
             trace.fields = style | trace.fields
-            if trace.erases:
-                trace.fields.pop("tool", None)
         x, y = plain.get("x", ""), plain.get("y", "")
         if is_number(x) and is_number(y) and traces and (x or y):
             if _begins_at_origin(traces[0]):

@@ -19,8 +19,10 @@ from stream_seg.adapters.readers.channels import (
     forward,
     infer_tick,
     not_negative,
+    shifted,
     stroke_bounds,
 )
+from stream_seg.adapters.readers.erasing import erased_batch
 from stream_seg.adapters.readers.row_arrays import ArrayReader, Arrays, Rows, joined
 from stream_seg.adapters.readers.row_styles import brushes
 from stream_seg.adapters.readers.source import Source
@@ -79,9 +81,8 @@ class _Cutter:
             if self._reader.clock_words and np.isnan(rows["time"]).all():
                 notes += (f"{self._columns['time'].name} holds no times that can be read",)
         ink, starts = lifts.ink_and_starts(rows, drawings, self._whole_strokes)
-        if {"tool", "eraser"} & rows.keys() and (erasing := ink & self._erasing(rows)).any():
-            ink &= ~erasing
-            notes += ("an eraser's rows are left out; nothing says what it took from the ink",)
+        if (erasing := self._erasing(rows)) is not None:
+            starts |= erasing != shifted(erasing)
         kept = self._pass_over_damage(rows, ink, drawings)
         taken = slice(None) if ink.all() else np.flatnonzero(ink)
         bounds, heads = stroke_bounds(ink, starts)
@@ -94,7 +95,7 @@ class _Cutter:
             for role in ("time", "pressure", "width")
         )
         drawn = brushes(rows, self._texts, heads, not_negative(width), bounds)
-        return InkBatch(
+        batch = InkBatch(
             replace(self._like, unit=unit, notes=notes + drawn.notes),
             self._names(rows, firsts[kept] + drawings.sizes[kept] - 1),
             self._labels(rows, ink, drawings, kept),
@@ -106,6 +107,7 @@ class _Cutter:
             drawn.width,
             drawn.styles,
         )
+        return batch if erasing is None else erased_batch(batch, erasing[heads])
 
     def _to_millimetres(self, rows: Arrays) -> Literal["mm"] | None:
         units = {role: MILLIMETRES.get(str(c.unit)) for role, c in self._columns.items()}
@@ -128,10 +130,14 @@ class _Cutter:
             self._tick = tick if moves.any() else None
         return clock * tick
 
-    def _erasing(self, rows: Arrays) -> np.ndarray:
+    def _erasing(self, rows: Arrays) -> np.ndarray | None:
+        """Which rows are an eraser's, if any are."""
+        if not {"tool", "eraser"} & rows.keys():
+            return None
         tools = np.unique(rows.get("tool", 0)).tolist()
         erasers = [code for code in tools if "eraser" in self._texts[code].lower()]
-        return np.isin(rows.get("tool", 0), erasers) | (rows.get("eraser", 0) == lifts.ON)
+        erasing = np.isin(rows.get("tool", 0), erasers) | (rows.get("eraser", 0) == lifts.ON)
+        return erasing if erasing.any() else None
 
     def _pass_over_damage(
         self, rows: Arrays, ink: np.ndarray, drawings: lifts.Drawings

@@ -108,6 +108,22 @@ def test_a_canvas_gives_its_page_styles_and_what_its_eraser_left():
     assert left.points[-1, 0] <= 4 and right.points[0, 0] >= 6 and left.pressure[0] == 0
 
 
+def test_react_sketch_canvas_s_eraser_is_not_ink():
+    pen = {"drawMode": True, "strokeWidth": 4, "paths": [{"x": 0, "y": 5}, {"x": 20, "y": 5}]}
+    eraser = {"drawMode": False, "strokeWidth": 8, "paths": [{"x": 10, "y": 0}, {"x": 10, "y": 9}]}
+    assert ink_of(json.dumps([pen, eraser])) == [[[0, 5], [6, 5]], [[14, 5], [20, 5]]]
+
+
+def test_a_drawing_that_is_all_eraser_says_why_it_is_empty():
+    (drawing,) = read(json.dumps({"tool": "eraser", "lineWidth": 3, "strokes": INK}))
+    assert not drawing.strokes and "marked as an eraser" in drawing.notes[0]
+
+
+@pytest.mark.parametrize("top", ["// saved by the app", "```json"])
+def test_json_under_a_comment_is_named_as_broken_json(top):
+    assert "line 1: broken JSON" in refusal(f"{top}\n{json.dumps({'strokes': OBJECTS})}")
+
+
 def test_excalidraw_s_freehand_is_placed_turned_and_styled_and_the_rest_counted():
     drawn = {"type": "freedraw", "x": 100, "y": 50, "points": [[0, 0], [10, 0], [20, 0]]}
     drawn |= {"strokeColor": "#e03131", "opacity": 40, "strokeWidth": 2, "pressures": [0.5, 0.5, 1]}

@@ -261,3 +261,16 @@ def test_numbers_are_read_as_python_reads_them():
     ((*found,),) = ink_of("x,y\n" + "".join(f"{text},0\n" for text in texts))
     assert [x for x, _ in found] == [*map(float, texts)]
     assert ink_of("x,y\n1e-300,1.5E+300\n")[0][0] == pytest.approx([1e-300, 1.5e300], rel=1e-15)
+
+
+def test_an_eraser_s_rows_cut_the_ink_drawn_before_them_in_their_own_drawing():
+    rows = ["a,0,5,pen,1", "a,10,5,pen,1", "a,5,0,eraser,2", "a,5,9,eraser,2"]
+    rows += ["a,0,7,pen,1", "a,10,7,pen,1", "b,0,5,pen,1", "b,10,5,pen,1"]
+    first, second = read("\n".join(["page,x,y,tool,line_width", *rows]))
+    assert points(first) == [[[0, 5], [4, 5]], [[6, 5], [10, 5]], [[0, 7], [10, 7]]]
+    assert points(second) == [[[0, 5], [10, 5]]] and not first.notes
+
+
+def test_an_eraser_of_no_stated_width_takes_no_ink_and_a_note_says_so():
+    (drawing,) = read("x,y,eraser\n0,0.5,0\n1,0.5,0\n0.5,0,1\n0.5,1,1")
+    assert points(drawing) == [[[0, 0.5], [1, 0.5]]] and "no width" in drawing.notes[0]
