@@ -30,7 +30,9 @@ _SIGNATURES = {
     # Strokes of a list for each axis; a fourth list shows them to be lists of points.
     "quickdraw": rb'[\s\[]*+\{.*?"drawing"\s*+:\s*+\[\s*+'
     rb'(?![^{}"]{0,999}?(?:%s){3})(?:\]|\[\s*+[][])' % _LIST,
-    "json_ink": rb'[\s\[\],]*+\{\s*+["}]|\s*+\[[\s\[\],]*+-?[\d.]++[\deE+-]*+\s*+[],]',
+    # JSON under a comment or a Markdown fence is broken JSON, and not a table with a title.
+    "json_ink": rb"(?:\s*+(?://|```)[^\n]*+)*+"
+    rb'(?:[\s\[\],]*+\{\s*+["}]|\s*+\[[\s\[\],]*+-?[\d.]++[\deE+-]*+\s*+[],])',
     "evemu": rb"(?:\s*+#[^\r\n]*+)*+\s*+(?:N: [^\r\n]*+\s++I: |E: \d++\.\d++ )",
     "svc": rb"\s*+\d++[ \t]*+[\r\n]++(?:%s){4}(?:(?:%s){3})?[ \t]*+(?:[\r\n]|$)"
     % (_NUMBER, _NUMBER),
