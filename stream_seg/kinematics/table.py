@@ -13,7 +13,7 @@ from stream_seg.kinematics.movement import Movement, movement
 from stream_seg.kinematics.pacing import FEWEST_SAMPLES, pace, reduced, steps_of, sums
 from stream_seg.kinematics.tolerances import shared_tolerances
 from stream_seg.kinematics.tremor import spectra, tremor
-from stream_seg.results import Passage
+from stream_seg.results import Passage, SegmentedDrawing
 from stream_seg.segment_table import Coded, Column
 from stream_seg.tolerance import Tolerance
 
@@ -37,7 +37,7 @@ _COUNTS = ("samples", "corners", "segments", *_KINDS)
 
 
 def measures(
-    drawings: Drawing | Iterable[Drawing],
+    drawings: Drawing | SegmentedDrawing | Iterable[Drawing | SegmentedDrawing],
     per: Per = "stroke",
     tolerance: float | str | None = None,
     **settings: Any,
@@ -49,7 +49,8 @@ def measures(
     if per not in get_args(Per):
         raise ValueError(f'per must be "stroke" or "drawing" (got {per!r})')
     given = Tolerance.parse(tolerance)
-    batches = [*batched([drawings] if isinstance(drawings, Drawing) else drawings)]
+    listed = [drawings] if isinstance(drawings, Drawing | SegmentedDrawing) else drawings
+    batches = [*batched(map(_samples_of, listed))]
     tolerances = shared_tolerances(given, batches)
     parts: dict[str, list[np.ndarray]] = {name: [] for name in COLUMNS[per]}
     for batch in batches:
@@ -62,6 +63,14 @@ def measures(
             values = np.array(column, object if name in _NAMES else None)
             parts[name].append(np.broadcast_to(values, rows))
     return {name: np.concatenate(found or [np.empty(0)]) for name, found in parts.items()}
+
+
+def _samples_of(drawing: Drawing | SegmentedDrawing) -> Drawing:
+    if isinstance(drawing, Drawing):
+        return drawing
+    if isinstance(drawing, SegmentedDrawing) and drawing.batch.sampled:
+        return drawing.drawing
+    raise ValueError("measures are taken from samples: give the drawings that `read` returns")
 
 
 def columns(

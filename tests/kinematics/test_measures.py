@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -248,3 +249,11 @@ def test_a_pipe_is_measured_and_a_label_stays_text(monkeypatch, capfd):
 def test_what_cannot_be_done_is_refused(study, capfd, option, cause):
     assert main(["measure", str(study), *option]) == 1
     assert cause in capfd.readouterr().err
+
+
+def test_a_segmented_drawing_is_measured_by_its_samples_and_one_without_any_is_refused():
+    segmented = Drawing("", [Stroke([(0, 0), (3, 4)])]).segment()
+    assert stream_seg.measures(segmented)["length"].tolist() == [5]
+    unsampled = replace(segmented.batch, sampled=False)
+    with pytest.raises(ValueError, match="taken from samples"):
+        stream_seg.measures(unsampled)
