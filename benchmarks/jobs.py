@@ -45,7 +45,7 @@ def main():
         folder, address = Path(name), cluster.scheduler_address
         write_inputs(folder, 1000)
         for run, _, source, format in RUNS:  # compiles
-            command.run(run, folder / source, "-o", folder / f"first.{format}")
+            command.run(run, folder / source, "-o", folder / f"first.{format}", "--jobs", 2)
         write_inputs(folder, 1_000_000)
         rows = [
             [f"{run} to {format}", samples, *compare(run, folder / source, format, address)]

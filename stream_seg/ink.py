@@ -76,6 +76,19 @@ class Drawing:
     background: str | None = None
     """The paper's colour as "#rrggbb", where it is not white."""
 
+    def __post_init__(self) -> None:
+        """Take numbers for names, as data sets have them, and bare points for strokes."""
+        if not isinstance(self.id, str):
+            object.__setattr__(self, "id", str(self.id))
+        if not (self.label is None or isinstance(self.label, str)):
+            object.__setattr__(self, "label", str(self.label))
+        if not isinstance(self.source, str):
+            object.__setattr__(self, "source", str(self.source))
+        given: Any = self.strokes
+        if not (isinstance(given, list) and all(isinstance(one, Stroke) for one in given)):
+            strokes = [one if isinstance(one, Stroke) else Stroke(one) for one in given]
+            object.__setattr__(self, "strokes", strokes)
+
     def segment(
         self, tolerance: float | str | None = None, **settings: Any
     ) -> "stream_seg.SegmentedDrawing":

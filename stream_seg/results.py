@@ -83,10 +83,12 @@ class Passage(_Drawings):
     """The readings to follow along the segments, if the settings keep them."""
 
     @classmethod
-    def whole(cls, ink: InkBatch, tolerance: float | str | None) -> "Passage":
+    def whole(
+        cls, ink: InkBatch, tolerance: float | str | None, size: float | None = None
+    ) -> "Passage":
         given = Tolerance.parse(tolerance)
         try:
-            return cls(ink, given.for_batch(ink))
+            return cls(ink, given.for_batch(ink, size))
         except ValueError as error:
             raise ValueError(f"{_name(ink, 0)}: {error}") from None
 
@@ -398,8 +400,17 @@ def in_batches(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]
 
 def _neighbours(drawings: Iterable[SegmentedDrawing]) -> Iterator[SegmentedBatch]:
     """Drawings that follow one another in a batch need not be taken apart."""
-    runs = groupby(enumerate(drawings), lambda pair: (pair[1]._home, pair[1]._at - pair[0]))
-    for (home, shift), run in runs:
+
+    def origin(numbered: tuple[int, SegmentedDrawing]) -> tuple[SegmentedBatch, int]:
+        place, drawing = numbered
+        if not isinstance(drawing, SegmentedDrawing):
+            raise ValueError(f"{drawing!r:.80} has no segments: call a drawing's segment() first")
+        return drawing._home, drawing._at - place
+
+    lone = isinstance(drawings, SegmentedDrawing | Drawing)
+    for (home, shift), run in groupby(
+        enumerate(cast(Any, [drawings] if lone else drawings)), origin
+    ):
         places = [place + shift for place, _ in run]
         yield home.between(places[0], places[-1] + 1)
 

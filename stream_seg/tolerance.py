@@ -56,9 +56,15 @@ class Tolerance:
     def for_drawing(self, drawing: Drawing) -> float:
         return float(self.for_batch(InkBatch.of(drawing))[0])
 
-    def for_batch(self, ink: InkBatch) -> np.ndarray:
-        """The tolerance of each drawing."""
+    def for_batch(self, ink: InkBatch, size: float | None = None) -> np.ndarray:
+        """The tolerance of each drawing.
+
+        Ink with no unit has millimetres if its longer side will be plotted `size` of them long.
+        """
         unit = ink.shared.unit
+        if self.amount is not None and self.suffix == "mm" and unit is None and size:
+            found = _sides(ink.points, ink.bounds[ink.firsts]).max(axis=0) * self.amount / size
+            return np.where(found > 0, found, FOR_DOTS)
         if self.amount is not None and self.suffix == "%":
             found = _diagonals(ink.points, ink.bounds[ink.firsts]) * self.amount / 100
             return np.where(found > 0, found, FOR_DOTS)
@@ -69,15 +75,19 @@ class Tolerance:
         return np.full(len(ink.ids), self.for_feed(unit))
 
 
-def _diagonals(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Of the box round each run of points."""
-    diagonals, filled = np.zeros(len(bounds) - 1), bounds[1:] > bounds[:-1]
+def _sides(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The widths and the heights of the boxes round these runs of points."""
+    sides, filled = np.zeros((2, len(bounds) - 1)), bounds[1:] > bounds[:-1]
     starts = bounds[:-1][filled]
     with np.errstate(all="ignore"):
-        sides = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts) for v in points.T)
-        diagonals[filled] = np.hypot(*sides)
-    # The engine refuses such a stroke, and can say which sample is at fault.
-    return np.where(np.isfinite(diagonals), diagonals, 0)
+        for side, values in zip(sides, points.T, strict=True):
+            side[filled] = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
+        # The engine refuses such a stroke, and can say which sample is at fault.
+        return np.where(np.isfinite(np.hypot(*sides)), sides, 0)
+
+
+def _diagonals(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    return np.hypot(*_sides(points, bounds))
 
 
 def _medians_above_zero(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:

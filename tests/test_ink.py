@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stream_seg import Drawing, Stroke
+from stream_seg import Drawing, Stroke, save
 from stream_seg.ink_batch import InkBatch
 from stream_seg.tolerance import FOR_DOTS, Tolerance
 
@@ -57,3 +57,20 @@ def test_each_drawing_of_a_batch_has_the_tolerance_that_the_docs_define():
         sizes = [size for stroke in drawing.strokes if (size := diagonal(stroke.points))]
         assert default[at] == pytest.approx(np.median(sizes) / 100 if sizes else FOR_DOTS)
         assert share[at] == pytest.approx(diagonal(InkBatch.of(drawing).points) / 50 or FOR_DOTS)
+
+
+def test_numbers_will_do_for_names_and_bare_points_for_strokes(tmp_path):
+    save(Drawing(7, (WIDE, np.array(WIDE)), label=np.int64(3)).segment(), tmp_path / "a.csv")
+    rows = pd.read_csv(tmp_path / "a.csv")
+    assert rows[["drawing", "label", "stroke"]].to_numpy().tolist() == [[7, 3, 0], [7, 3, 1]]
+
+
+def test_ink_that_is_not_segmented_is_not_saved(tmp_path):
+    with pytest.raises(ValueError, match=r"segment\(\) first"):
+        save([Drawing("a", [WIDE])], tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(("unit", "tolerance"), [(None, 0.4), ("mm", 0.1)])
+def test_ink_with_no_unit_takes_its_millimetres_from_the_plot(unit, tolerance):
+    ink = InkBatch.of(Drawing("a", [[(0, 0), (300, 400)]], unit=unit))
+    assert Tolerance.parse("0.1mm").for_batch(ink, size=100) == pytest.approx([tolerance])

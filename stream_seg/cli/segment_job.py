@@ -63,7 +63,7 @@ class SegmentJob(WriterJob):
 
     def prepare(self, batch: InkBatch) -> Iterable[Passage]:
         longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
-        return Passage.whole(batch, self.tolerance).cut(BATCH_SAMPLES, longest)
+        return Passage.whole(batch, self.tolerance, self.options.size).cut(BATCH_SAMPLES, longest)
 
     def can_join(self, first: Passage, other: Passage) -> bool:
         if self.format == PACKED or first.partial or other.partial:  # it has one source a batch
