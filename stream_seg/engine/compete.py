@@ -28,7 +28,7 @@ from stream_seg.engine.lanes import add_smooth_lanes, begin_lanes, clear_lanes
 from stream_seg.engine.quick_moves import open_arc_lanes, run_lanes, run_wedge
 from stream_seg.engine.records import NOBODY
 from stream_seg.engine.state import Search
-from stream_seg.engine.turns import LONGEST_ARM, arm_end, judge, skip_dense
+from stream_seg.engine.turns import ARM, LONGEST_ARM, arm_end, judge, skip_dense
 from stream_seg.engine.wedge import open_wedge, store_wedge
 from stream_seg.models.curve import CIRCLE, CONIC, LINE
 from stream_seg.models.jit import inlined, merged, routine
@@ -109,7 +109,7 @@ def _judge_turns(search: Search, probes: Probes) -> bool:
         if skip_dense(turns, probes):
             continue
         longest = turns.cursor + LONGEST_ARM
-        ahead = arm_end(probes, turns.cursor, np.int64(1), min(longest, len(probes) - 1))
+        ahead = arm_end(probes, turns.cursor, np.int64(1), min(longest, len(probes) - 1), ARM)
         sight = look_at(search.horizon, probes, min(ahead, longest))
         if sight == WAITING and search.final == NOBODY:
             return False

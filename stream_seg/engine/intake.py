@@ -34,7 +34,8 @@ class Probe(Record):
     gate: int
     """Its place in the table of gates, which has further ones on long edges."""
     sharpness: float
-    """This and `roughness` are filled in by `turns`."""
+    """This and the next two are filled in by `turns`."""
+    pointed: bool
     roughness: float
     sample: int
     given: complex

@@ -32,7 +32,7 @@ from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import dot, left_of, unit
 
 # A tighter arc than this looks like a corner, and the ink there may have one.
-GREATEST_CURVATURE = 0.37
+GREATEST_CURVATURE = 0.55
 LEAST_CURVATURE = 1e-10  # an arc cannot be stored without some
 SCORE_STEP = 2.0**-16
 WORST_SCORE, UNSCORED = np.float32(2**23), np.int32(2**31 - 1)

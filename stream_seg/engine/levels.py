@@ -57,7 +57,7 @@ def _add_clean_edge(search: Search, probes: Probes) -> None:
     if rules.natural:
         node.rough = is_rough(search, probes, node)
         node.takes_smooth = not node.rough and last != search.turns.cusp
-    if not rules.natural or probes[last].sharpness >= SHARP:
+    if not rules.natural or probes[last].pointed:
         offer_corner(search, probes, node)
     if leads and last > tree.led_to and lead_with(tree, search.horizon, probes, link):
         tree.leader.clean, tree.leader.rough = True, node.rough

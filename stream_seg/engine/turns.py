@@ -16,6 +16,8 @@ from stream_seg.models.plane import dot, norm, scaled, squared_distance
 ARM = 3.0
 SHARP = 1 - math.cos(math.radians(40.5))
 CUSP = 1 - math.cos(math.radians(119))
+# A pointed turn keeps this share of its sharpness between shorter arms; a round one loses more.
+SHORT_ARM, POINTED = 1.4, 0.7
 # An arm that the stroke's ends, a resting pen or the horizon cut short leaves the turn unknown.
 # Such a place may have a corner.
 LONGEST_ARM = 256
@@ -55,29 +57,40 @@ def open_turns(turns: Turns, probes: Probes) -> None:
 
 
 @inlined
-def arm_end(probes: Probes, probe: int, direction: int, bound: int) -> int:
+def arm_end(probes: Probes, probe: int, direction: int, bound: int, arm: float) -> int:
     """The first probe that is an arm away, going in this direction; or one past `bound`."""
     at, end = probes[np.uint64(probe)].at, probe + direction
-    while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < ARM * ARM:
+    while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < arm * arm:
         end += direction
     return end
 
 
 @inlined
-def _arm(probes: Probes, probe: int, end: int, within: int) -> complex:
+def _arm(probes: Probes, probe: int, end: int, within: int, arm: float) -> complex:
+    """An arm's direction, given the probes that it ends between."""
     at = probes[np.uint64(probe)].at
     near, far = probes[np.uint64(within)].at - at, probes[np.uint64(end)].at - at
     if near == 0:
         return far
-    inside, outside = norm(near), norm(far)
-    return scaled(near, outside - ARM) + scaled(far, ARM - inside)
+    return scaled(near, norm(far) - arm) + scaled(far, arm - norm(near))
 
 
 @inlined
-def sharpness_between(probes: Probes, probe: int, behind: int, ahead: int) -> float:
+def sharpness_between(probes: Probes, probe: int, behind: int, ahead: int, arm: float) -> float:
     """Of a probe whose arms end thus."""
-    back, forth = _arm(probes, probe, behind, behind + 1), _arm(probes, probe, ahead, ahead - 1)
+    back = _arm(probes, probe, behind, behind + 1, arm)
+    forth = _arm(probes, probe, ahead, ahead - 1, arm)
     return 1 + dot(back, forth) / math.sqrt(dot(back, back) * dot(forth, forth))
+
+
+@routine
+def is_pointed(probes: Probes, probe: int, behind: int, ahead: int, sharpness: float) -> bool:
+    """Whether a sharp turn is made at one point, and is not a small round one."""
+    if sharpness > CUSP:
+        return True
+    behind = arm_end(probes, probe, np.int64(-1), behind, SHORT_ARM)
+    ahead = arm_end(probes, probe, np.int64(1), ahead, SHORT_ARM)
+    return sharpness_between(probes, probe, behind, ahead, SHORT_ARM) >= POINTED * sharpness
 
 
 @inlined
@@ -86,7 +99,7 @@ def skip_dense(turns: Turns, probes: Probes) -> bool:
     probe = probes[np.uint64(turns.cursor)]
     if squared_distance(probe.at, turns.probe.at) >= SPACING * SPACING:
         return False
-    probe.sharpness, probe.roughness = 0.0, turns.roughness
+    probe.sharpness, probe.pointed, probe.roughness = 0.0, False, turns.roughness
     turns.cursor += 1
     return True
 
@@ -107,11 +120,12 @@ def _note_roughness(turns: Turns, probe: Probe, following: Probe) -> None:
 @inlined
 def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: bool) -> None:
     """Judge the next probe, whose forward arm ends at `ahead` if it is known."""
-    here, sharpness = turns.cursor, SHARP
+    here, sharpness, pointed = turns.cursor, SHARP, True
     probe, earliest = probes[np.uint64(here)], max(earliest, here - LONGEST_ARM)
-    behind = arm_end(probes, here, np.int64(-1), earliest)
+    behind = arm_end(probes, here, np.int64(-1), earliest, ARM)
     if is_known and behind >= earliest:
-        sharpness = sharpness_between(probes, here, behind, ahead)
+        sharpness = sharpness_between(probes, here, behind, ahead, ARM)
+        pointed = sharpness >= SHARP and is_pointed(probes, here, behind, ahead, sharpness)
     if is_known:
         _note_roughness(turns, probe, probes[np.uint64(here + 1)])
     peak = turns.probe.sharpness
@@ -122,7 +136,7 @@ def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: boo
             turns.newest,
             turns.probe.along,
         )
-    probe.sharpness, probe.roughness = sharpness, turns.roughness
+    probe.sharpness, probe.pointed, probe.roughness = sharpness, pointed, turns.roughness
     turns.rising, turns.newest, turns.cursor = sharpness > peak, here, here + 1
     turns.probe = probe
 
@@ -141,7 +155,7 @@ def furthest_corner(probes: Probes, cornered: int, first: int, last: int) -> int
     peak = probes[np.uint64(best)].sharpness if best == cornered else 0.0
     for here in range(best + 1, last + 1):
         sharpness = probes[np.uint64(here)].sharpness
-        if sharpness >= SHARP:
+        if probes[np.uint64(here)].pointed:
             if sharpness >= peak or ink_between(probes, latest, here) > SAME_CORNER:
                 best, peak = here, sharpness
             latest = here
