@@ -14,11 +14,19 @@ from stream_seg.models.kernel_cache import enable_caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_config: Any = numba.config
+_njit: Any = numba.njit
+
 # Division by zero gives inf or NaN, as in NumPy; without that no loop is vectorised.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # Leaving out reference counts makes passing an array free. Of the fast-math liberties, only
 # fused multiply-add is taken.
 _INNER: dict[str, Any] = _OPTIONS | {"_nrt": False, "fastmath": {"contract"}}
+
+variable: Any = np.int64
+"""Wraps a constant argument. Numba compiles a routine again for each literal that it is given."""
+UNTRUE: Any = np.bool_(False)
+
 _IS_CACHED: dict[Any, bool] = {}
 
 
@@ -51,11 +59,11 @@ def merged(function: Function) -> Function:
 
     Numba optimises all that a function calls once more for each level of calls above it.
     """
-    return cast(Function, numba.njit(**_INNER, inline="always")(function))
+    return cast(Function, _njit(**_INNER, inline="always")(function))
 
 
 def _compiled_for_kernels(function: Function, **options: Any) -> Function:
-    return function if numba.config.DISABLE_JIT else cast(Function, _Routine(function, **options))
+    return function if _config.DISABLE_JIT else cast(Function, _Routine(function, **options))
 
 
 class _Routine:
@@ -67,7 +75,7 @@ class _Routine:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
         self.function = function
-        self.compiled = numba.njit(**_INNER, **options, no_cpython_wrapper=True)(function)
+        self.compiled = _njit(**_INNER, **options, no_cpython_wrapper=True)(function)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)

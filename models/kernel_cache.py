@@ -19,6 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 
+_config: Any = numba.config
 # The kinds of global whose value Numba builds into the code.
 _CONSTANTS = (int, float, complex, str, bytes, tuple, np.ndarray, np.generic, np.dtype)
 
@@ -28,11 +29,11 @@ def enable_caching(dispatcher: Any) -> bool:
     folder = _folder_for(dispatcher.py_func)
     if folder is None:
         return False
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
     try:
         dispatcher.enable_caching()
     finally:
-        numba.config.CACHE_DIR = theirs
+        _config.CACHE_DIR = theirs
     return True
 
 
@@ -61,7 +62,7 @@ def _root() -> Path | None:
 
         return platformdirs.user_cache_path("stream-seg")
 
-    for place in (lambda: numba.config.CACHE_DIR, lambda: install / "__pycache__", users_cache):
+    for place in (lambda: _config.CACHE_DIR, lambda: install / "__pycache__", users_cache):
         with suppress(OSError):
             if parent := place():
                 Path(parent, name).mkdir(parents=True, exist_ok=True)

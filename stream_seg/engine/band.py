@@ -2,7 +2,15 @@
 
 If all the ink lies in the band round a circle, and passes from the arc's start to its end, then
 each point of the arc has ink straight across from it. A probe that has slipped back is matched
-to the furthest point so far, so its band is narrower. Nothing here needs a root or a branch.
+to the furthest point so far, so its band is narrower. Nothing here needs a root.
+
+In the frame of the start, for curvature κ = 1/R, and points at r, r₁ and r₂ from the centre:
+
+    height = y − κ(x² + y²)/2 = d − κd²/2       for a point d to the left of the circle
+    ahead  = Δx + κ·cross(z, Δz) = κ·r₁r₂·sin θ     for a step that turns θ about the centre
+    distance² ≤ d² + (r/R)·behind²              to the point `behind` further round the circle
+
+Within the band r/R is between 1 − |κ| and 1 + |κ|, which turns `ahead` into bounds on Rθ.
 """
 
 import math
@@ -34,9 +42,10 @@ def within_band(piece: Piece, probes: Probes, last: int, end: complex) -> Piece:
         probes, piece.first, last
     ) > LONGEST_SWEEP * (1 - size):
         return redrawn(piece, curve, last)
-    # A step of the ink moves its foot further inside the circle, and less far outside.
+    # These are under 1/(1 + |κ|)² and, up to the greatest curvature, over 1/(1 − |κ|)².
     forwards, backwards = (1 - size) ** 2, SINE_MARGIN * (1 + 4.3 * size)
     z = (probes[np.uint64(piece.first)].at - curve.origin) * into_frame
+    # A first probe that is behind the start, by x, has a foot at most x/(1 − |κ|) behind it.
     behind, error, sound = max(0.0, -z.real) * (1 + 2 * size), 0.0, True
     for i in range(np.uint64(piece.first), np.uint64(last)):
         previous, probe = z, probes[np.uint64(i + 1)]
@@ -59,6 +68,7 @@ def within_band(piece: Piece, probes: Probes, last: int, end: complex) -> Piece:
     beyond = w.real - z.real + curvature * cross(z, w)
     sound &= beyond * forwards >= behind - 1e-9 and squared_distance(end, at) <= LIMIT * LIMIT
     half_turns = 1 if curvature * w.imag > 1 else 2 if w.real < 0 else 0
+    # An end that is behind the start of short ink has not gone round to get there.
     if not sound or (half_turns == 2 and size * ink_between(probes, piece.first, last) < 2):
         return redrawn(piece, curve, last)
     return Piece(curve, piece.model, piece.smooth, piece.first, last, end, half_turns, error)

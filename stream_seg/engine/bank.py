@@ -14,7 +14,7 @@ from stream_seg.engine.rules import MODELS, Rules
 from stream_seg.models.curve import Curve, line_through
 from stream_seg.models.filters import STATES, in_plane, observe, start
 from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import cross, norm, scaled
+from stream_seg.models.plane import cross, dot, norm, scaled
 
 # The filters observe *knots*: the gates' places, but no closer together than this along the ink.
 # Here and elsewhere a length is not round so that ink on a pixel grid does not tie with it.
@@ -25,6 +25,8 @@ FIRST_STEP = 2.4
 
 # When a filter stops. These err on the long side, since the fit can back off but not go on.
 SPARE_SQUARES = 2.0  # on top of the mean square: few knots can all lie at the limit
+# Where the pen advances by less than this share of its path, noise alone may fill the tolerance.
+NOISY_ADVANCE, NOISY_MEAN_SQUARE = 0.8, 0.9
 LARGEST_RESIDUAL = 2.5
 LONGEST_BACKTRACK = 2.0  # no curve covers a longer retrace
 
@@ -55,6 +57,8 @@ class Bank(Record):
     cursor: Index
     """The next probe to look at."""
     knots: int
+    allowance: float
+    """The sum of squared residuals at which a filter stops."""
     knot: complex
     """The last one observed."""
     knot_along: float
@@ -66,7 +70,7 @@ def open_bank(bank: Bank, probes: Probes, first: int, origin: complex, heading: 
     """Start at a smooth joint or, with a heading of zero, at a corner. No filter runs as yet."""
     bank.origin, bank.heading, bank.smooth = origin, heading, heading != 0
     bank.first, bank.cursor, bank.knots = first, first + 1, 0
-    bank.knot, bank.knot_along = probes[first].at, 0.0
+    bank.knot, bank.knot_along, bank.allowance = probes[first].at, 0.0, SPARE_SQUARES
     for estimate in bank.filters:
         estimate.running, estimate.reach, estimate.least_rate = False, first, math.inf
         estimate.squares = estimate.error = estimate.backtrack = 0.0
@@ -110,7 +114,7 @@ def _show(
     rate = message_length(rules.tradeoff, rules.prices[model], estimate.error) / length
     estimate.least_rate = min(estimate.least_rate, rate)
     if not (
-        (estimate.squares <= rules.mean_square * bank.knots + SPARE_SQUARES)
+        (estimate.squares <= bank.allowance)
         & (abs(residual) <= LARGEST_RESIDUAL)
         & (estimate.backtrack <= LONGEST_BACKTRACK)
         & (rate <= RATE_MARGIN * estimate.least_rate + RATE_ROUNDING)
@@ -133,9 +137,12 @@ def _observe_knot(bank: Bank, rules: Rules, knot: complex, along: float) -> None
                 start(bank.filters[model].x, bank.filters[model].P, distance, bank.smooth)
     into_frame = bank.heading.conjugate()
     z, step, ink = offset * into_frame, (knot - bank.knot) * into_frame, along - bank.knot_along
+    is_noisy = dot(step, step) < (NOISY_ADVANCE * ink) ** 2
+    bank.allowance += max(rules.mean_square, NOISY_MEAN_SQUARE * is_noisy)
     bank.knot, bank.knot_along, bank.knots = knot, along, bank.knots + 1
     for model in range(MODELS):
-        _show(bank, rules, model, z, step, ink, along)
+        # No shorter piece would have less of noise's error, so it does not count against this one.
+        _show(bank, rules, model, z, step, 0.0 if is_noisy else ink, along)
 
 
 @routine

@@ -169,6 +169,10 @@ def _can_be_stored(piece: Piece) -> bool:
 
 @routine
 def _walked(piece: Piece, probes: Probes, last: int, end: complex) -> Piece:
+    """Check a piece by walking it. If that fails, the result's `last` is worth trying next.
+
+    Where the pen slips back, the walk is made again with every match held back.
+    """
     curve, end_is_free = piece.curve, math.isnan(end.real)
     first, start = piece.first, Place(curve.origin, curve.slope, 0)
     if is_sound(piece):
@@ -185,9 +189,7 @@ def _walked(piece: Piece, probes: Probes, last: int, end: complex) -> Piece:
                 continue
             break
         a, b = probes[np.uint64(body)].at, probes[np.uint64(min(body + 1, last))].at
-        there = here
-        if not (end_is_free and here.point == foot(curve, b)):
-            there = _advance(curve, here, foot(curve, b) if end_is_free else end, a, b)
+        there = _advance(curve, here, foot(curve, b) if end_is_free else end, a, b)
         if there.half_turns == REFUSED and (end_is_free or end == here.point):
             there = here
         if there.half_turns != REFUSED:

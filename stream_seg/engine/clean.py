@@ -6,8 +6,6 @@
   tie against a chain of simpler pieces, and is redrawn through its samples.
 """
 
-import numpy as np
-
 from stream_seg.engine.frontier import Frontier, Node, lead_with, node_at, ring
 from stream_seg.engine.horizon import PAUSED, WAITING, look_at
 from stream_seg.engine.intake import Probes, ink_between
@@ -30,7 +28,7 @@ from stream_seg.models.curve import (
     running_with,
     value,
 )
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import UNTRUE, inlined, routine
 from stream_seg.models.plane import norm, squared_distance
 
 NOISE_FREE = 0.01
@@ -160,9 +158,7 @@ def is_noise_free(probes: Probes, first: int, last: int) -> bool:
     """Whether the samples from `first` to `last` lie on one circle or conic."""
     if last - first < FEWEST_ON_CONIC - 1:
         return False
-    return _passes_through(
-        _curve_through(probes, np.bool_(False), first, last), probes, first, last
-    )
+    return _passes_through(_curve_through(probes, UNTRUE, first, last), probes, first, last)
 
 
 @inlined

@@ -31,7 +31,7 @@ from stream_seg.engine.state import Search
 from stream_seg.engine.turns import ARM, LONGEST_ARM, arm_end, judge, skip_dense
 from stream_seg.engine.wedge import open_wedge, store_wedge
 from stream_seg.models.curve import CIRCLE, CONIC, LINE
-from stream_seg.models.jit import inlined, merged, routine
+from stream_seg.models.jit import inlined, merged, routine, variable
 
 NOT_BEGUN, EDGE, WEDGE, LINE_LANES, ARC_LANES, LINE_FIT, ARC_FIT, SMOOTH_CONIC, CONIC_FIT = range(9)
 
@@ -86,6 +86,7 @@ def _fit_move(search: Search, probes: Probes, gates: np.ndarray) -> bool:
     model = LINE if move == LINE_FIT else CIRCLE if move == ARC_FIT else CONIC
     level = tree.level + 1 - rules.prices[model]
     runs_at_corners = rules.filters[model] > 0 and move != SMOOTH_CONIC
+    runs_at_corners |= model == LINE and level == 0 and search.opens_noisily
     bank = search.banks[ring(level) if runs_at_corners else LEVELS]
     if not contest.begun and rules.prices[model]:
         if move == SMOOTH_CONIC:
@@ -109,7 +110,7 @@ def _judge_turns(search: Search, probes: Probes) -> bool:
         if skip_dense(turns, probes):
             continue
         longest = turns.cursor + LONGEST_ARM
-        ahead = arm_end(probes, turns.cursor, np.int64(1), min(longest, len(probes) - 1), ARM)
+        ahead = arm_end(probes, turns.cursor, variable(1), min(longest, len(probes) - 1), ARM)
         sight = look_at(search.horizon, probes, min(ahead, longest))
         if sight == WAITING and search.final == NOBODY:
             return False

@@ -91,11 +91,42 @@ def _add_free_joints(search: Search, probes: Probes, link: Link, earliest: int) 
         piece = redrawn(piece, piece.curve, last)
 
 
+@inlined
+def _before_any_cusp(search: Search, link: Link) -> Link:
+    piece = link.piece
+    last = before_any_cusp(search.turns, piece.first, piece.last)
+    if last == piece.last:
+        return link
+    return Link(link.parent, link.before, redrawn(piece, piece.curve, last))
+
+
+@merged
+def _add_joints(
+    search: Search, probes: Probes, link: Link, earliest: int, floor: int, is_best: bool
+) -> None:
+    """Add a link's joints from `earliest` on. Smooth ones must also pass `floor`."""
+    tree, rules, last = search.tree, search.rules, link.piece.last
+    tree.furthest[ring(tree.level + 1)] = max(tree.furthest[ring(tree.level + 1)], last)
+    if not rules.natural:
+        _add_free_joints(search, probes, link, earliest)
+        return
+    corner = furthest_corner(probes, tree.cornered, earliest - 1, last)
+    ends = rules.ends if is_best else rules.later_ends
+    smooth_from, smooth_to = max(earliest, floor + 1), last - (last == search.turns.cusp)
+    slot = add_natural_joints(tree, rules, probes, link, ends, smooth_from, smooth_to, corner)
+    if slot != NOBODY:
+        offer_corner(search, probes, node_at(tree, slot))
+
+
 @routine
 def add_contenders(search: Search, probes: Probes, gates: np.ndarray) -> None:
+    """Take the fits' winner and the lanes in order of score, until the level is wide enough.
+
+    Only one that would lead is checked now. The others' joints are checked if they are used.
+    """
     tree, rules, lanes, first_slot = search.tree, search.rules, search.lanes, search.tree.added
     floor = tree.furthest[ring(tree.level + 1 - rules.slack)]
-    winners_score, bar = _score_all(search, probes, floor), _to_lead(search, probes)
+    winners_score, to_lead = _score_all(search, probes, floor), _to_lead(search, probes)
     kept, is_polished = 0, False
     for tried in range(rules.width + SPARE_TRIES):
         lane, least = best_lane(lanes)
@@ -105,35 +136,25 @@ def add_contenders(search: Search, probes: Probes, gates: np.ndarray) -> None:
             link, winners_score = link_of(search.contest.winner), math.inf
         else:
             link = lane_link(lanes, lane, tree, rules, probes)
-        piece, reach = link.piece, link.piece.last
-        earliest = max(
-            piece.first + 1, due_of(search.horizon, node_at(tree, link.parent).depth + 1)
-        )
-        last = before_any_cusp(search.turns, piece.first, reach)
-        if last < reach:
-            link = Link(link.parent, link.before, redrawn(piece, piece.curve, last))
-        if is_sound(link.before) and (last > bar or not rules.natural):
+        if not is_sound(link.before):
+            continue
+        due = due_of(search.horizon, node_at(tree, link.parent).depth + 1)
+        earliest, promised = max(link.piece.first + 1, due), link.piece.last
+        link = _before_any_cusp(search, link)
+        if link.piece.last > to_lead or not rules.natural:
             link, is_refitted = _made_sound(search, probes, gates, link, earliest)
-            last, is_polished = link.piece.last, is_polished or is_refitted
-            if last >= earliest and last > bar and lead_with(tree, search.horizon, probes, link):
-                bar = last
-        if not is_sound(link.before) or last < earliest:
+            is_polished |= is_refitted
+        last = link.piece.last
+        if last < earliest:
             continue
-        if last == search.final:
-            if bar == last:
-                break
-            continue
-        tree.furthest[ring(tree.level + 1)] = max(tree.furthest[ring(tree.level + 1)], last)
-        if rules.natural:
-            corner = furthest_corner(probes, tree.cornered, earliest - 1, last)
-            ends = rules.later_ends if kept else rules.ends
-            is_cusp, smooth_from = last == search.turns.cusp, max(earliest, floor + 1)
-            slot = add_natural_joints(tree, rules, probes, link, ends, smooth_from, corner, is_cusp)
-            if slot != NOBODY:
-                offer_corner(search, probes, node_at(tree, slot))
-        else:
-            _add_free_joints(search, probes, link, earliest)
-        kept += last == reach or tried >= SPARE_TRIES
+        if last > to_lead and lead_with(tree, search.horizon, probes, link):
+            to_lead = last
+        if to_lead == search.final:
+            return
+        if last != search.final:
+            _add_joints(search, probes, link, earliest, floor, kept == 0)
+            if last == promised or tried >= SPARE_TRIES:
+                kept += 1
     for slot in range(first_slot, tree.added if rules.swing else first_slot):
         node = node_at(tree, slot)
         if node.takes_corner:

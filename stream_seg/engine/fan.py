@@ -9,7 +9,7 @@ fit needs no linear program. That is cheap enough to try in dozens of *lanes*. T
 together, in single precision and eight to a vector; whatever is chosen is checked afterwards.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from stream_seg.models.jit import inlined, routine
 
 LANES = 128
 VECTOR = 8
-Column = Annotated[list[np.float32], LANES]
-Counts = Annotated[list[np.int32], LANES]
+Column = Annotated[np.ndarray, np.float32, LANES]
+Counts = Annotated[np.ndarray, np.int32, LANES]
+Real = Any
+"""Single precision in the fan; double where one curve is followed."""
 
 # A literal would turn the arithmetic into double precision.
 ZERO, HALF, ONE, TWO = map(np.float32, (0, 0.5, 1, 2))
@@ -94,26 +96,26 @@ def start_lanes(fan: Fan, allowance: float) -> None:
 
 
 @inlined
-def larger(a: np.float32, b: np.float32) -> np.float32:
+def larger(a: Real, b: Real) -> Real:
     """Unlike `max`, one instruction, since it need not pass on a NaN in b."""
     return b if b > a else a
 
 
 @inlined
-def smaller(a: np.float32, b: np.float32) -> np.float32:
+def smaller(a: Real, b: Real) -> Real:
     return b if b < a else a
 
 
 @inlined
 def curvatures(
-    low: np.float32,
-    high: np.float32,
-    x: np.float32,
-    y: np.float32,
-    cosine: np.float32,
-    sine: np.float32,
-    step: np.float32,
-) -> tuple[np.float32, np.float32]:
+    low: Real,
+    high: Real,
+    x: Real,
+    y: Real,
+    cosine: Real,
+    sine: Real,
+    step: Real,
+) -> tuple[Real, Real]:
     """Those from `low` to `high` that pass an edge, which arrives at (x, y) at this angle."""
     outside = x * x + y * y - RADIUS * RADIUS
     inverse = TWO / outside
@@ -185,7 +187,7 @@ def run_fan(fan: Fan, mean_square: float, probes: Probes, horizon: Horizon) -> i
 
 
 @inlined
-def lane_error(fan: Fan, lane: np.uint64) -> np.float32:
+def lane_error(fan: Fan, lane: np.uint64) -> Real:
     """The lane's error at the allowed curvature that is nearest to the filter's."""
     estimate = fan.curvature[lane]
     miss = smaller(fan.high[lane], larger(fan.low[lane], estimate)) - estimate

@@ -9,7 +9,7 @@ from stream_seg.engine.emit import Output, emit
 from stream_seg.engine.frontier import node_at
 from stream_seg.engine.intake import Intake, Probes, keep_resting, resting_place, take
 from stream_seg.engine.pieces import line_piece
-from stream_seg.engine.records import NOBODY, Record, dtype_of, index_offsets
+from stream_seg.engine.records import NOBODY, Record, copy, dtype_of, index_offsets
 from stream_seg.engine.search import FINAL_PIECE, WAIT, next_final_piece, start_search
 from stream_seg.engine.state import Search
 from stream_seg.models.jit import kernel, merged, routine
@@ -42,7 +42,7 @@ def _forget_final_ink(state: Any, probes: Probes) -> None:
     gone = node_at(tree, tree.root).piece.first if engine.started else 0
     engine.intake.count, gates_gone = engine.intake.count - gone, probes[gone].gate
     for i in range(engine.intake.count):
-        probes[i] = probes[i + gone]
+        copy(probes[i], probes[i + gone])
         probes[i].gate -= gates_gone
     for word in _INDEX_WORDS:
         words[word] -= gone

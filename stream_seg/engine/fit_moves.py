@@ -20,6 +20,7 @@ from stream_seg.engine.pieces import (
     load_piece,
     store_piece,
 )
+from stream_seg.engine.records import copy
 from stream_seg.engine.state import Search, unless_finished
 from stream_seg.engine.swing import start_posts
 from stream_seg.engine.turns import before_any_cusp
@@ -47,7 +48,8 @@ def open_smooth_conic(search: Search, probes: Probes, bank: Bank) -> bool:
         return False
     if not _repays_a_conic(search, probes, arc.first, contest.reach):
         return False
-    contest.source.piece, contest.source.fixed, contest.source_slot = node.before, True, node.parent
+    copy(contest.source.piece, node.before)
+    contest.source.fixed, contest.source_slot = True, node.parent
     open_bank(
         bank, probes, arc.first, node.before.end, heading_at(load_curve(arc.curve), node.before.end)
     )
@@ -89,6 +91,13 @@ def _rate(search: Search, probes: Probes, link: Link) -> float:
     return message_length(search.rules.tradeoff, tree.level + 1 - root.level, error) / length
 
 
+@inlined
+def _to_pass(search: Search, probes: Probes, limit: int, wins_a_tie: bool) -> int:
+    """The probe that a fit, which can reach `limit`, must get past."""
+    beaten = max(search.contest.reach, clean.to_beat(search.tree, probes, limit, search.final))
+    return min(beaten, limit - 1) if wins_a_tie else beaten
+
+
 @routine
 def _challenge(
     search: Search,
@@ -101,17 +110,16 @@ def _challenge(
 ) -> None:
     """Let a filter's model try to beat the level's best so far, from each joint that it may."""
     tree, contest, rules, winner = search.tree, search.contest, search.rules, search.contest.winner
-    sources = (
-        range(contest.source_slot, contest.source_slot + 1) if bank.smooth else slots(tree, level)
-    )
-    beaten = max(contest.reach, clean.to_beat(tree, probes, limit, search.final))
-    is_clean = not bank.smooth and clean.starts_on_sample(
-        node_at(tree, sources.start), probes, search.horizon.pen
-    )
-    if is_clean and limit == search.final and model != LINE:
-        beaten = min(beaten, limit - 1)
+    sources, is_clean = range(contest.source_slot, contest.source_slot + 1), False
+    if not bank.smooth:
+        sources = slots(tree, level)
+        is_clean = clean.starts_on_sample(node_at(tree, sources.start), probes, search.horizon.pen)
     # Only the whole reach finishes a stroke, or lets a paused filter go on.
-    insist = limit == search.final or bank.filters[model].running
+    finishes, paused = limit == search.final, bank.filters[model].running
+    insist = finishes or paused
+    needs_cover = paused and not (winner.alive and winner.piece.last == limit)
+    is_clean_curve = is_clean and finishes and model != LINE
+    beaten = _to_pass(search, probes, limit, needs_cover or is_clean_curve)
     if beaten >= limit or not (insist or _is_promising(search, probes, model, bank, beaten, limit)):
         return
     curve, gated = estimated_curve(bank, model, probes[limit].at), limit

@@ -18,7 +18,7 @@ from stream_seg.engine.pieces import (
     store_curve,
     store_piece,
 )
-from stream_seg.engine.records import NOBODY, Index, Record
+from stream_seg.engine.records import NOBODY, Index, Record, copy
 from stream_seg.models.curve import line_through
 from stream_seg.models.jit import inlined, routine
 
@@ -106,11 +106,12 @@ def plant(tree: Frontier, start: complex, fixed: bool) -> None:
     root = tree.nodes[0]
     point = Piece(line_through(start, start), POINT, False, 0, 0, start, 0, 0.0)
     store_piece(root.piece, point)
-    root.rightmost = root.leftmost = root.piece.curve
+    store_curve(root.rightmost, point.curve)
+    store_curve(root.leftmost, point.curve)
     root.parent, root.depth, root.level, root.start, root.earlier_error = NOBODY, 0, 0, start, 0.0
     root.alive, root.fixed, root.takes_corner, root.takes_smooth = True, fixed, True, False
     root.clean = root.rough = False
-    tree.leader = root
+    copy(tree.leader, root)
 
 
 @inlined
@@ -179,8 +180,8 @@ def link_of(node: Node) -> Link:
 
 @inlined
 def add_copy_of_leader(tree: Frontier) -> Node:
-    tree.nodes[tree.added & (NODES - 1)] = tree.leader
     node, tree.added = node_at(tree, tree.added), tree.added + 1
+    copy(node, tree.leader)
     node.level, node.takes_corner, node.clean = tree.level + 1, False, False
     return node
 
@@ -216,7 +217,8 @@ def second_pending(tree: Frontier, node: Node) -> Node:
 def move_root(tree: Frontier, second: Node) -> None:
     """Fix the joint before a node, and drop every chain that does not pass through it."""
     tree.root, root = second.parent, node_at(tree, second.parent)
-    root.piece, root.fixed, root.takes_smooth = second.before, True, False
+    copy(root.piece, second.before)
+    root.fixed, root.takes_smooth = True, False
     furthest, tree.cornered = tree.leader.piece.last, root.piece.last
     for slot in range(tree.root + 1, tree.added):
         node = node_at(tree, slot)

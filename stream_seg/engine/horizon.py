@@ -10,7 +10,7 @@ the pen. The search can always fall back on it, and so two rules enforce the del
 
 from typing import Annotated
 
-from stream_seg.engine.intake import Probes
+from stream_seg.engine.intake import ESCORT_RADIUS, Probes
 from stream_seg.engine.records import Index, Record
 from stream_seg.engine.wedge import (
     StoredWedge,
@@ -24,7 +24,6 @@ from stream_seg.engine.wedge import (
 from stream_seg.models.jit import inlined, routine
 
 DELAY = 4
-ESCORT_RADIUS = 0.99
 _DUES = 8
 
 SEEN, PAUSED, WAITING = range(3)

@@ -4,10 +4,11 @@ Geometry is in working units from here on: tolerances, measured from the stroke'
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from stream_seg.engine.records import Record
+from stream_seg.engine.records import Record, copy
 from stream_seg.engine.rows import GRID
 from stream_seg.engine.rules import Rules
 from stream_seg.models.jit import inlined
@@ -16,6 +17,9 @@ from stream_seg.models.plane import norm, scaled, squared_distance
 # How far ink and segments may lie apart. The rest of the tolerance is kept for rounding,
 # here and in the writers.
 LIMIT = 0.998
+ESCORT_RADIUS = 0.99
+"""What wedges allow, which leaves a little for a joint that the next piece moves."""
+REST_RADIUS = 0.989  # so that one wedge from the middle of a resting place covers all of it
 # A stroke that travels further than this before it gets anywhere opens with a resting pen.
 RESTLESS_TRAVEL = 5.9
 LONGEST_REST = 1000  # probes
@@ -42,7 +46,8 @@ class Probe(Record):
     """Its position in the user's units."""
 
 
-Probes = list[Probe]
+Probes = Any
+"""An array of `Probe` records, or of others with the fields that are read."""
 
 
 class Intake(Record):
@@ -89,14 +94,15 @@ def keep_resting(intake: Intake, probes: Probes) -> bool:
     newest, low, high = probes[intake.count - 1], intake.low_corner, intake.high_corner
     low = complex(min(low.real, newest.at.real), min(low.imag, newest.at.imag))
     high = complex(max(high.real, newest.at.real), max(high.imag, newest.at.imag))
-    if squared_distance(low, high) > (2 * LIMIT) ** 2:
+    if squared_distance(low, high) > (2 * REST_RADIUS) ** 2:
         return False
     intake.low_corner, intake.high_corner = low, high
     intake.rested |= newest.along > RESTLESS_TRAVEL
     if intake.count > LONGEST_REST:
         intake.rested = intake.forgot = True
         newest.gate = 0
-        probes[0], intake.count = newest, 1
+        copy(probes[0], newest)
+        intake.count = 1
     return True
 
 

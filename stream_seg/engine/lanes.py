@@ -20,7 +20,7 @@ from stream_seg.engine.fan import (
     smaller,
     start_lanes,
 )
-from stream_seg.engine.frontier import Frontier, Node, can_grow, node_at, slots
+from stream_seg.engine.frontier import Frontier, Node, can_grow, node_at, ring, slots
 from stream_seg.engine.intake import Probes
 from stream_seg.engine.pieces import UNKNOWN, Link, Piece, load_piece
 from stream_seg.engine.records import NOBODY, Index, Record
@@ -29,11 +29,12 @@ from stream_seg.engine.swing import swung
 from stream_seg.engine.turns import Turns, before_any_cusp
 from stream_seg.models.curve import CIRCLE, CONIC, LINE, Curve, foot_and_heading
 from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import dot, left_of, unit
+from stream_seg.models.plane import cross, dot, left_of, unit
 
 # A tighter arc than this looks like a corner, and the ink there may have one.
 GREATEST_CURVATURE = 0.55
 LEAST_CURVATURE = 1e-10  # an arc cannot be stored without some
+LINES_MISS = 2.0  # tolerances by which a smooth line may miss that probe, and still be tried
 SCORE_STEP = 2.0**-16
 WORST_SCORE, UNSCORED = np.float32(2**23), np.int32(2**31 - 1)
 
@@ -82,6 +83,8 @@ def add_smooth_lanes(
     fan.begun, fan.cursor = fan.count, len(probes)
     most, curvature = (rules.line_lanes, 0.0) if straight else (rules.lanes, GREATEST_CURVATURE)
     room = fan.count + min(rules.most_lanes, (LANES - 2 * VECTOR) // 2)
+    # A line is of little use unless it gets about as far as the level before did.
+    target = probes[tree.furthest[ring(tree.level)]].at
     for slot in slots(tree, level):
         node = node_at(tree, slot)
         if not (node.takes_smooth and can_grow(tree, node)):
@@ -91,6 +94,8 @@ def add_smooth_lanes(
         for place in range(count):
             share = 0.5 + (place - 0.5 * (count - 1)) * rules.lane_spread / count
             start, heading = foot_and_heading(swung(node, share), probe.at)
+            if straight and abs(cross(heading, target - start)) > LINES_MISS:
+                continue
             lane = add_lane(fan, start, heading, node.piece.last, probe.along, curvature)
             own = node.error_a + share * (node.error_b + share * node.error_c)
             lanes.parent[lane], lanes.share[lane] = slot, share
@@ -152,7 +157,8 @@ def furthest_lane(lanes: Lanes) -> tuple[int, int]:
         )
         key = np.int32((fan.reach[lane] * LANES + (LANES - 1 - error)) * LANES + np.int32(lane))
         best = max(best, key if fan.reach[lane] > fan.first[lane] else np.int32(-1))
-    return (best % LANES, fan.zero + best // LANES**2) if best >= 0 else (NOBODY, NOBODY)
+    chosen, reach = int(best) % LANES, fan.zero + int(best) // (LANES * LANES)
+    return (chosen, reach) if best >= 0 else (NOBODY, NOBODY)
 
 
 @inlined
@@ -172,7 +178,7 @@ def score_lanes(lanes: Lanes, rules: Rules, floor: int, goal: float, span: float
     per_error = np.float32(score(rules, 1.0, 0.0) / SCORE_STEP)
     per_shortfall = np.float32(score(rules, 0.0, 1 / span) / SCORE_STEP)
     for lane in range(np.uint64(fan.count)):
-        steps = per_error * (lanes.earlier_error[lane] + lane_error(fan, lane))
+        steps = per_error * (lanes.earlier_error[lane] + lane_error(fan, np.uint64(lane)))
         steps = smaller(
             WORST_SCORE, larger(ZERO, steps + per_shortfall * (along - fan.along[lane]))
         )
@@ -188,7 +194,7 @@ def best_lane(lanes: Lanes) -> tuple[int, float]:
     best = UNSCORED
     for lane in range(np.uint64(lanes.fan.count)):
         best = min(best, lanes.score[lane])
-    return best % LANES, best // LANES * SCORE_STEP if best < UNSCORED else math.inf
+    return int(best) % LANES, int(best) // LANES * SCORE_STEP if best < UNSCORED else math.inf
 
 
 @routine

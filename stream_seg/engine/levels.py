@@ -89,7 +89,7 @@ def close_level(search: Search, probes: Probes, gates: np.ndarray) -> None:
     tree, contest, first_slot = search.tree, search.contest, search.tree.added
     if contest.edge_parent != NOBODY:
         _add_clean_edge(search, probes)
-    if contest.reach != NOBODY:
+    if contest.reach >= 0:
         add_contenders(search, probes, gates)
     tree.stalled = 0 if tree.leader.piece.last > tree.led_to else tree.stalled + 1
     if tree.stalled and tree.leader.piece.last != search.final:

@@ -18,7 +18,7 @@ from stream_seg.engine.pieces import UNKNOWN, Link, Piece, is_sound, redrawn, st
 from stream_seg.engine.records import NOBODY
 from stream_seg.engine.rules import Rules
 from stream_seg.engine.state import Search
-from stream_seg.models.curve import CIRCLE, LINE, Curve, gradient, value
+from stream_seg.models.curve import CIRCLE, LINE, Curve, gradient, running_with, value
 from stream_seg.models.jit import inlined, merged, routine
 from stream_seg.models.plane import dot, left_of, norm, scaled, squared_distance
 
@@ -113,6 +113,33 @@ def offer_corner(search: Search, probes: Probes, node: Node) -> None:
     node.takes_corner = True
 
 
+@inlined
+def _next_joint(probes: Probes, rules: Rules, piece: Piece, after: int, later: int) -> int:
+    """Where the joint stands that has this many later ones. There must be probes left for them.
+
+    It is the probe nearest to its share of the length.
+    """
+    length = ink_between(probes, piece.first, piece.last)
+    along = (
+        probes[np.uint64(piece.last)].along - (rules.first_step + later * rules.joint_step) * length
+    )
+    joint = after + 1
+    while joint < piece.last - later:
+        following = probes[np.uint64(joint + 1)]
+        if following.along - following.step / 2 >= along:
+            break
+        joint += 1
+    return joint
+
+
+@inlined
+def _unbounded(piece: Piece) -> Swing:
+    """A piece's swing before any ink has narrowed it."""
+    limit = GREATEST_CURVATURE if piece.model != LINE else 0.0 if piece.smooth else GREATEST_TURN
+    own = -2 * piece.curve.bend if piece.model == CIRCLE else 0.0
+    return Swing(min(-limit - own, 0.0), max(limit - own, 0.0), 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
 @merged
 def add_natural_joints(
     tree: Frontier,
@@ -120,57 +147,40 @@ def add_natural_joints(
     probes: Probes,
     link: Link,
     joints: int,
-    earliest: int,
+    smooth_from: int,
+    smooth_to: int,
     corner: int,
-    is_cusp: bool,
 ) -> int:
-    """Add a link's smooth joints, from `earliest` on, and a corner at the probe `corner`.
+    """Add this many smooth joints of a link, if they fall in that range, and one at `corner`.
 
     Returns the corner's slot, or NOBODY if it has none.
     """
-    piece, curve, slot = link.piece, link.piece.curve, NOBODY
-    first_slot = tree.added
-    scale = 1 / norm(curve.slope)
-    curve = Curve(
-        curve.origin,
-        0.0,
-        scaled(curve.slope, scale),
-        curve.bend * scale,
-        scaled(curve.stretch, scale),
-    )
-    piece = redrawn(piece, curve, piece.last)
-    limit = GREATEST_CURVATURE if piece.model != LINE else 0.0 if piece.smooth else GREATEST_TURN
-    own = -2 * curve.bend if piece.model == CIRCLE else 0.0
-    swing = Swing(min(-limit - own, 0.0), max(limit - own, 0.0), 0.0, 0.0, 0.0, 0.0, 0.0)
-    length, joint = ink_between(probes, piece.first, piece.last), joints - 1
+    parent, before, piece = link
+    piece = redrawn(piece, running_with(piece.curve, piece.curve.slope), piece.last)
+    swing, slot, first_slot = _unbounded(piece), NOBODY, tree.added
+    later = min(joints, piece.last - piece.first) - 1
+    joint = _next_joint(probes, rules, piece, piece.first, later)
     for here in range(piece.first + 1, piece.last + 1):
-        probe = probes[np.uint64(here)]
-        swing = _narrowed(swing, piece, probe)
-        # A joint stands at the probe nearest its share of the length, but on sparse ink
-        # early enough to leave a probe for each of the later ones.
-        remaining = piece.last - here
-        short = ink_between(probes, here, piece.last)
-        short -= 0.5 * probes[np.uint64(here + 1)].step if remaining else 0.0
-        joint = min(joint, remaining)
-        is_joint = joint >= 0 and (
-            joint == remaining or short <= (rules.first_step + joint * rules.joint_step) * length
-        )
-        joint -= is_joint
-        is_joint |= remaining == 0 and tree.added == first_slot
-        is_smooth = is_joint and here >= earliest and not (is_cusp and here == piece.last)
-        if here == corner:
-            # The curve that passes nearest to the sample.
-            t = max(swing.low, min(swing.high, swing.height / swing.lever if swing.lever else 0.0))
-            ended = checked(redrawn(piece, _bent(piece, t), here), probes, here, UNKNOWN, here)
-            if is_sound(ended):
-                slot, node = tree.added, add(tree, Link(link.parent, link.before, ended))
-                node.takes_smooth = is_smooth
-                _let_swing(node, piece, swing)
-                continue
-        if is_smooth and not is_crowded(tree):
-            node = add(tree, Link(link.parent, link.before, redrawn(piece, curve, here)))
-            node.takes_smooth = True
-            _let_swing(node, piece, swing)
-        if joint < 0 and here >= corner and tree.added > first_slot:
+        if later < 0 and here > corner and tree.added > first_slot:
             break
+        swing = _narrowed(swing, piece, probes[np.uint64(here)])
+        # The very end serves if no other joint would.
+        is_joint = here == joint or (here == piece.last and tree.added == first_slot)
+        is_smooth = is_joint and smooth_from <= here <= smooth_to
+        if here == joint:
+            later -= 1
+            joint = _next_joint(probes, rules, piece, here, later) if later >= 0 else NOBODY
+        if not (is_smooth or here == corner):
+            continue
+        ended = redrawn(piece, piece.curve, here)
+        if here == corner:
+            # Of its curves, the one that passes nearest to the sample.
+            t = max(swing.low, min(swing.high, swing.height / swing.lever if swing.lever else 0.0))
+            nearest = checked(redrawn(piece, _bent(piece, t), here), probes, here, UNKNOWN, here)
+            if is_sound(nearest):
+                slot, ended = tree.added, nearest
+        if is_sound(ended) or (is_smooth and not is_crowded(tree)):
+            node = add(tree, Link(parent, before, ended))
+            node.takes_smooth = is_smooth
+            _let_swing(node, piece, swing)
     return slot

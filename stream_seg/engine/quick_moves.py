@@ -3,17 +3,15 @@
 Each returns False if it needs more ink.
 """
 
-import numpy as np
-
 from stream_seg.engine import clean
 from stream_seg.engine.band import within_band
 from stream_seg.engine.bank import estimated_curve, run_bank
-from stream_seg.engine.check import checked
+from stream_seg.engine.check import SHORTEST_CHORD, checked
 from stream_seg.engine.criterion import allowed_error
 from stream_seg.engine.fan import run_fan
 from stream_seg.engine.frontier import attach, corner_of, lead_with, node_at, ring
-from stream_seg.engine.horizon import ESCORT_RADIUS, PAUSED, SEEN, WAITING, due_of, look_at
-from stream_seg.engine.intake import Probes, ink_between
+from stream_seg.engine.horizon import PAUSED, SEEN, WAITING, due_of, look_at
+from stream_seg.engine.intake import ESCORT_RADIUS, Probes, ink_between
 from stream_seg.engine.lanes import (
     add_corner_lanes,
     add_smooth_lanes,
@@ -28,39 +26,45 @@ from stream_seg.engine.state import Search, unless_finished
 from stream_seg.engine.turns import before_any_cusp
 from stream_seg.engine.wedge import line_end, load_wedge, narrowed, store_wedge
 from stream_seg.models.curve import CIRCLE, heading_at
-from stream_seg.models.jit import merged, routine
+from stream_seg.models.jit import UNTRUE, inlined, merged, routine, variable
+from stream_seg.models.plane import squared_distance
 
-SHORTEST_LINE = 0.1
 # A lane's filter stops when its error would add as much to the message as one number, and this
 # many more for each tolerance of ink, which is for noise.
 NUMBERS_FOR_NOISE = 0.012
 WIDEST_SPREAD = 0.7
 
 
+@inlined
+def _follow_wedge(search: Search, probes: Probes) -> int:
+    """Narrow the contest's wedge for as long as it can be. Returns what `look_at` last said."""
+    line, sight = load_wedge(search.contest.line), SEEN
+    limit = before_any_cusp(search.turns, line.first, len(probes) + 1)
+    while line.last < limit and line.last != search.final:
+        sight = look_at(search.horizon, probes, line.last + 1)
+        longer = narrowed(line, probes, ESCORT_RADIUS) if sight == SEEN else line
+        if longer.last == line.last:
+            break
+        line = longer
+    store_wedge(search.contest.line, line)
+    return sight
+
+
 @routine
 def run_wedge(search: Search, probes: Probes, slot: int) -> bool:
     """Follow the lines from a corner, and make the longest the winner."""
     contest, tree, horizon = search.contest, search.tree, search.horizon
-    line, node = load_wedge(contest.line), node_at(tree, slot)
+    node = node_at(tree, slot)
     while True:
-        sight = unless_finished(search, look_at(horizon, probes, line.last + 1), line.last)
-        if sight == SEEN and line.last != search.final:
-            longer = narrowed(line, probes, ESCORT_RADIUS)
-            if (
-                longer.last
-                > line.last
-                == before_any_cusp(search.turns, line.first, longer.last) - 1
-            ):
-                line = longer
-                continue
-        store_wedge(contest.line, line)
+        sight = _follow_wedge(search, probes)
         if sight == WAITING:
             return False
+        line = load_wedge(contest.line)
         beaten = max(clean.to_beat(tree, probes, line.last, search.final), line.first)
         if line.last <= beaten or line.last < due_of(horizon, node.depth + 1):
             return True
         piece = line_piece(line.apex, line_end(line, probes), line.first, line.last)
-        if abs(piece.end - line.apex) < SHORTEST_LINE:
+        if squared_distance(piece.end, line.apex) < SHORTEST_CHORD * SHORTEST_CHORD:
             return True
         measured = within_band(piece, probes, piece.last, piece.end)  # for its error
         link = Link(slot, load_piece(node.piece), measured if is_sound(measured) else piece)
@@ -78,10 +82,10 @@ def open_arc_lanes(search: Search, probes: Probes) -> bool:
     slot, bank = corner_of(tree, level), search.banks[ring(level)]
     has_corner = slot != NOBODY and node_at(tree, slot).takes_corner and rules.prices[CIRCLE] > 0
     if has_corner:
-        sight = run_bank(bank, rules, np.int64(CIRCLE), probes, search.horizon)
+        sight = run_bank(bank, rules, variable(CIRCLE), probes, search.horizon)
         if unless_finished(search, sight, bank.cursor - 1) == WAITING:
             return False
-    add_smooth_lanes(search.lanes, tree, rules, probes, level + 1, np.bool_(False))
+    add_smooth_lanes(search.lanes, tree, rules, probes, level + 1, UNTRUE)
     last = bank.cursor - 1 if bank.filters[CIRCLE].running else bank.filters[CIRCLE].reach
     if has_corner and last > bank.first:
         node = node_at(tree, slot)

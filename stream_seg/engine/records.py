@@ -7,7 +7,10 @@ import functools
 from collections.abc import Iterator
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
+import numba
 import numpy as np
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
 
 Index = Annotated[int, "of a probe"]
 """Such fields are renumbered when probes that no chain needs are dropped."""
@@ -15,7 +18,9 @@ NOBODY = -1
 
 
 class Record:
-    """An array field is `Annotated[list[T], length]` or `Annotated[np.ndarray, *shape]`."""
+    """An array field is `Annotated[list[T], length]`, or `Annotated[np.ndarray, *shape]`
+    with a type before the shape unless it is float.
+    """
 
 
 @functools.cache
@@ -24,7 +29,7 @@ def dtype_of(kind: Any) -> np.dtype:
         return np.dtype(int, metadata={"is_index": True})
     if get_origin(kind) is Annotated:
         array, *shape = get_args(kind)
-        (element,) = get_args(array) or (float,)
+        (element,) = get_args(array) or (float if isinstance(shape[0], int) else shape.pop(0),)
         return np.dtype((dtype_of(element), tuple(shape)))
     if not issubclass(kind, Record):
         return np.dtype(kind)
@@ -44,3 +49,22 @@ def index_offsets(dtype: np.dtype, start: int = 0) -> Iterator[int]:
             yield offset
         for field, within, *_ in (dtype.base.fields or {}).values():
             yield from index_offsets(field, offset + within)
+
+
+def copy(target: Any, source: Any) -> None:
+    """Copy a record. Numba's own assignment goes byte by byte, which is slow to compile."""
+    for name in source.dtype.names:
+        target[name] = source[name]
+
+
+@type_callable(copy)
+def _type_of_copy(context: Any) -> Any:
+    return lambda target, source: numba.none if target == source else None
+
+
+@lower_builtin(copy, numba.types.Record, numba.types.Record)
+def _compile_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    size = context.get_constant(numba.intp, signature.args[0].size)
+    target, source = arguments
+    cgutils.raw_memmove(builder, target, source, size, 1)
+    return context.get_dummy_value()

@@ -57,7 +57,8 @@ def refitted(search: Search, probes: Probes, gates: np.ndarray, link: Link) -> t
                 usable = curve.origin == start
         if is_last and search.closed:
             end = curve.origin if before.model == POINT else chain_start(search.tree, link)
-        if usable and not squared_distance(foot(curve, end), end) > ON_CURVE * ON_CURVE:
+        misses_end = squared_distance(foot(curve, end), end) > ON_CURVE * ON_CURVE  # not if UNKNOWN
+        if usable and not misses_end:
             better = ending_at(piece, curve, probes, end)
             if is_sound(better):
                 return Link(link.parent, before, better), True

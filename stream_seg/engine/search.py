@@ -5,7 +5,7 @@ docs/engine.md has the theory of operation.
 
 import numpy as np
 
-from stream_seg.engine.bank import open_corner_bank
+from stream_seg.engine.bank import NOISY_ADVANCE, open_corner_bank
 from stream_seg.engine.compete import NOT_BEGUN, compete, open_contest
 from stream_seg.engine.frontier import (
     is_crowded,
@@ -24,7 +24,9 @@ from stream_seg.engine.records import NOBODY
 from stream_seg.engine.rules import DEAREST
 from stream_seg.engine.state import Search
 from stream_seg.engine.turns import open_turns
-from stream_seg.models.jit import inlined, merged, routine
+from stream_seg.models.curve import LINE
+from stream_seg.models.jit import inlined, merged, routine, variable
+from stream_seg.models.plane import norm, squared_distance
 
 WAIT, FINAL_PIECE, LAST_PIECE = range(3)
 
@@ -44,7 +46,10 @@ def start_search(search: Search, intake: Intake, probes: Probes) -> None:
         if look_at(search.horizon, probes, intake.count - 1) == SEEN and search.horizon.depth <= 2:
             break
     open_turns(search.turns, probes)
-    open_corner_bank(search.banks[0], search.rules, probes, np.int64(0))
+    open_corner_bank(search.banks[0], search.rules, probes, variable(0))
+    newest = probes[intake.count - 1]
+    search.opens_noisily = norm(newest.at) < NOISY_ADVANCE * newest.along
+    search.banks[0].filters[LINE].running |= search.opens_noisily
     search.contest.move = NOT_BEGUN
 
 
@@ -57,7 +62,7 @@ def _is_finished(search: Search, probes: Probes) -> bool:
         return True
     if search.closed:
         return leader.piece.end == leader.start
-    return abs(leader.piece.end - probes[search.final].at) < LANDED
+    return squared_distance(leader.piece.end, probes[search.final].at) < LANDED * LANDED
 
 
 @inlined

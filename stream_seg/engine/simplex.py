@@ -39,7 +39,7 @@ class Simplex(Record):
     """How the solution moves as each active constraint is eased."""
     effects: Annotated[np.ndarray, UNKNOWNS]
     """Of each edge on the constraint that is entering."""
-    bound: Annotated[list[np.uint8], UNKNOWNS]
+    bound: Annotated[np.ndarray, np.uint8, UNKNOWNS]
     """Whether each edge has a constraint yet."""
     origin: complex
     heading: complex

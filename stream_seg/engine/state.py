@@ -43,6 +43,8 @@ class Search(Record):
     """Whether the stroke's last sample is its first."""
     must_land: bool
     """Whether the chain must end on that sample or, if the stroke is closed, at its own start."""
+    opens_noisily: bool
+    """If so the line's filter runs from the start, since no wedge gets far enough to lead."""
     horizon: Horizon
     turns: Turns
     contest: Contest

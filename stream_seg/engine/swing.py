@@ -20,6 +20,7 @@ from stream_seg.engine.pieces import (
     load_piece,
     store_curve,
 )
+from stream_seg.engine.records import copy
 from stream_seg.engine.rules import Rules
 from stream_seg.engine.simplex import ALL_THE_ROOM, Program, begin, fitted_curve, solve
 from stream_seg.models.curve import Curve, blend, foot, gradient, starting_at, value
@@ -76,7 +77,7 @@ def aimed(
     begin(program.feasible, piece.model, piece.smooth, curve, start, start, length)
     if solve(program.feasible, gates, first, last, 0.0):
         for target in targets:
-            program.trial = program.feasible
+            copy(program.trial, program.feasible)
             program.trial.target, program.trial.target_give = target, give
             one, other = other, curve
             room = 0.0 if give else ALL_THE_ROOM

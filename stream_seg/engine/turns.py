@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from stream_seg.engine.intake import Probe, Probes, ink_between
-from stream_seg.engine.records import NOBODY, Index, Record
-from stream_seg.models.jit import inlined, routine
+from stream_seg.engine.records import NOBODY, Index, Record, copy
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.models.plane import dot, norm, scaled, squared_distance
 
 ARM = 3.0
@@ -20,7 +20,7 @@ CUSP = 1 - math.cos(math.radians(119))
 SHORT_ARM, POINTED = 1.4, 0.7
 # An arm that the stroke's ends, a resting pen or the horizon cut short leaves the turn unknown.
 # Such a place may have a corner.
-LONGEST_ARM = 256
+LONGEST_ARM = 1024
 # Denser probes than this are not judged, and count as blunt.
 SPACING = 0.71
 # Sharp probes this close along the ink belong to one corner.
@@ -53,11 +53,12 @@ def open_turns(turns: Turns, probes: Probes) -> None:
     turns.turn = 0.0
     turns.newest = turns.cusp = turns.earlier_cusp = 0
     probes[0].sharpness = probes[0].roughness = 0.0
-    turns.probe, turns.cusp_along = probes[0], probes[0].along
+    turns.cusp_along = probes[0].along
+    copy(turns.probe, probes[0])
 
 
 @inlined
-def arm_end(probes: Probes, probe: int, direction: int, bound: int, arm: float) -> int:
+def arm_end(probes: Probes, probe: int, direction: int, bound: int, arm: float = ARM) -> int:
     """The first probe that is an arm away, going in this direction; or one past `bound`."""
     at, end = probes[np.uint64(probe)].at, probe + direction
     while end != bound + direction and squared_distance(probes[np.uint64(end)].at, at) < arm * arm:
@@ -76,7 +77,9 @@ def _arm(probes: Probes, probe: int, end: int, within: int, arm: float) -> compl
 
 
 @inlined
-def sharpness_between(probes: Probes, probe: int, behind: int, ahead: int, arm: float) -> float:
+def sharpness_between(
+    probes: Probes, probe: int, behind: int, ahead: int, arm: float = ARM
+) -> float:
     """Of a probe whose arms end thus."""
     back = _arm(probes, probe, behind, behind + 1, arm)
     forth = _arm(probes, probe, ahead, ahead - 1, arm)
@@ -88,8 +91,8 @@ def is_pointed(probes: Probes, probe: int, behind: int, ahead: int, sharpness: f
     """Whether a sharp turn is made at one point, and is not a small round one."""
     if sharpness > CUSP:
         return True
-    behind = arm_end(probes, probe, np.int64(-1), behind, SHORT_ARM)
-    ahead = arm_end(probes, probe, np.int64(1), ahead, SHORT_ARM)
+    behind = arm_end(probes, probe, variable(-1), behind, SHORT_ARM)
+    ahead = arm_end(probes, probe, variable(1), ahead, SHORT_ARM)
     return sharpness_between(probes, probe, behind, ahead, SHORT_ARM) >= POINTED * sharpness
 
 
@@ -122,7 +125,7 @@ def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: boo
     """Judge the next probe, whose forward arm ends at `ahead` if it is known."""
     here, sharpness, pointed = turns.cursor, SHARP, True
     probe, earliest = probes[np.uint64(here)], max(earliest, here - LONGEST_ARM)
-    behind = arm_end(probes, here, np.int64(-1), earliest, ARM)
+    behind = arm_end(probes, here, variable(-1), earliest, ARM)
     if is_known and behind >= earliest:
         sharpness = sharpness_between(probes, here, behind, ahead, ARM)
         pointed = sharpness >= SHARP and is_pointed(probes, here, behind, ahead, sharpness)
@@ -138,7 +141,7 @@ def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: boo
         )
     probe.sharpness, probe.pointed, probe.roughness = sharpness, pointed, turns.roughness
     turns.rising, turns.newest, turns.cursor = sharpness > peak, here, here + 1
-    turns.probe = probe
+    copy(turns.probe, probe)
 
 
 @inlined
