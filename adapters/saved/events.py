@@ -163,6 +163,8 @@ def event_batches(source: Source) -> Iterator[SegmentedBatch]:
     for number, line in _lines(source):
         if not (line := line.removeprefix(b"\xef\xbb\xbf").strip()):
             continue
+        if number == 1 and b'"tolerance":null' in line:
+            raise source.error(None, "holds figures, not segments")
         try:
             if (event := from_dict(_decode(line))) is None:
                 continue

@@ -74,6 +74,18 @@ def test_each_command_points_to_the_other(packed, tmp_path, capfd):
     assert "use `segment`" in capfd.readouterr().err
 
 
+@pytest.mark.parametrize("way", ["up", "down"])
+def test_the_direction_of_y_can_be_overruled(packed, tmp_path, way):
+    assert convert(packed, f"--y-{way}", "-o", tmp_path / "out.sseg") == 0
+    assert {one.drawing.y_up for one in stream_seg.load(tmp_path / "out.sseg")} == {way == "up"}
+
+
+def test_figures_are_refused_by_name():
+    text = json.dumps(heading("a") | {"tolerance": None}, separators=(",", ":"))
+    with pytest.raises(ValueError, match="holds figures"):
+        stream_seg.unpack(text.encode())
+
+
 def test_a_folder_gives_its_packed_ink_and_events(packed, tmp_path):
     (tmp_path / "more.jsonl").write_bytes(as_lines(varied()[:1]))
     (tmp_path / "pen.csv").write_text("x,y\n0,0\n1,1\n")
