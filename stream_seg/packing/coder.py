@@ -6,16 +6,12 @@ adds up the bits that writing would take. So the format is stated once. All that
 integer arithmetic.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.packing.contexts import ROWS
-
-variable = cast(Callable[[int], int], np.int64)
-"""Hides a constant from Numba, which would compile a routine once more for each one it is given."""
 
 Coder = Any
 """An element of CODER."""

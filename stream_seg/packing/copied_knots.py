@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from stream_seg.models.jit import kernel, routine
-from stream_seg.packing.coder import variable
+from stream_seg.models.jit import kernel, routine, variable
 from stream_seg.packing.lattices import close_track, fill_ticks, put_knot
 from stream_seg.packing.strokes import (
     LARGEST,

@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, kernel, routine
+from stream_seg.models.jit import inlined, kernel, routine, variable
 from stream_seg.models.plane import cross, dot, norm, scaled
-from stream_seg.packing.coder import variable
 from stream_seg.packing.ink_check import error_of, fill_probes, probe_of
 from stream_seg.packing.outlines import Outline, headings, outline_in, outline_of, point_of, resized
 from stream_seg.packing.pieces import (

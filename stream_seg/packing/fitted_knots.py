@@ -9,8 +9,7 @@ import numpy as np
 
 from stream_seg.engine.rows import TIME
 from stream_seg.models.course import course_of
-from stream_seg.models.jit import inlined, kernel
-from stream_seg.packing.coder import variable
+from stream_seg.models.jit import inlined, kernel, variable
 from stream_seg.packing.lattices import close_track, fill_ticks, put_knot
 from stream_seg.packing.pieces import LAST_SAMPLE
 from stream_seg.packing.strokes import LARGEST, LEVEL, VALUE, grid_of, step_of

@@ -12,21 +12,28 @@ from stream_seg.engine.check import checked, sweep
 from stream_seg.engine.intake import LIMIT, ink_between
 from stream_seg.engine.pieces import UNKNOWN, Piece, is_sound
 from stream_seg.engine.records import Record, dtype_of
+from stream_seg.engine.turns import (
+    ARM,
+    LONGEST_ARM,
+    SAME_CORNER,
+    arm_end,
+    is_pointed,
+    sharpness_between,
+)
 from stream_seg.engine.turns import CUSP as CUSP_SHARPNESS
-from stream_seg.engine.turns import LONGEST_ARM, SAME_CORNER, arm_end, sharpness_between
 from stream_seg.engine.turns import SHARP as LEAST_SHARPNESS
 from stream_seg.engine.turns import SPACING as JUDGED_SPACING
 from stream_seg.models import curve as models
 from stream_seg.models.curve import Curve
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, squared_distance
-from stream_seg.packing.coder import variable
 from stream_seg.packing.outlines import Outline, headings
 from stream_seg.packing.pieces import ARC, CONIC
 
 GENTLE, DOUBTFUL, SHARP, PEAK, CUSP = range(5)
-"""How the ink bends at a probe. It is DOUBTFUL where it is too near an end to tell, or jitters
-back. A PEAK is the sharpest probe of a corner. No piece runs past a CUSP, as the last probe is."""
+"""How the ink bends at a probe. It is DOUBTFUL where it is too near an end to tell, jitters back,
+or makes a small round turn. A PEAK is the sharpest probe of a corner. No piece runs past a CUSP,
+as the last probe is."""
 LONGEST_SLIP, RETRACING = 2.0, math.cos(math.radians(30))
 """Ink that goes this far back on itself has a cusp, though the engine's arms may span it."""
 SPACING, MOST_PARTS = 4.3, 6
@@ -65,18 +72,20 @@ def fill_probes(points: np.ndarray, tolerance: float, probes: Probes) -> int:
 
 
 @inlined
-def _sharpness(probes: Probes, here: int) -> float:
-    """As the engine measures it; NaN where that is unknown."""
+def _turn(probes: Probes, here: int) -> tuple[float, bool]:
+    """The engine's sharpness, or NaN if that is unknown; and whether it is a point or is round."""
     first, last = max(here - LONGEST_ARM, 0), min(here + LONGEST_ARM, len(probes) - 1)
-    backwards, forwards = variable(-1), variable(1)
-    behind, ahead = arm_end(probes, here, backwards, first), arm_end(probes, here, forwards, last)
+    behind = arm_end(probes, here, variable(-1), first, ARM)
+    ahead = arm_end(probes, here, variable(1), last, ARM)
     if behind < first or ahead > last:
-        return math.nan
-    return sharpness_between(probes, here, behind, ahead)
+        return math.nan, False
+    sharpness = sharpness_between(probes, here, behind, ahead, ARM)
+    is_sharp = sharpness >= LEAST_SHARPNESS
+    return sharpness, is_sharp and is_pointed(probes, here, behind, ahead, sharpness)
 
 
 @routine
-def mark_bends(probes: Probes) -> None:
+def mark_bends(probes: Probes, free: bool) -> None:
     last, judged, peak, peak_sharpness = len(probes) - 1, 0, variable(0), 0.0
     for here in range(1, last + 1):
         probe = probes[here]
@@ -85,16 +94,16 @@ def mark_bends(probes: Probes) -> None:
             peak, peak_sharpness = 0, 0.0
         is_sample = probe.sample > probes[here - 1].sample
         if is_sample and squared_distance(probe.at, probes[judged].at) >= JUDGED_SPACING**2:
-            judged, sharpness = here, _sharpness(probes, here)
+            judged, (sharpness, pointed) = here, _turn(probes, here)
             came, goes = probe.at - probes[here - 1].at, probes[min(here + 1, last)].at - probe.at
             back, lengths = -dot(came, goes), (norm(came), norm(goes))
             if min(lengths) > LONGEST_SLIP and back > RETRACING * lengths[0] * lengths[1]:
                 probe.bend, peak, peak_sharpness = CUSP, 0, 0.0
-            elif sharpness >= LEAST_SHARPNESS:
+            elif pointed or (free and sharpness >= LEAST_SHARPNESS):
                 probe.bend = SHARP
                 if sharpness > peak_sharpness:
                     peak, peak_sharpness = here, sharpness
-            elif math.isnan(sharpness) or back > 0:
+            elif not sharpness < LEAST_SHARPNESS or back > 0:
                 probe.bend = DOUBTFUL
     probes[last].bend = CUSP
 

@@ -6,7 +6,7 @@ that ring it turns from the pen's heading. That is polar form, without leaving t
 
 from typing import Any, NamedTuple, TypeVar
 
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.packing import contexts as rows
 from stream_seg.packing.coder import (
     FLAG,
@@ -20,7 +20,6 @@ from stream_seg.packing.coder import (
     plain,
     rank,
     signed,
-    variable,
 )
 
 END, TANGENT, LINE, ARC, ROUND, CONIC = range(6)

@@ -6,9 +6,8 @@ import numpy as np
 
 from stream_seg.chains import Chains
 from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, KNOT, LINE_ROW, NO_SAMPLE, SEGMENT
-from stream_seg.models.jit import inlined, kernel, routine
+from stream_seg.models.jit import inlined, kernel, routine, variable
 from stream_seg.models.plane import dot, norm
-from stream_seg.packing.coder import variable
 from stream_seg.packing.lattices import fill_ticks
 from stream_seg.packing.outlines import headings, outline_of
 from stream_seg.packing.pieces import ARC, CONIC, TANGENT, piece_in

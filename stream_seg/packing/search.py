@@ -12,9 +12,9 @@ import math
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, merged, routine
+from stream_seg.models.jit import inlined, merged, routine, variable
 from stream_seg.models.plane import dot
-from stream_seg.packing.coder import Coder, variable
+from stream_seg.packing.coder import Coder
 from stream_seg.packing.ink_check import CUSP, DOUBTFUL, GENTLE, error_of
 from stream_seg.packing.outlines import headings, outline_of, resized
 from stream_seg.packing.pieces import (

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance, unit
-from stream_seg.packing.coder import bit_length, variable
+from stream_seg.packing.coder import bit_length
 from stream_seg.packing.ink_check import CUSP, GENTLE, LIMIT, PEAK, SHARP
 from stream_seg.packing.pieces import (
     ARC,

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from stream_seg.engine.rows import CONIC_ROW, DOT_ROW, LINE_ROW
-from stream_seg.models.jit import inlined, kernel
+from stream_seg.models.jit import inlined, kernel, variable
 from stream_seg.models.plane import scaled
-from stream_seg.packing.coder import Coder, variable
+from stream_seg.packing.coder import Coder
 from stream_seg.packing.ink_check import error_of, fill_probes, mark_bends, probe_of
 from stream_seg.packing.outlines import outline_in, point_of
 from stream_seg.packing.pieces import FREE, NATURAL, POLYGON, code_piece, no_past, piece_in
@@ -103,7 +103,7 @@ def trace_strokes(
 
         for level in range(SEARCHED_LEVELS if searched and price > BITS_A_NUMBER * numbers else 0):
             if level == 0:
-                mark_bends(probes[: survey.probes])
+                mark_bends(probes[: survey.probes], survey.free)
             grid = grid_of(level, 0.0, tolerance)
             origin, survey.grid = cell_of(anchor, grid), grid_of(level, 0.0, 1.0)
             survey.origin = scaled(scaled(origin, grid) - anchor, 1 / tolerance)
