@@ -34,33 +34,14 @@ def write_ndjson(path, samples):
     return path
 
 
-def _rows(stroke):
-    return np.column_stack([stroke.points, stroke.time, stroke.pressure]).tolist()
-
-
 def write_csv(path, samples):
     """Drawings of a thousand samples, with time and pressure."""
     with open(path, "w") as file:
         file.write("page,stroke,x,y,time,pressure\n")
         for page in synthetic.pages(samples):
             for number, stroke in enumerate(page.strokes):
-                rows = _rows(stroke)
+                rows = np.column_stack([stroke.points, stroke.time, stroke.pressure]).tolist()
                 file.writelines(f"{page.id},{number},{x},{y},{t},{p}\n" for x, y, t, p in rows)
-    return path
-
-
-def write_csv_with_decimal_commas(path, samples):
-    path.write_text(write_csv(path, samples).read_text().replace(",", ";").replace(".", ","))
-    return path
-
-
-def write_json_samples(path, samples):
-    """One drawing, a sample a line."""
-    with open(path, "w") as file:
-        for stroke in synthetic.page(samples).strokes:
-            for x, y, t, pressure in _rows(stroke):
-                file.write(f'{{"x": {x}, "y": {y}, "t": {t}, "pressure": {pressure}}}\n')
-            file.write('{"down": false}\n')
     return path
 
 

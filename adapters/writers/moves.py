@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from stream_seg.adapters.writers.pictures.steps import filled
 from stream_seg.models.course import Course, course_of, point_at, rescaled, rise_of
 from stream_seg.models.course_pieces import even_parameter, flat_count, piece, piece_count
 from stream_seg.models.jit import inlined, kernel
@@ -21,11 +22,7 @@ LEAST_RADIUS, MOST_RADIUS = 0.1, 2e5
 
 def moves_of(rows: np.ndarray, tolerances: np.ndarray, share: float) -> np.ndarray:
     """The moves that follow each row to this share of its tolerance. A dot has one too."""
-    moves = np.empty(2 * len(rows), MOVE)
-    count = _fill(rows, tolerances, share, moves)
-    if count > len(moves):
-        _fill(rows, tolerances, share, moves := np.empty(count, MOVE))
-    return moves[:count]
+    return filled(_fill, MOVE, 2 * len(rows), rows, tolerances, share)
 
 
 @inlined
@@ -51,7 +48,7 @@ def _is_circular(course: Course, accuracy: float) -> bool:
 
 
 @kernel(nogil=True, _nrt=False)
-def _fill(rows: np.ndarray, tolerances: np.ndarray, share: float, moves: np.ndarray) -> int:
+def _fill(moves: np.ndarray, rows: np.ndarray, tolerances: np.ndarray, share: float) -> int:
     """Returns how many moves there are, even if there is no room for them all."""
     made = 0
     for r in range(len(rows)):
