@@ -1,127 +1,180 @@
-"""Size, error and speed of each effort, beside Douglas-Peucker, paper.js and FilterPy."""
+"""Size, error, joints and speed of each effort, beside Douglas-Peucker and two curve fitters."""
 
 import sys
-from collections import defaultdict
-from functools import partial
+from collections import Counter, defaultdict
+from functools import cached_property, partial
 from statistics import geometric_mean
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import fidelity, peers
 from benchmarks.common import best_seconds, corpus, diagonal, print_table
-from stream_seg import segment
+from stream_seg import Settings, segment, segment_many
+from stream_seg.chains import Chains
+from stream_seg.engine.efforts import EFFORTS
+from stream_seg.engine.rows import KNOT
+from stream_seg.engine.workspace import Workspace
+from stream_seg.measure import chain_errors
 from stream_seg.synthetic import pages
-from stream_seg.tolerance import DEFAULT_SHARE_OF_STROKE
+from stream_seg.whole_strokes import segment_batch
+from tests.guarantee import ink_turns, plane
 
-EFFORTS = ("fast", "balanced", "best")
-SIZE_PERCENTS = (1, 0.5, 0.2)
-TIMED_PERCENT = 0.5
-TRADEOFFS = (1, 0.99, 0.9, 0.7, 0.5, 0.1, 0)
-DP, PAPER = "Douglas-Peucker", "paper.js"
-
-
-def at_percent(drawings, percent):
-    return [
-        (stroke, diagonal(strokes) * percent / 100) for _, strokes in drawings for stroke in strokes
-    ]
-
-
-def at_default_tolerance(drawings):
-    typical = [np.median([diagonal([stroke]) for stroke in strokes]) for _, strokes in drawings]
-    return [
-        (stroke, size * DEFAULT_SHARE_OF_STROKE)
-        for (_, strokes), size in zip(drawings, typical, strict=True)
-        for stroke in strokes
-        if size
-    ]
+PERCENTS, TIMED_PERCENT = (1, 0.5, 0.2), 0.5
+DP, C_FITTER, PAPER = "Douglas-Peucker", "curve-fit-nd", "paper.js"
+OURS = {
+    "fast": {"effort": "fast"},
+    "default": {},
+    "best": {"effort": "best"},
+    "free, fast": {"joints": "free", "effort": "fast"},
+    "free": {"joints": "free"},
+    "free, best": {"joints": "free", "effort": "best"},
+}
+# Changes to the default's rules, and its settings.
+WITHOUT = {
+    "nothing": ({}, {}),
+    "the conic's filter": ({"shortest_conic": np.inf}, {}),
+    "the circle's and the conic's": ({"shortest_conic": np.inf, "filters": (0, 0, 0)}, {}),
+    "their test of residuals": ({"mean_square": np.inf}, {}),
+    "the error term": ({}, {"tradeoff": 1}),
+}
 
 
-def numbers(strokes, **settings):
-    chains = (segment(points, tolerance, **settings) for points, tolerance in strokes)
-    return sum(2 + sum(piece.numbers for piece in chain) for chain in chains)
+class Ink:
+    """One file's strokes at one tolerance."""
 
-
-def stream_seg(strokes, effort="balanced", **settings):
-    def run():
-        for points, tolerance in strokes:
-            segment(points, tolerance, effort=effort)
-
-    curves = [
-        [
-            (piece.first, piece.last, piece.flatten(tolerance / 1000))
-            for piece in segment(points, tolerance, effort=effort, **settings)
+    def __init__(self, name, drawings, percent):
+        self.name, self.percent = name, percent
+        self.strokes = [
+            (one, diagonal(each) * percent / 100) for _, each in drawings for one in each
         ]
-        for points, tolerance in strokes
-    ]
-    return peers.Result(best_seconds(run, 7), numbers(strokes, effort=effort, **settings), curves)
+        self.arrays, self.tolerances = map(list, zip(*self.strokes, strict=True))
+        self.points = np.concatenate(self.arrays)
+        self.bounds = np.cumsum([0, *map(len, self.arrays)])
+        # Constants were chosen on the even drawings.
+        self.is_held_out = np.array(
+            [n % 2 for n, (_, each) in enumerate(drawings) for _ in each], bool
+        )
+        kept = (len(peers.simplify_coords(*stroke)) for stroke in self.strokes)
+        self.baseline = 2 * np.fromiter(kept, int)
+
+    @cached_property
+    def turns(self):
+        inks = (plane(points) / tolerance for points, tolerance in self.strokes)
+        return [(ink, ink_turns(ink)) for ink in inks]
+
+    def chains(self, **settings):
+        return segment_batch(self.points, self.bounds, self.tolerances, **settings)
+
+    def one_by_one(self):
+        return [segment(*stroke) for stroke in self.strokes]
+
+    def size(self, chains, chosen=slice(None)):
+        numbers = 2 + np.bincount(chains.rows["stroke"], chains.numbers)
+        return numbers[chosen].sum() / self.baseline[chosen].sum()
+
+    def errors(self, chains):
+        """Each segment's largest and RMS error, in tolerances."""
+        tolerances = np.array(self.tolerances)[chains.rows["stroke"], None]
+        return chain_errors(self.points, self.bounds, chains) / tolerances
+
+    def rms(self, chains):
+        samples = chains.rows["last"] - chains.rows["first"] + 1
+        return np.sqrt(np.average(self.errors(chains)[:, 1] ** 2, weights=samples))
+
+    def joints(self, chains):
+        errors = np.split(self.errors(chains)[:, 0], chains.bounds[1:-1])
+        each = zip(self.turns, chains.segments(), errors, strict=True)
+        return sum((fidelity.judge_joints(*ink, *rest) for ink, *rest in each), Counter())
 
 
-def compare(files):
-    """Print the table of peers, and return {fitter: (µs a sample, size)}."""
+def sizes(inks):
+    rows, whole = [], {}
+    for name, settings in OURS.items():
+        results = [(ink, ink.chains(**settings)) for ink in inks]
+        whole[name] = geometric_mean(ink.size(chains) for ink, chains in results)
+        halves = (
+            geometric_mean(ink.size(chains, ink.is_held_out == half) for ink, chains in results)
+            for half in (False, True)
+        )
+        rms = geometric_mean(ink.rms(chains) for ink, chains in results)
+        joints = sum((ink.joints(chains) for ink, chains in results), Counter())
+        shares = joints["kinks"] / joints["joints"], joints["kept"] / max(1, joints["cusps"])
+        sized = (f"{size:.3f}" for size in (whole[name], *halves))
+        rows.append([name, *sized, f"{rms:.2f}", *(f"{share:.1%}" for share in shares)])
+    header = ["search", "size", "tuning half", "other half", "RMS error", "kinks", "cusps kept"]
+    print_table(header, rows)
+    return whole
+
+
+def speeds(inks, size):
+    """Print the tables of peers. Returns {fitter: (µs a sample, size)}."""
     fitters = {DP: peers.douglas_peucker}
-    if peers.has_node():
-        fitters[PAPER] = peers.paper_js
-    fitters |= {effort: partial(stream_seg, effort=effort) for effort in EFFORTS}
-    speeds, sizes, worst = defaultdict(list), defaultdict(list), defaultdict(float)
-    for drawings in files.values():
-        for percent in SIZE_PERCENTS:
-            strokes = at_percent(drawings, percent)
-            results = {name: fit(strokes) for name, fit in fitters.items()}
-            for name, result in results.items():
-                sizes[name].append(result.numbers / results[DP].numbers)
-                if percent == TIMED_PERCENT:
-                    speeds[name].append(1e6 * result.seconds / sum(len(p) for p, _ in strokes))
-                    worst[name] = max(worst[name], fidelity.errors(strokes, result.curves)[1])
-        few = at_percent(drawings[: 1 + len(drawings) // 20], TIMED_PERCENT)
-        speeds["FilterPy"].append(1e6 * peers.filterpy_seconds(few) / sum(len(p) for p, _ in few))
-
-    speed = {name: geometric_mean(values) for name, values in speeds.items()}
-    size = {name: geometric_mean(values) for name, values in sizes.items()}
+    fitters |= {C_FITTER: peers.curve_fit_nd} if peers.has_curve_fit_nd() else {}
+    fitters |= {PAPER: peers.paper_js} if peers.has_node() else {}
+    times, shares, worst = defaultdict(list), defaultdict(list), defaultdict(float)
+    for ink in inks:
+        results = {name: fit(ink.strokes) for name, fit in fitters.items()}
+        for name, result in results.items():
+            shares[name].append(result.numbers / results[DP].numbers)
+        if ink.percent != TIMED_PERCENT:
+            continue
+        for name, result in results.items():
+            times[name].append(result.seconds / len(ink.points))
+            worst[name] = max(worst[name], fidelity.worst_error(ink.strokes, result.curves))
+        for name, settings in OURS.items():
+            run = partial(segment_many, ink.arrays, ink.tolerances, **settings)
+            times[name].append(best_seconds(run, 7) / len(ink.points))
+            worst[name] = max(worst[name], ink.errors(ink.chains(**settings))[:, 0].max())
+        times["default, a stroke a call"].append(best_seconds(ink.one_by_one, 7) / len(ink.points))
+    size = size | {name: geometric_mean(values) for name, values in shares.items()}
+    speed = {name: 1e6 * geometric_mean(values) for name, values in times.items()}
+    pace = {name: np.divide(times.get(C_FITTER, np.nan), each) for name, each in times.items()}
     print_table(
-        ["fitter", "size", "worst error", "µs a sample", "times as fast as paper.js"],
+        ["fitter", "size", "worst error", "µs a sample", f"times as fast as {C_FITTER}"],
         [
-            [
-                name,
-                f"{size[name]:.3f}" if name in size else "–",
-                f"{worst[name]:.2f}" if name in size else "–",
-                f"{speed[name]:.2f}",
-                f"{speed[PAPER] / speed[name]:.3g}" if PAPER in speed else "needs Node.js",
-            ]
-            for name in speed
+            [name, f"{size[name]:.3f}", f"{worst[name]:.2f}", f"{speed[name]:.2f}", f"{ratio:.2f}"]
+            for name in worst
+            for ratio in [np.exp(np.log(pace[name]).mean())]
         ],
     )
+    names = [ink.name for ink in inks if ink.percent == TIMED_PERCENT]
+    shown = ("fast", "default", "default, a stroke a call", "best", "free")
     print_table(
-        ["µs a sample", *files],
-        [[name, *(f"{value:.2f}" for value in speeds[name])] for name in fitters],
+        [f"times as fast as {C_FITTER}", *names],
+        [[name, *(f"{ratio:.2f}" for ratio in pace[name])] for name in shown],
     )
-    return {name: (speed[name], size[name]) for name in fitters}
+    return {name: (speed[name], size[name]) for name in worst}
 
 
-def looks(files):
+def what_each_part_buys(inks):
+    rows, usual = [], {}
+    for part, (rules, settings) in WITHOUT.items():
+        with patch.dict(EFFORTS["natural", "balanced"], rules):
+            workspace = Workspace(Settings(tolerance=1, **settings), 8192)
+        figures, same = [], []
+        for ink in inks:
+            batch = np.column_stack([ink.bounds[:-1], ink.bounds[1:], ink.tolerances])
+            run = partial(workspace.feed_strokes, ink.points, batch)
+            table = run()
+            bounds = np.searchsorted(table["stroke"], range(len(batch) + 1))
+            chains = Chains(table, np.empty(0, KNOT), bounds)
+            figures.append((ink.size(chains), ink.rms(chains), best_seconds(run) / len(ink.points)))
+            ends = np.split(table["last"], chains.bounds[1:-1])
+            same += map(np.array_equal, usual.setdefault(ink, ends), ends)
+        size, rms, seconds = map(geometric_mean, zip(*figures, strict=True))
+        shown = f"{size:.3f}", f"{rms:.3f}", f"{1e6 * seconds:.2f}", f"{1 - np.mean(same):.0%}"
+        rows.append([part, *shown])
+    print_table(["without", "size", "RMS error", "µs a sample", "strokes whose joints move"], rows)
+
+
+def tradeoffs(inks):
     rows = []
-    for file in [name for name in ("words", "unipen", "pendigits") if name in files] or files:
-        strokes = at_default_tolerance(files[file])
-        results = {DP: peers.douglas_peucker(strokes)}
-        results |= {effort: stream_seg(strokes, effort) for effort in EFFORTS}
-        for name, result in results.items():
-            rms, _ = fidelity.errors(strokes, result.curves)
-            angles = fidelity.kinks(strokes, result.curves)
-            spread = (f"{angle:.0f}°" for angle in np.percentile(angles, [50, 90]))
-            rows.append([file, name, f"{rms:.2f}", len(angles), *spread])
-    print_table(["ink", "fitter", "RMS error", "joints on smooth ink", "median kink", "90%"], rows)
-
-
-def tradeoffs(files):
-    inks = [at_percent(drawings, TIMED_PERCENT) for drawings in files.values()]
-    baselines = [peers.douglas_peucker(strokes).numbers for strokes in inks]
-    rows = []
-    for tradeoff in TRADEOFFS:
-        sizes, errors = [], []
-        for strokes, baseline in zip(inks, baselines, strict=True):
-            result = stream_seg(strokes, tradeoff=tradeoff)
-            sizes.append(result.numbers / baseline)
-            errors.append(fidelity.errors(strokes, result.curves)[0])
-        rows.append([tradeoff, f"{geometric_mean(sizes):.3f}", f"{geometric_mean(errors):.3f}"])
+    for tradeoff in (1, 0.95, 0.8, 0.5, 0.1):
+        results = [(ink, ink.chains(tradeoff=tradeoff)) for ink in inks]
+        size = geometric_mean(ink.size(chains) for ink, chains in results)
+        rms = geometric_mean(ink.rms(chains) for ink, chains in results)
+        rows.append([tradeoff, f"{size:.3f}", f"{rms:.3f}"])
     print_table(["tradeoff", "size", "RMS error"], rows)
 
 
@@ -129,27 +182,39 @@ def plot(figures, path):
     import matplotlib.pyplot as plt
 
     _, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
-    axes.plot(*zip(*(figures[effort] for effort in EFFORTS), strict=True), color="#0072b2")
+    for names, color in (([*OURS][:3], "#0072b2"), ([*OURS][3:], "#009e73")):
+        axes.plot(*zip(*(figures[name] for name in names), strict=True), "o-", color=color)
     for name, place in figures.items():
-        axes.plot(*place, "o", color="#0072b2" if name in EFFORTS else "#555555")
-        axes.annotate(name, place, xytext=(6, 6), textcoords="offset points")
-    axes.set(xscale="log", xlabel="µs a sample", ylabel="size ÷ Douglas-Peucker's")
+        if name not in OURS:
+            axes.plot(*place, "o", color="#555555")
+        below = name.startswith("free")
+        axes.annotate(
+            name,
+            place,
+            xytext=(0, -14 if below else 7),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+        )
+    axes.set(xscale="log", yscale="log", xlabel="µs a sample", ylabel="size ÷ Douglas-Peucker's")
     axes.margins(0.15)
-    axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_formatter("{x:g}")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("{x:g}")
     axes.grid(alpha=0.3)
     plt.savefig(path, dpi=110)
 
 
 def main(plot_path=None):
-    files = corpus() or {
-        "generated": [
-            (page.id, [one.points for one in page.strokes]) for page in pages(40_000, 200)
-        ]
-    }
-    figures = compare(files)
-    looks(files)
-    tradeoffs(files)
+    generated = ((page.id, [one.points for one in page.strokes]) for page in pages(40_000, 200))
+    files = corpus() or {"generated": list(generated)}
+    inks = [
+        Ink(name, drawings, percent) for name, drawings in files.items() for percent in PERCENTS
+    ]
+    figures = speeds(inks, sizes(inks))
+    timed = [ink for ink in inks if ink.percent == TIMED_PERCENT]
+    what_each_part_buys(timed)
+    tradeoffs(timed)
     if plot_path:
         plot(figures, plot_path)
 

@@ -1,45 +1,45 @@
-"""How closely curves follow their ink, measured the same way for every fitter."""
+"""How closely curves follow their ink, and how natural their joints are."""
 
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 
-from tests.guarantee import distances, plane
+from tests.guarantee import distances, plane, turn_at_joint
 
-# Ink counts as smooth at a joint if its direction, over this many tolerances before and after,
-# turns by less than this.
-SMOOTH_SPAN = 4.0
-SMOOTH_DEGREES = 30.0
+SHARP, CUSP, VISIBLE = 40, 120, np.radians(5)
 
 
-def errors(strokes, curves):
-    """The RMS distance of samples, and the worst distance either way, in tolerances."""
-    squares, count, worst = 0.0, 0, 0.0
+def worst_error(strokes, curves):
+    """The worst distance either way between ink and curve, in tolerances, for any fitter."""
+    worst = 0.0
     for (points, tolerance), pieces in zip(strokes, curves, strict=True):
         for first, last, polyline in pieces:
             ink, polyline = plane(points[first : last + 1]), plane(polyline)
-            off = distances(ink, polyline) / tolerance
-            probes = polyline[:: 1 + len(polyline) // 500]
-            stray = distances(probes, ink) / tolerance
-            squares, count = squares + (off**2).sum(), count + len(off)
-            worst = max(worst, off.max(), stray.max())
-    return np.sqrt(squares / count), worst
+            some = (each[:: 1 + len(each) // 300] for each in (ink, polyline))
+            gaps = map(distances, some, (polyline, ink))
+            worst = max(worst, *(gap.max() / tolerance for gap in gaps))
+    return worst
 
 
-def kinks(strokes, curves):
-    """The angle, in degrees, at each joint where the ink itself is smooth."""
-    angles = []
-    for (points, tolerance), pieces in zip(strokes, curves, strict=True):
-        z = points @ [1, 1j]
-        along = np.r_[0, np.cumsum(abs(np.diff(z)))]
-        for (_, joint, before), (_, _, after) in pairwise(pieces):
-            span = np.array([-SMOOTH_SPAN, SMOOTH_SPAN]) * tolerance
-            behind, ahead = np.interp(along[joint] + span, along, z)
-            turn = np.angle((ahead - z[joint]) * (z[joint] - behind).conj(), deg=True)
-            if abs(turn) < SMOOTH_DEGREES:
-                arriving, leaving = np.array([before[-1] - before[-2], after[1] - after[0]]) @ [
-                    1,
-                    1j,
-                ]
-                angles.append(abs(np.angle(leaving * arriving.conj(), deg=True)))
-    return np.array(angles)
+def _run_near(ink, sample, radius):
+    far = np.r_[-1, np.flatnonzero(abs(ink - ink[sample]) > radius), len(ink)]
+    place = np.searchsorted(far, sample)
+    return slice(far[place - 1] + 1, far[place])
+
+
+def judge_joints(ink, turns, segments, largest_errors):
+    """Count joints, kinks, cusps and cusps with a corner. Ink and errors are in tolerances."""
+    counts, cornered = Counter(joints=len(segments) - 1), np.zeros(len(ink), bool)
+    is_clean = [p.kind == "line" and e < 0.1 for p, e in zip(segments, largest_errors, strict=True)]
+    for before, after in pairwise(segments):
+        if not after.smooth and turn_at_joint(before, after) > VISIBLE:
+            near = _run_near(ink, after.first, 2)
+            cornered[near] = True
+            is_polygon = is_clean[before.index] and is_clean[after.index]
+            counts["kinks"] += bool((turns[near] < SHARP).all()) and not is_polygon
+    for sample in np.flatnonzero(turns > CUSP):
+        near = _run_near(ink, sample, 3)
+        if near.start + np.nanargmax(turns[near]) == sample:
+            counts.update(cusps=1, kept=int(cornered[sample]))
+    return counts

@@ -1,20 +1,24 @@
 """What people use today, each as a function from strokes and tolerances to a `Result`."""
 
+import ctypes
+import functools
 import json
+import os
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from filterpy.kalman import ExtendedKalmanFilter
 from simplification.cutil import simplify_coords, simplify_coords_idx
 
-from benchmarks.common import best_seconds
+from benchmarks.common import INK, best_seconds
 
 HERE = Path(__file__).parent
 CUBIC_STEPS = 64
+CURVE_FIT_ND = Path(os.environ.get("CURVE_FIT_ND", INK.parent / "peers" / "curve-fit-nd"))
 
 
 @dataclass
@@ -48,36 +52,49 @@ def paper_js(strokes):
     answer = json.loads(
         subprocess.check_output(["node", HERE / "paper.js"], input=json.dumps(request), text=True)
     )
+    return _of_cubics(answer["seconds"], strokes, answer["cubics"])
+
+
+def _of_cubics(seconds, strokes, chains):
     t = np.linspace(0, 1, CUBIC_STEPS)[:, None]
     basis = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     curves = []
-    for (points, _), cubics in zip(strokes, answer["cubics"], strict=True):
+    for (points, _), cubics in zip(strokes, chains, strict=True):
         parts = [basis @ np.reshape(cubic, (4, 2)) for cubic in cubics] or [points[[0, 0]]]
         curves.append([(0, len(points) - 1, np.vstack(parts))])
-    numbers = sum(2 + 6 * len(cubics) for cubics in answer["cubics"])
-    return Result(answer["seconds"], numbers, curves)
+    return Result(seconds, sum(2 + 6 * len(cubics) for cubics in chains), curves)
 
 
-def _distance(state, x, y):
-    c = np.zeros(5)
-    c[: len(state)] = state.ravel()
-    terms = np.array([1, x, x * x + y * y, x * x - y * y, 2 * x * y])
-    slope = np.hypot(
-        c[1] + 2 * (c[2] + c[3]) * x + 2 * c[4] * y, 1 + 2 * (c[2] - c[3]) * y + 2 * c[4] * x
-    )
-    return np.array([[(y + c @ terms) / slope]]), terms[None, : len(state)] / slope
+def has_curve_fit_nd():
+    return CURVE_FIT_ND.is_dir() and bool(shutil.which("cc"))
 
 
-def filterpy_seconds(strokes, restart_every=16):
-    """The three filters alone, with no search and no check: a floor for a FilterPy engine."""
+@functools.cache
+def _curve_fit_loop():
+    source = CURVE_FIT_ND / "c"
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "loop.so")
+        files = [HERE / "curve_fit_loop.c", source / "intern" / "curve_fit_cubic.c"]
+        options = ["-O3", "-march=native", "-shared", "-fPIC", f"-I{source}"]
+        subprocess.run(["cc", *options, *files, "-lm", "-o", built], check=True)
+        loop = ctypes.CDLL(str(built)).fit_all
+    loop.argtypes = [*[ctypes.c_void_p] * 3, ctypes.c_long, *[ctypes.c_void_p] * 2]
+    return loop
 
-    def run():
-        for points, tolerance in strokes:
-            for first in range(0, len(points), restart_every):
-                bank = [ExtendedKalmanFilter(dim_x=states, dim_z=1) for states in (2, 3, 5)]
-                for x, y in (points[first : first + restart_every] - points[first]) / tolerance:
-                    for ekf in bank:
-                        distance, jacobian = _distance(ekf.x, x, y)
-                        ekf.update(0.0, lambda _, H=jacobian: H, lambda _, h=distance: h)
 
-    return best_seconds(run, 1)
+def curve_fit_nd(strokes):
+    """`curve_fit_cubic_to_points_db` in a C loop. Repeats are dropped off the clock."""
+    distinct = [points[np.r_[True, np.diff(points, axis=0).any(axis=1)]] for points, _ in strokes]
+    points, bounds = np.concatenate(distinct), np.cumsum([0, *map(len, distinct)])
+    tolerances = np.array([tolerance for _, tolerance in strokes], float)
+    counts, knots = np.zeros(len(strokes), int), np.empty((len(points) + len(strokes), 3, 2))
+    given = (*(array.ctypes.data for array in (points, bounds, tolerances)), len(strokes))
+    loop = _curve_fit_loop()
+    seconds = best_seconds(lambda: loop(*given, counts.ctypes.data, None), 7)
+    loop(*given, counts.ctypes.data, knots.ctypes.data)
+    # A knot is its incoming handle, its point and its outgoing handle.
+    chains = [
+        [np.vstack([before[1:], after[:2]]) for before, after in pairwise(chain)]
+        for chain in np.split(knots[: counts.sum()], np.cumsum(counts)[:-1])
+    ]
+    return _of_cubics(seconds, strokes, chains)

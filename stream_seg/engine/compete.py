@@ -115,6 +115,7 @@ def _judge_turns(search: Search, probes: Probes) -> bool:
         if sight == WAITING and search.final == NOBODY:
             return False
         is_known = sight == SEEN and ahead <= longest
+        ahead = min(ahead, longest, search.horizon.pen)
         judge(turns, probes, node_at(tree, tree.root).piece.first, ahead, is_known)
     return True
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from stream_seg.engine import clean
 from stream_seg.engine.check import checked
+from stream_seg.engine.criterion import message_length
 from stream_seg.engine.frontier import add, is_crowded, lead_with, link_of, node_at, ring
 from stream_seg.engine.horizon import due_of
 from stream_seg.engine.intake import Probes, ink_between
-from stream_seg.engine.lanes import best_lane, lane_link, score, score_lanes
+from stream_seg.engine.lanes import best_lane, lane_link, score_lanes
 from stream_seg.engine.natural_joints import add_natural_joints, offer_corner
 from stream_seg.engine.pieces import UNKNOWN, Link, is_sound, redrawn
 from stream_seg.engine.records import NOBODY
@@ -25,22 +26,28 @@ SPARE_TRIES = 3  # contenders that the check may cut short before they count aga
 
 @inlined
 def _score_all(search: Search, probes: Probes, floor: int) -> float:
-    """Score the lanes, and return the score of the fits' winner."""
-    contest, lanes, winner = search.contest, search.lanes, search.contest.winner
+    """Score the lanes, and return the score of the fits' winner.
+
+    A score is a chain's message length, less what its level has in common. One that falls short
+    of the furthest is charged for the numbers and the error that the rest of the ink will cost.
+    """
+    lanes, winner, rules = search.lanes, search.contest.winner, search.rules
     if lanes.best == NOBODY:
         lanes.fan.count = 0
         return 0.0 if winner.alive else math.inf
-    span = ink_between(probes, lanes.fan.zero + lanes.fan.first[lanes.best], lanes.reach)
-    if winner.alive:
-        span = max(span, ink_between(probes, winner.piece.first, winner.piece.last))
-    score_lanes(
-        lanes, search.rules, floor, ink_between(probes, lanes.fan.zero, contest.reach), span
-    )
+    first, last = lanes.fan.zero + lanes.fan.first[lanes.best], lanes.reach
+    error = float(lanes.earlier_error[lanes.best] + lanes.fan.error[lanes.best])
+    winners_error = winner.earlier_error + winner.piece.error - lanes.final_error
+    if winner.alive and winner.piece.last >= last:
+        first, last, error = winner.piece.first, winner.piece.last, winners_error
+    goal = ink_between(probes, lanes.fan.zero, last)
+    numbers = rules.reach_worth / ink_between(probes, first, last)
+    per_shortfall = message_length(rules.tradeoff, numbers, max(error, 0.0) / goal)
+    per_error = message_length(rules.tradeoff, 0.0, 1.0)
+    score_lanes(lanes, floor, goal, per_error, per_shortfall)
     if not winner.alive:
         return math.inf
-    shortfall = ink_between(probes, winner.piece.last, contest.reach) / span
-    error = winner.earlier_error + winner.piece.error - lanes.final_error
-    return score(search.rules, error, shortfall)
+    return per_error * winners_error + per_shortfall * ink_between(probes, winner.piece.last, last)
 
 
 @inlined

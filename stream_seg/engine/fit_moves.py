@@ -117,7 +117,8 @@ def _challenge(
     # Only the whole reach finishes a stroke, or lets a paused filter go on.
     finishes, paused = limit == search.final, bank.filters[model].running
     insist = finishes or paused
-    needs_cover = paused and not (winner.alive and winner.piece.last == limit)
+    is_covered = winner.alive and winner.piece.last >= limit
+    needs_cover = paused and limit == search.horizon.pen and not is_covered
     is_clean_curve = is_clean and finishes and model != LINE
     beaten = _to_pass(search, probes, limit, needs_cover or is_clean_curve)
     if beaten >= limit or not (insist or _is_promising(search, probes, model, bank, beaten, limit)):
@@ -147,7 +148,7 @@ def _challenge(
             or _rate(search, probes, link) < _rate(search, probes, link_of(winner))
         ):
             attach(tree, winner, link)
-            beaten = contest.reach = piece.last
+            beaten, contest.reach = piece.last, max(contest.reach, piece.last)
 
 
 @merged

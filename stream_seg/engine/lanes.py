@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from stream_seg.engine.check import ending_at
-from stream_seg.engine.criterion import allowed_error, message_length
+from stream_seg.engine.criterion import allowed_error
 from stream_seg.engine.fan import (
     LANES,
     VECTOR,
@@ -35,7 +35,7 @@ from stream_seg.models.plane import cross, dot, left_of, unit
 GREATEST_CURVATURE = 0.55
 LEAST_CURVATURE = 1e-10  # an arc cannot be stored without some
 LINES_MISS = 2.0  # tolerances by which a smooth line may miss that probe, and still be tried
-SCORE_STEP = 2.0**-16
+SCORE_STEP = 2.0**-14
 WORST_SCORE, UNSCORED = np.float32(2**23), np.int32(2**31 - 1)
 
 
@@ -71,7 +71,11 @@ def clear_lanes(lanes: Lanes, probes: Probes, root: Node) -> None:
     fan, probe = lanes.fan, probes[root.piece.last]
     fan.count = lanes.lines = lanes.smooth = 0
     fan.zero, fan.origin, fan.zero_along = root.piece.last, probe.at, probe.along
-    lanes.best, lanes.reach, lanes.final_error = NOBODY, NOBODY, root.earlier_error
+    lanes.best, lanes.reach, lanes.final_error = (
+        NOBODY,
+        NOBODY,
+        root.earlier_error + root.piece.error,
+    )
 
 
 @routine
@@ -161,22 +165,11 @@ def furthest_lane(lanes: Lanes) -> tuple[int, int]:
     return (chosen, reach) if best >= 0 else (NOBODY, NOBODY)
 
 
-@inlined
-def score(rules: Rules, error: float, shortfall: float) -> float:
-    """The message length of a chain, less what its level has in common.
-
-    It is charged for the numbers that the ink it falls short by will need, given as a share of
-    the level's longest piece.
-    """
-    return message_length(rules.tradeoff, rules.reach_worth * shortfall, error)
-
-
 @routine
-def score_lanes(lanes: Lanes, rules: Rules, floor: int, goal: float, span: float) -> None:
-    """Score the lanes that pass `floor`, given how far the furthest move gets, and its length."""
+def score_lanes(lanes: Lanes, floor: int, goal: float, error_price: float, price: float) -> None:
+    """Score the lanes that pass `floor` by their error, and by the ink left up to `goal`."""
     fan, lowest, along = lanes.fan, np.int32(floor - lanes.fan.zero), np.float32(goal)
-    per_error = np.float32(score(rules, 1.0, 0.0) / SCORE_STEP)
-    per_shortfall = np.float32(score(rules, 0.0, 1 / span) / SCORE_STEP)
+    per_error, per_shortfall = np.float32(error_price / SCORE_STEP), np.float32(price / SCORE_STEP)
     for lane in range(np.uint64(fan.count)):
         steps = per_error * (lanes.earlier_error[lane] + lane_error(fan, np.uint64(lane)))
         steps = smaller(

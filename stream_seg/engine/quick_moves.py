@@ -9,7 +9,7 @@ from stream_seg.engine.bank import estimated_curve, run_bank
 from stream_seg.engine.check import SHORTEST_CHORD, checked
 from stream_seg.engine.criterion import allowed_error
 from stream_seg.engine.fan import run_fan
-from stream_seg.engine.frontier import attach, corner_of, lead_with, node_at, ring
+from stream_seg.engine.frontier import attach, corner_of, lead_with, link_of, node_at, ring
 from stream_seg.engine.horizon import PAUSED, SEEN, WAITING, due_of, look_at
 from stream_seg.engine.intake import ESCORT_RADIUS, Probes, ink_between
 from stream_seg.engine.lanes import (
@@ -32,6 +32,7 @@ from stream_seg.models.plane import squared_distance
 # A lane's filter stops when its error would add as much to the message as one number, and this
 # many more for each tolerance of ink, which is for noise.
 NUMBERS_FOR_NOISE = 0.012
+NARROWEST_WEDGE = 0.15
 WIDEST_SPREAD = 0.7
 
 
@@ -39,10 +40,12 @@ WIDEST_SPREAD = 0.7
 def _follow_wedge(search: Search, probes: Probes) -> int:
     """Narrow the contest's wedge for as long as it can be. Returns what `look_at` last said."""
     line, sight = load_wedge(search.contest.line), SEEN
+    # A wedge has no filter to stop it, so where error weighs more it is given less room.
+    radius = ESCORT_RADIUS * min(1.0, NARROWEST_WEDGE + search.rules.tradeoff)
     limit = before_any_cusp(search.turns, line.first, len(probes) + 1)
     while line.last < limit and line.last != search.final:
         sight = look_at(search.horizon, probes, line.last + 1)
-        longer = narrowed(line, probes, ESCORT_RADIUS) if sight == SEEN else line
+        longer = narrowed(line, probes, radius) if sight == SEEN else line
         if longer.last == line.last:
             break
         line = longer
@@ -109,8 +112,13 @@ def run_lanes(search: Search, probes: Probes) -> bool:
         lanes.best, lanes.reach = furthest_lane(lanes)
         if sight != PAUSED or lanes.reach != horizon.pen:
             break
-        parent, before, piece = lane_link(lanes, lanes.best, tree, rules, probes)
-        piece = checked(piece, probes, piece.last, UNKNOWN, piece.last)
+        # Checking a long lane from its start at every pause would take quadratic time.
+        parent, before, piece = link_of(tree.leader)
+        if tree.leader.level > tree.level:
+            piece = checked(piece, probes, lanes.reach, UNKNOWN, lanes.reach)
+        if not (is_sound(piece) and piece.last == lanes.reach):
+            parent, before, piece = lane_link(lanes, lanes.best, tree, rules, probes)
+            piece = checked(piece, probes, piece.last, UNKNOWN, piece.last)
         if not (is_sound(before) and is_sound(piece)):
             break
         if not lead_with(tree, horizon, probes, Link(parent, before, piece)):

@@ -19,7 +19,7 @@ CUSP = 1 - math.cos(math.radians(119))
 # A pointed turn keeps this share of its sharpness between shorter arms; a round one loses more.
 SHORT_ARM, POINTED = 1.4, 0.7
 # An arm that the stroke's ends, a resting pen or the horizon cut short leaves the turn unknown.
-# Such a place may have a corner.
+# Such a place may have a corner, unless what there is of its arms is blunt.
 LONGEST_ARM = 1024
 # Denser probes than this are not judged, and count as blunt.
 SPACING = 0.71
@@ -121,24 +121,31 @@ def _note_roughness(turns: Turns, probe: Probe, following: Probe) -> None:
 
 
 @inlined
+def _turns_between(probes: Probes, probe: int, behind: int, ahead: int) -> bool:
+    """Whether ink with an arm cut short may be sharp. It may if it is too short to tell."""
+    back, forth = probes[behind].at - probes[probe].at, probes[ahead].at - probes[probe].at
+    lengths = norm(back), norm(forth)
+    return min(lengths) < SPACING or dot(back, forth) >= (SHARP - 1) * lengths[0] * lengths[1]
+
+
+@inlined
 def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: bool) -> None:
-    """Judge the next probe, whose forward arm ends at `ahead` if it is known."""
-    here, sharpness, pointed = turns.cursor, SHARP, True
+    """Judge the next probe, whose forward arm ends at `ahead`, or if not known is cut short."""
+    here, sharpness = turns.cursor, SHARP
     probe, earliest = probes[np.uint64(here)], max(earliest, here - LONGEST_ARM)
     behind = arm_end(probes, here, variable(-1), earliest, ARM)
     if is_known and behind >= earliest:
         sharpness = sharpness_between(probes, here, behind, ahead, ARM)
         pointed = sharpness >= SHARP and is_pointed(probes, here, behind, ahead, sharpness)
+    else:
+        pointed = _turns_between(probes, here, max(behind, earliest), ahead)
     if is_known:
         _note_roughness(turns, probe, probes[np.uint64(here + 1)])
     peak = turns.probe.sharpness
     is_past_cusp = turns.rising and peak > CUSP and sharpness <= peak
     if is_past_cusp and turns.probe.along - turns.cusp_along > SAME_CORNER:
-        turns.earlier_cusp, turns.cusp, turns.cusp_along = (
-            turns.cusp,
-            turns.newest,
-            turns.probe.along,
-        )
+        turns.earlier_cusp, turns.cusp = turns.cusp, turns.newest
+        turns.cusp_along = turns.probe.along
     probe.sharpness, probe.pointed, probe.roughness = sharpness, pointed, turns.roughness
     turns.rising, turns.newest, turns.cursor = sharpness > peak, here, here + 1
     copy(turns.probe, probe)

@@ -1,0 +1,62 @@
+"""Real handwriting at four times zoom: the samples, stream-seg and paper.js, at one tolerance."""
+
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import stream_seg
+from benchmarks import peers
+from benchmarks.common import INK
+
+# A recording, which of its drawings, and the middle and width of the part shown as shares of it.
+SCENES = [
+    ("formats/inkml/wacom.paper", 0, (0.3, 0.5), 0.3),
+    ("notes/tools-v5.rm", 0, (0.33, 0.225), 0.12),
+    ("corpus/words.ndjson", 30, (0.3, 0.5), 0.5),
+]
+ASPECT = 0.55
+
+
+def chains(drawing, **settings):
+    result = drawing.segment(**settings)
+    curves = [
+        np.vstack([piece.flatten(result.tolerance / 50) for piece in stroke.segments])
+        for stroke in result.strokes
+    ]
+    return curves, sum(stroke.numbers for stroke in result.strokes), result.tolerance
+
+
+def versions(drawing):
+    """{name: (polylines, numbers stored)}"""
+    samples = [stroke.points for stroke in drawing.strokes]
+    natural, numbers, tolerance = chains(drawing)
+    paper = peers.paper_js([(points, tolerance) for points in samples])
+    return {
+        "samples": (samples, 2 * sum(map(len, samples))),
+        "stream-seg": (natural, numbers),
+        "paper.js": ([curve for ((_, _, curve),) in paper.curves], paper.numbers),
+    }
+
+
+def main(path="docs/images/natural.png"):
+    figure, grid = plt.subplots(3, len(SCENES), figsize=(12, 7.2), layout="constrained")
+    for column, (name, number, middle, share) in zip(grid.T, SCENES, strict=True):
+        drawing = stream_seg.read(next(INK.glob(f"{name}*")))[number]
+        points = np.vstack([stroke.points for stroke in drawing.strokes])
+        size = np.ptp(points, axis=0)
+        x, y = points.min(axis=0) + size * middle
+        half = size[0] * share / 2
+        for axes, (label, (curves, numbers)) in zip(column, versions(drawing).items(), strict=True):
+            for curve in curves:
+                axes.plot(*curve.T, color="#1a1a1a", linewidth=1.3, solid_capstyle="round")
+            up = half * ASPECT * (1 if drawing.y_up or "corpus" in name else -1)
+            axes.set(xlim=(x - half, x + half), ylim=(y - up, y + up), xticks=[], yticks=[])
+            axes.set_title(f"{label}: {numbers:,} numbers", fontsize=11, loc="left")
+            axes.set_aspect("equal")
+            axes.spines[:].set_color("#dddddd")
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
