@@ -100,7 +100,7 @@ class _Announcer(event.Listener):
 @functools.cache
 def _announce(is_cached: bool) -> None:
     logging.getLogger("stream_seg").warning(
-        "compiling stream-seg for this machine, which can take half a minute; this happens %s",
+        "compiling stream-seg for this machine, which can take a minute; this happens %s",
         "once for each feature"
         if is_cached
         else "at every start until NUMBA_CACHE_DIR names a writable folder",

@@ -118,7 +118,7 @@ def start_posts(rules: Rules, node: Node, at: complex, guess: Curve) -> tuple[co
         return node.piece.end, node.piece.end
     towards = unit(gradient(guess, at))
     if node.piece.model == POINT:
-        left, right = at + scaled(towards, RIM), at - scaled(towards, RIM)
+        left, right = node.piece.end + scaled(towards, RIM), node.piece.end - scaled(towards, RIM)
     else:
         normal = unit(gradient(load_curve(node.piece.curve), at))
         left, right = _post(node, at, normal, towards), _post(node, at, normal, -towards)
