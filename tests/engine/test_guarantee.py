@@ -98,8 +98,7 @@ def test_the_delay_holds_where_an_estimate_of_it_fails(seed, longest, search):
 
 
 @every_search
-@pytest.mark.parametrize("width", [1.97, 1.98, 1.99, 2.0])
-@pytest.mark.xfail(reason="a resting place can be wider than the escort covers")
+@pytest.mark.parametrize("width", [1.97, 1.977, 1.98, 1.99, 2.0])
 def test_the_delay_holds_for_a_pen_that_trembles_across_the_whole_tolerance(width, search):
     points = np.vstack([np.tile([(0, 0), (width, 0)], (20, 1)), [(9, 9), (20, 9)]])
     segments, moments = pushed(points, 1, **search)

@@ -46,8 +46,10 @@ def test_after_a_lead_in_the_circle_is_the_likeliest_through_the_joint(seed, sea
 
 
 @every_search
-@pytest.mark.parametrize("noise", [0.3, 0.6, 0.8])
-@pytest.mark.xfail(reason="noise near the tolerance can split the circle")
+@pytest.mark.parametrize(
+    "noise",
+    [0.3, 0.6, pytest.param(0.8, marks=pytest.mark.xfail(reason="such noise can split it"))],
+)
 def test_a_densely_sampled_noisy_circle_within_the_tolerance_is_one_arc(noise, search):
     for seed in range(6):
         rng, count = np.random.default_rng(seed), 1000 * (1 + seed)

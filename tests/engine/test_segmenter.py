@@ -160,6 +160,20 @@ def test_dropping_final_ink_to_make_room_changes_nothing(search):
         assert ends(4, np.array_split(points, 30)) == ends(len(points) + 1, [points])
 
 
+@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+def test_no_turn_is_read_before_it_has_been_judged(effort):
+    def ends(points, left_over):
+        workspace = Workspace(Settings(tolerance=1, effort=effort), len(points) + 1)
+        for field in ("pointed", "sharpness", "roughness"):
+            workspace._probes[field] = left_over
+        count = workspace.feed(points, 1.0, True)
+        return workspace.rows[:count]["end"].tolist()
+
+    for seed in range(300, 500):
+        points = awkward_stroke(seed, 500)
+        assert ends(points, 0) == ends(points, 9), seed
+
+
 @pytest.mark.parametrize("search", SEARCHES.values(), ids=list(SEARCHES))
 def test_a_segmenter_starts_each_stroke_afresh(search):
     segmenter = Segmenter(1, **search)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from engine_parts import assert_piece_keeps_the_guarantee, probes_of
 
-from stream_seg.engine.horizon import ESCORT_RADIUS, first_escort_line
+from stream_seg.engine.horizon import first_escort_line
+from stream_seg.engine.intake import ESCORT_RADIUS
 from stream_seg.engine.pieces import line_piece
 from stream_seg.engine.wedge import ends_on_its_probe, line_end, narrowed, open_wedge
 
