@@ -105,9 +105,9 @@ def test_a_rounded_contour_closes_and_seldom_has_a_corner_on_the_way(effort):
 @pytest.mark.parametrize(
     ("search", "size"),
     [
-        ("natural-fast", 0.545),
+        ("natural-fast", 0.585),
         ("natural-balanced", 0.485),
-        ("natural-best", 0.44),
+        ("natural-best", 0.45),
         ("free-fast", 0.42),
         ("free-balanced", 0.405),
         ("free-best", 0.395),

@@ -46,16 +46,17 @@ def test_after_a_lead_in_the_circle_is_the_likeliest_through_the_joint(seed, sea
 
 
 @every_search
-@pytest.mark.parametrize(
-    "noise",
-    [0.3, 0.6, pytest.param(0.8, marks=pytest.mark.xfail(reason="such noise can split it"))],
-)
+@pytest.mark.parametrize("noise", [0.3, 0.6, 0.8])
 def test_a_densely_sampled_noisy_circle_within_the_tolerance_is_one_arc(noise, search):
+    split = []
     for seed in range(6):
         rng, count = np.random.default_rng(seed), 1000 * (1 + seed)
         circle = rng.uniform(20, 200) * np.exp(1j * np.linspace(0, 2 * np.pi, count))
         jitter = noise * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
-        assert [piece.kind for piece in segment(xy(circle + jitter), 1, **search)] == ["arc"], seed
+        if [piece.kind for piece in segment(xy(circle + jitter), 1, **search)] != ["arc"]:
+            split.append(seed)
+    # Noise near the whole tolerance may split a few, but not with the default search.
+    assert len(split) <= (noise == 0.8 and search != SEARCHES["natural-balanced"])
 
 
 @pytest.mark.parametrize("joints", ["natural", "free"])

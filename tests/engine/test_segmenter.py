@@ -207,10 +207,7 @@ def test_many_strokes_come_as_one_table():
         segment_many([[(0, 0)], [(0, 0), (math.nan, 0)]], 1)
 
 
-@pytest.mark.parametrize(
-    "joints",
-    ["natural", pytest.param("free", marks=pytest.mark.xfail(reason="lines ignore the tradeoff"))],
-)
+@both_joints
 def test_a_lower_tradeoff_buys_a_smaller_error_with_more_numbers(joints):
     points, numbers, errors = handwriting(8000).points, [], []
     for tradeoff in (1, 0.5, 0.1):
