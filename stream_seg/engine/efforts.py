@@ -33,7 +33,7 @@ EFFORTS: dict[tuple[str, str], dict[str, Any]] = {
         filters=(False, True, False), mean_square=0.3, lookahead=3, least_gain=0.2,
         gate_spacing=12.1, most_gates=3, resolution=0.08, room=0,
         first_step=0.08, joint_step=0.1, slack=4, lanes=3, line_lanes=1, lane_density=3.5,
-        lane_spread=1.45, most_lanes=16, corner_lanes=16, corner_spread=6, reach_worth=8,
+        lane_spread=1.45, most_lanes=16, corner_lanes=16, corner_spread=6, reach_worth=2,
         shortest_conic=0, roughest_conic=1, rough=2.5, still_rough=2,
     ),
     ("natural", "best"): dict(
