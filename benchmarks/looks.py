@@ -1,4 +1,4 @@
-"""Real handwriting at four times zoom: the samples, stream-seg and paper.js, at one tolerance."""
+"""Real handwriting at four times zoom: the samples, stream-seg and paper.js."""
 
 import sys
 
@@ -11,9 +11,9 @@ from benchmarks.common import INK
 
 # A recording, which of its drawings, and the middle and width of the part shown as shares of it.
 SCENES = [
-    ("formats/inkml/wacom.paper", 0, (0.3, 0.5), 0.3),
-    ("notes/tools-v5.rm", 0, (0.33, 0.225), 0.12),
-    ("corpus/words.ndjson", 30, (0.3, 0.5), 0.5),
+    ("formats/inkml/wacom.paper", 0, (0.3, 0.5), 0.25),
+    ("notes/tools-v5.rm", 0, (0.34, 0.262), 0.25),
+    ("corpus/words.ndjson", 9, (0.13, 0.5), 0.25),
 ]
 ASPECT = 0.55
 
@@ -36,13 +36,14 @@ def versions(drawing):
         "samples": (samples, 2 * sum(map(len, samples))),
         "stream-seg": (natural, numbers),
         "paper.js": ([curve for ((_, _, curve),) in paper.curves], paper.numbers),
+        "stream-seg, a third of the tolerance": chains(drawing, tolerance=tolerance / 3)[:2],
     }
 
 
 def main(path="docs/images/natural.png"):
-    figure, grid = plt.subplots(3, len(SCENES), figsize=(12, 7.2), layout="constrained")
+    figure, grid = plt.subplots(4, len(SCENES), figsize=(12, 9.4), layout="constrained")
     for column, (name, number, middle, share) in zip(grid.T, SCENES, strict=True):
-        drawing = stream_seg.read(next(INK.glob(f"{name}*")))[number]
+        drawing = stream_seg.read(INK / name)[number]
         points = np.vstack([stroke.points for stroke in drawing.strokes])
         size = np.ptp(points, axis=0)
         x, y = points.min(axis=0) + size * middle
@@ -52,7 +53,7 @@ def main(path="docs/images/natural.png"):
                 axes.plot(*curve.T, color="#1a1a1a", linewidth=1.3, solid_capstyle="round")
             up = half * ASPECT * (1 if drawing.y_up or "corpus" in name else -1)
             axes.set(xlim=(x - half, x + half), ylim=(y - up, y + up), xticks=[], yticks=[])
-            axes.set_title(f"{label}: {numbers:,} numbers", fontsize=11, loc="left")
+            axes.set_title(f"{label}: {numbers:,} numbers", fontsize=10, loc="left")
             axes.set_aspect("equal")
             axes.spines[:].set_color("#dddddd")
     figure.savefig(path, dpi=110)
