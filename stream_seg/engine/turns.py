@@ -43,7 +43,10 @@ class Turns(Record):
     turn: float
     """The sine of the angle between its edges."""
     cusp: Index
+    cusp_start: Index
+    """A piece that starts here or later is at that cusp already, and may run on past it."""
     earlier_cusp: Index
+    earlier_cusp_start: Index
     cusp_along: float
 
 
@@ -51,7 +54,7 @@ class Turns(Record):
 def open_turns(turns: Turns, probes: Probes) -> None:
     turns.cursor, turns.judged, turns.rising, turns.roughness = 1, 0, False, 0.0
     turns.turn = 0.0
-    turns.newest = turns.cusp = turns.earlier_cusp = 0
+    turns.newest = turns.cusp = turns.earlier_cusp = turns.cusp_start = turns.earlier_cusp_start = 0
     probes[0].sharpness = probes[0].roughness = 0.0
     turns.cusp_along = probes[0].along
     copy(turns.probe, probes[0])
@@ -129,6 +132,15 @@ def _turns_between(probes: Probes, probe: int, behind: int, ahead: int) -> bool:
 
 
 @inlined
+def _note_cusp(turns: Turns, probes: Probes, earliest: int) -> None:
+    turns.earlier_cusp, turns.earlier_cusp_start = turns.cusp, turns.cusp_start
+    turns.cusp, turns.cusp_along, start = turns.newest, turns.probe.along, turns.newest
+    while start > earliest and turns.cusp_along - probes[start - 1].along < SAME_CORNER:
+        start -= 1
+    turns.cusp_start = start
+
+
+@inlined
 def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: bool) -> None:
     """Judge the next probe, whose forward arm ends at `ahead`, or if not known is cut short."""
     here, sharpness = turns.cursor, SHARP
@@ -144,8 +156,7 @@ def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: boo
     peak = turns.probe.sharpness
     is_past_cusp = turns.rising and peak > CUSP and sharpness <= peak
     if is_past_cusp and turns.probe.along - turns.cusp_along > SAME_CORNER:
-        turns.earlier_cusp, turns.cusp = turns.cusp, turns.newest
-        turns.cusp_along = turns.probe.along
+        _note_cusp(turns, probes, earliest)
     probe.sharpness, probe.pointed, probe.roughness = sharpness, pointed, turns.roughness
     turns.rising, turns.newest, turns.cursor = sharpness > peak, here, here + 1
     copy(turns.probe, probe)
@@ -154,8 +165,9 @@ def judge(turns: Turns, probes: Probes, earliest: int, ahead: int, is_known: boo
 @inlined
 def before_any_cusp(turns: Turns, first: int, last: int) -> int:
     """How far towards `last` a piece may run."""
-    cusp = turns.earlier_cusp if turns.earlier_cusp > first else turns.cusp
-    return min(cusp, last) if cusp > first else last
+    if first < turns.earlier_cusp_start:
+        return min(turns.earlier_cusp, last)
+    return min(turns.cusp, last) if first < turns.cusp_start else last
 
 
 @routine
