@@ -3,6 +3,15 @@ from contextlib import ExitStack
 import pytest
 from pad_driver import Tab, chromium_at, running_pad
 
+from stream_seg.adapters.pad import packing, snapping
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """On a new machine, a page would otherwise wait a minute or more for its server to compile."""
+    snapping.warm_up()
+    packing.warm_up()
+
 
 # While Playwright runs, no other test can start an event loop. So a browser lasts for one module.
 @pytest.fixture(scope="module")
