@@ -76,7 +76,7 @@ class SqliteJournal:
         self._unsummed: OrderedDict[str, _Unsummed] = OrderedDict()  # oldest first
         self._recovered: dict[str, list[Step]] = defaultdict(list)
         self._newest_row = self._steps_a_commit = self._delivered = 0
-        self._erase_at = math.inf
+        self._erase_at, self._summed_at = math.inf, -math.inf
         with self._explained(), contextlib.ExitStack() as on_failure:
             self._db = sqlite3.connect(self.path, timeout=1, isolation_level=None)
             on_failure.callback(self._db.close)
@@ -180,11 +180,14 @@ class SqliteJournal:
         return self._waiting_bytes >= MAX_WAITING_BYTES
 
     def due_pens(self) -> list[str]:
-        # A few at a time, more under load, so that pens which began together spread out.
+        # Pens take even turns, so that the log is erased bit by bit: all at once stalls the loop.
         now, few = time.monotonic(), 2 + self._steps_a_commit // 64
 
         def is_due(entry: tuple[int, tuple[str, _Unsummed]]) -> bool:
             place, (_, unsummed) = entry
+            waited = now - max(unsummed.since, self._summed_at)
+            if place < few and waited * len(self._unsummed) >= (place + 1) * SUMMARY_SECONDS:
+                return True
             return now - unsummed.since >= (SUMMARY_SECONDS if place < few else OVERDUE_SECONDS)
 
         return [pen for _, (pen, _) in takewhile(is_due, enumerate(self._unsummed.items()))]
@@ -243,7 +246,7 @@ class SqliteJournal:
             unsummed.ink.append(encoded)
 
     def _sum_up(self, summaries: dict[str, Step]) -> None:
-        db = self._db
+        db, self._summed_at = self._db, time.monotonic()
         for pen, summary in summaries.items():
             row = [pen, self._newest_row, _encode(summary)]
             db.execute("REPLACE INTO pens VALUES (?, ?, ?)", row)
