@@ -245,7 +245,7 @@ def main(seconds=60.0):
     if mosquitto is None:
         print("mosquitto is not installed, so MQTT is not measured")
         return
-    runs = [soak(mosquitto, pens, seconds) for pens in (1, 300, 500)]
+    runs = [soak(mosquitto, pens, seconds) for pens in (1, 400, 500)]
     print_runs(runs)
     print_sizing(runs[-1])
 
