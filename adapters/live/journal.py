@@ -13,7 +13,6 @@ import time
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -182,15 +181,14 @@ class SqliteJournal:
     def due_pens(self) -> list[str]:
         # Pens take even turns, so that the log is erased bit by bit: all at once stalls the loop.
         now, few = time.monotonic(), 2 + self._steps_a_commit // 64
-
-        def is_due(entry: tuple[int, tuple[str, _Unsummed]]) -> bool:
-            place, (_, unsummed) = entry
-            waited = now - max(unsummed.since, self._summed_at)
-            if place < few and waited * len(self._unsummed) >= (place + 1) * SUMMARY_SECONDS:
-                return True
-            return now - unsummed.since >= (SUMMARY_SECONDS if place < few else OVERDUE_SECONDS)
-
-        return [pen for _, (pen, _) in takewhile(is_due, enumerate(self._unsummed.items()))]
+        due: list[str] = []
+        for place, (pen, unsummed) in enumerate(self._unsummed.items()):
+            age, waited = now - unsummed.since, now - max(unsummed.since, self._summed_at)
+            has_turn = waited * len(self._unsummed) >= (place + 1) * SUMMARY_SECONDS
+            if age < OVERDUE_SECONDS and not (place < few and (has_turn or age >= SUMMARY_SECONDS)):
+                break
+            due.append(pen)
+        return due
 
     def commit(
         self, steps: dict[str, Step], summaries: dict[str, Step], round: int, events: list[Event]
