@@ -24,50 +24,68 @@ _config: Any = numba.config
 _CONSTANTS = (int, float, complex, str, bytes, tuple, np.ndarray, np.generic, np.dtype)
 
 
+class Locator:
+    """What Numba asks of a class in its CACHE_LOCATOR_CLASSES."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "Locator | None":
+        folder = _folder_for(function)
+        return folder and cls(folder)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def ensure_cache_path(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def get_source_stamp(self) -> str:
+        return self._folder.name
+
+    def get_disambiguator(self) -> str:
+        return ""
+
+
 def enable_caching(dispatcher: Any) -> bool:
     """Keep a kernel's code on disk, and leave other packages' caches alone. False if it cannot."""
-    folder = _folder_for(dispatcher.py_func)
-    if folder is None:
+    if _folder_for(dispatcher.py_func) is None:
         return False
-    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
+    theirs, _config.CACHE_LOCATOR_CLASSES = _config.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
     try:
         dispatcher.enable_caching()
     finally:
-        _config.CACHE_DIR = theirs
+        _config.CACHE_LOCATOR_CLASSES = theirs
     return True
 
 
 def _folder_for(function: Callable[..., Any]) -> Path | None:
-    root, module = _root(), sys.modules[function.__module__]
+    root = _root()
     if root is None:
         return None
-    folder = root / f"{module.__name__}.{function.__name__}" / _fingerprint(module)
-    try:
-        if not (folder.is_dir() and all(map(_is_whole, folder.glob("*/*.nb[ic]")))):
-            shutil.rmtree(folder.parent, ignore_errors=True)
-            folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+    folder = root / _fingerprint(sys.modules[function.__module__])
+    if not all(map(_is_whole, folder.glob(f"*.{function.__name__}-*.nb[ic]"))):
+        shutil.rmtree(folder, ignore_errors=True)
+    return folder
 
 
 @functools.cache
 def _root() -> Path | None:
     """The first of NUMBA_CACHE_DIR, the install and the user's cache that can be written to."""
-    install = Path(__file__).parent
-    name = "stream-seg-" + hashlib.sha256(os.fsencode(install)).hexdigest()[:8]
 
     def users_cache() -> Path:
         import platformdirs
 
         return platformdirs.user_cache_path("stream-seg")
 
+    install = Path(__file__).parent
     for place in (lambda: _config.CACHE_DIR, lambda: install / "__pycache__", users_cache):
         with suppress(OSError):
             if parent := place():
-                Path(parent, name).mkdir(parents=True, exist_ok=True)
-                if os.access(Path(parent, name), os.W_OK):
-                    return Path(parent, name)
+                Path(parent, "kernels").mkdir(parents=True, exist_ok=True)
+                if os.access(Path(parent, "kernels"), os.W_OK):
+                    return Path(parent, "kernels")
     return None
 
 
