@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.extras import needs
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
 from stream_seg.results import KIND_NAMES, SegmentedBatch, SegmentedDrawing, in_batches
 from stream_seg.segment_table import COLUMNS, Coded, columns
 

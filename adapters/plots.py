@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_seg.adapters.writers import sheet
 from stream_seg.extras import needs
-from stream_seg.ink import Drawing, Style
+from stream_seg.ink.drawing import Drawing, Style
 from stream_seg.results import SegmentedDrawing
 
 with needs(package="matplotlib"):

@@ -16,7 +16,7 @@ import psutil
 import stream_seg
 from benchmarks.common import INK, print_table
 from stream_seg import synthetic
-from stream_seg.tolerance import Tolerance
+from stream_seg.ink.tolerance import Tolerance
 
 TOLERANCE = "0.5%"
 FORMATS = ["jsonl", "csv", "svg"]

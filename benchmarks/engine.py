@@ -11,13 +11,13 @@ import numpy as np
 from benchmarks import fidelity, peers
 from benchmarks.common import best_seconds, corpus, diagonal, print_table
 from stream_seg import Settings, segment, segment_many
-from stream_seg.chains import Chains
 from stream_seg.engine.efforts import EFFORTS
-from stream_seg.engine.rows import KNOT
+from stream_seg.engine.whole_strokes import segment_batch
 from stream_seg.engine.workspace import Workspace
+from stream_seg.ink.chains import Chains
+from stream_seg.ink.rows import KNOT
 from stream_seg.measure import chain_errors
 from stream_seg.synthetic import pages
-from stream_seg.whole_strokes import segment_batch
 from tests.guarantee import ink_turns, plane
 
 PERCENTS, TIMED_PERCENT = (1, 0.5, 0.2), 0.5

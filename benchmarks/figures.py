@@ -12,7 +12,7 @@ from benchmarks.shapes import share
 from stream_seg import Drawing, Stroke
 from stream_seg.figures.corners import find_corners
 from stream_seg.figures.drawings import completed_figure, figures_of, find_figures
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 from stream_seg.synthetic.complex_figure import complex_figure
 from stream_seg.synthetic.pieced import KINDS, pieced
 

@@ -14,11 +14,11 @@ import numpy as np
 import stream_seg
 from benchmarks.common import INK
 from benchmarks.packed_ink import FITTED, PERCENTS, first_halves, notes, pages
-from stream_seg.packing import priors as kept
-from stream_seg.packing.batches import leaves_of
-from stream_seg.packing.coder import NODES
-from stream_seg.packing.contexts import ROWS
-from stream_seg.packing.frames import Encoder
+from stream_seg.codec import priors as kept
+from stream_seg.codec.batches import leaves_of
+from stream_seg.codec.coder import NODES
+from stream_seg.codec.contexts import ROWS
+from stream_seg.codec.frames import Encoder
 
 ROOT = Path(__file__).parents[1]
 # The search follows the priors, and the priors the search.
@@ -67,7 +67,7 @@ def fit(leaves):
 
 
 def main():
-    drawings, text = list(segmented()), ROOT / "stream_seg/packing/priors.txt"
+    drawings, text = list(segmented()), ROOT / "stream_seg/codec/priors.txt"
     weights = np.zeros((ROWS, NODES))
     for _ in range(ROUNDS + 1):
         if weights.any():

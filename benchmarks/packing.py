@@ -17,7 +17,7 @@ from simplification.cutil import simplify_coords
 import stream_seg
 from benchmarks.common import INK, print_table
 from benchmarks.packed_ink import ALL, FITTED, HELD_OUT, PERCENTS, notes, pages
-from stream_seg.packing.values import varint
+from stream_seg.codec.values import varint
 
 SIMPLIFYING_SHARES = (1e-9, 0.3, 0.5, 0.65, 0.8)
 IN_NODE = """

@@ -8,9 +8,9 @@ import numpy as np
 import stream_seg
 from benchmarks.common import INK, corpus, diagonal, print_table
 from stream_seg import segment, segment_many
-from stream_seg.engine.rows import WIDTH
-from stream_seg.ink_batch import InkBatch
-from stream_seg.whole_strokes import segment_batch
+from stream_seg.engine.whole_strokes import segment_batch
+from stream_seg.ink.rows import WIDTH
+from stream_seg.ink.samples import InkBatch
 
 RECORDINGS = [
     "notes/tools-v5.rm",

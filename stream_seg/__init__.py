@@ -14,27 +14,27 @@ if TYPE_CHECKING:
     from stream_seg.adapters.saved import unpack as unpack
     from stream_seg.adapters.writers import save as save
     from stream_seg.adapters.writers.sseg import pack as pack
+    from stream_seg.engine.settings import Settings as Settings
+    from stream_seg.engine.streaming import Segmenter as Segmenter
+    from stream_seg.engine.whole_strokes import segment as segment
+    from stream_seg.engine.whole_strokes import segment_many as segment_many
     from stream_seg.figures.corners import find_corners as find_corners
     from stream_seg.figures.drawings import find_figures as find_figures
-    from stream_seg.ink import Drawing as Drawing
-    from stream_seg.ink import Stroke as Stroke
-    from stream_seg.ink import Style as Style
+    from stream_seg.ink.drawing import Drawing as Drawing
+    from stream_seg.ink.drawing import Stroke as Stroke
+    from stream_seg.ink.drawing import Style as Style
+    from stream_seg.ink.segment_kinds import Arc as Arc
+    from stream_seg.ink.segment_kinds import Conic as Conic
+    from stream_seg.ink.segment_kinds import Dot as Dot
+    from stream_seg.ink.segment_kinds import Line as Line
+    from stream_seg.ink.segment_kinds import Segment as Segment
     from stream_seg.kinematics import measures as measures
     from stream_seg.models.circle_fit import fit_circle as fit_circle
     from stream_seg.models.conic_sections.fit import fit_conic as fit_conic
     from stream_seg.models.image_circles.search import find_circles as find_circles
     from stream_seg.results import SegmentedDrawing as SegmentedDrawing
-    from stream_seg.segment_kinds import Arc as Arc
-    from stream_seg.segment_kinds import Conic as Conic
-    from stream_seg.segment_kinds import Dot as Dot
-    from stream_seg.segment_kinds import Line as Line
-    from stream_seg.segment_kinds import Segment as Segment
-    from stream_seg.settings import Settings as Settings
     from stream_seg.shapes import ShapeTracker as ShapeTracker
     from stream_seg.shapes import find_shape as find_shape
-    from stream_seg.streaming import Segmenter as Segmenter
-    from stream_seg.whole_strokes import segment as segment
-    from stream_seg.whole_strokes import segment_many as segment_many
 
 __version__ = "0.2.0"
 
@@ -55,18 +55,18 @@ if not os.path.isdir(os.path.join(__path__[0], "models")):
 
 # Names load on first use, so that `stream-seg --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "Arc": "segment_kinds",
-    "Conic": "segment_kinds",
-    "Dot": "segment_kinds",
-    "Drawing": "ink",
-    "Line": "segment_kinds",
-    "Segment": "segment_kinds",
+    "Arc": "ink.segment_kinds",
+    "Conic": "ink.segment_kinds",
+    "Dot": "ink.segment_kinds",
+    "Drawing": "ink.drawing",
+    "Line": "ink.segment_kinds",
+    "Segment": "ink.segment_kinds",
     "SegmentedDrawing": "results",
-    "Segmenter": "streaming",
-    "Settings": "settings",
+    "Segmenter": "engine.streaming",
+    "Settings": "engine.settings",
     "ShapeTracker": "shapes",
-    "Stroke": "ink",
-    "Style": "ink",
+    "Stroke": "ink.drawing",
+    "Style": "ink.drawing",
     "find_circles": "models.image_circles.search",
     "find_corners": "figures.corners",
     "find_figures": "figures.drawings",
@@ -79,8 +79,8 @@ _HOMES = {
     "plot": "adapters.plots",
     "read": "adapters.readers",
     "save": "adapters.writers",
-    "segment": "whole_strokes",
-    "segment_many": "whole_strokes",
+    "segment": "engine.whole_strokes",
+    "segment_many": "engine.whole_strokes",
     "to_frame": "adapters.frames",
     "unpack": "adapters.saved",
 }

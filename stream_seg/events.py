@@ -13,8 +13,8 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from stream_seg import __version__
-from stream_seg.ink import Style, legible
-from stream_seg.segment_kinds import Point, Segment
+from stream_seg.ink.drawing import Style, legible
+from stream_seg.ink.segment_kinds import Point, Segment
 from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 Event = dict[str, Any]

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.chains import Chains
+from stream_seg.ink.chains import Chains
+from stream_seg.ink.segment_kinds import Segment
 from stream_seg.models.course import course_of, rescaled, size_of
 from stream_seg.models.course_measures import distance_from, length_of, turning_of
 from stream_seg.models.jit import kernel
 from stream_seg.models.points import as_points
-from stream_seg.segment_kinds import Segment
 
 
 def segment_errors(points: ArrayLike, segments: Sequence[Segment]) -> np.ndarray:

@@ -13,17 +13,17 @@ from typing import Any, Self, cast
 import numpy as np
 
 from stream_seg import __version__
-from stream_seg.chains import KINDS, Chains
 from stream_seg.engine.arguments import BadStroke
+from stream_seg.engine.settings import TRACKS, Settings
+from stream_seg.engine.whole_strokes import segment_batch
 from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
-from stream_seg.ink import Drawing, Stroke
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.chains import KINDS, Chains
+from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segment_kinds import Segment
+from stream_seg.ink.tolerance import Tolerance
 from stream_seg.measure import chain_errors, worst_error
-from stream_seg.segment_kinds import Segment
-from stream_seg.settings import TRACKS, Settings
 from stream_seg.shapes import Shape, find_shapes
-from stream_seg.tolerance import Tolerance
-from stream_seg.whole_strokes import segment_batch
 
 # Enough that NumPy's cost for each call is lost, and little enough to stay in cache.
 BATCH_SAMPLES = 100_000

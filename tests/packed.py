@@ -13,7 +13,7 @@ from scribbles import awkward_stroke
 
 import stream_seg
 from stream_seg import Drawing, Stroke, Style
-from stream_seg.packing.values import varint
+from stream_seg.codec.values import varint
 
 
 def round_trip(points, tolerance, settings=None, **tracks):

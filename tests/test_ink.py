@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from stream_seg import Drawing, Stroke, save
-from stream_seg.ink_batch import InkBatch
-from stream_seg.tolerance import FOR_DOTS, Tolerance
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.tolerance import FOR_DOTS, Tolerance
 
 WIDE = [(-30000, 0), (30000, 0)]
 

@@ -6,9 +6,9 @@ from along import assert_tracks
 from scribbles import awkward_stroke
 
 from stream_seg import Segment, Segmenter, Style, segment, segment_many
-from stream_seg.chains import Chains
+from stream_seg.engine.tracks.knots import BOX, choose_knots
+from stream_seg.ink.chains import Chains
 from stream_seg.synthetic import handwriting
-from stream_seg.tracks.knots import BOX, choose_knots
 
 
 def awkward_ink(seed, most=120):

@@ -19,10 +19,10 @@ from stream_seg.adapters.readers import find_recordings, iter_drawings
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.adapters.readers.source import OnDamage, refuse
 from stream_seg.adapters.saved import SavedFile, find_saved, is_saved
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.tolerance import Tolerance
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.samples import Sample
-from stream_seg.tolerance import Tolerance
 
 Item = TypeVar("Item")
 

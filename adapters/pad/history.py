@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from stream_seg.events import Event
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
 
 KEPT = 300_000

@@ -21,9 +21,9 @@ with needs("pad"):
 from stream_seg.adapters.pad import STATIC, guard, packing, snapping
 from stream_seg.adapters.pad.history import History, segment_again
 from stream_seg.adapters.pad.recording import Messages, Recording, dropped
+from stream_seg.engine.settings import Settings
 from stream_seg.live import Batch, Feed, Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, decode_samples
-from stream_seg.settings import Settings
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765

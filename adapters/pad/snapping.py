@@ -11,7 +11,7 @@ from stream_seg.events import Event, ShapeEvent, from_dict
 from stream_seg.figures.drawings import completed_figure
 from stream_seg.figures.kinds import CircularArc, StraightLine
 from stream_seg.figures.squaring import square_up
-from stream_seg.segment_kinds import Arc, Conic, Line, Point, Segment
+from stream_seg.ink.segment_kinds import Arc, Conic, Line, Point, Segment
 from stream_seg.shapes import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 USUAL_WOBBLE = 0.02

@@ -13,8 +13,8 @@ from stream_seg.adapters.readers import formats, json_text
 from stream_seg.adapters.readers.folders import find_recordings
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch, batched
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch, batched
 
 __all__ = ["Part", "ReadOptions", "find_recordings", "iter_drawings", "read", "split"]
 

@@ -14,7 +14,7 @@ import msgspec
 
 from stream_seg.adapters.readers import formats, remarkable, xournal
 from stream_seg.adapters.readers.source import MAX_BYTES, Source
-from stream_seg.ink import Drawing
+from stream_seg.ink.drawing import Drawing
 
 # zipfile raises RuntimeError for a password, and ValueError for some broken offsets.
 _DAMAGE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, RuntimeError, ValueError)

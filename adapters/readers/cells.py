@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_seg.adapters.readers.columns import Column, unit_named
-from stream_seg.notation import iso_seconds
+from stream_seg.ink.notation import iso_seconds
 
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"})
 MEASURED = ("x", "y", "time", "pressure", "width", "opacity")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_seg.ink import Stroke
+from stream_seg.ink.drawing import Stroke
 
 MILLIMETRES = {
     "m": 1000.0,

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from stream_seg.ink import Stroke
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Stroke
+from stream_seg.ink.samples import InkBatch
 
 # A long scribble is taken in runs of this many steps, so that the work stays local.
 _RUN = 16

@@ -16,7 +16,7 @@ from stream_seg.adapters.pen_decoder import (
 )
 from stream_seg.adapters.readers.channels import cut_strokes
 from stream_seg.adapters.readers.source import NULS, Source
-from stream_seg.ink import Drawing
+from stream_seg.ink.drawing import Drawing
 
 _Event = tuple[int, int, int, float]
 # Version 1.1 has the resolution only in its comments, after an axis's value and limits.

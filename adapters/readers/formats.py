@@ -10,8 +10,8 @@ from os.path import splitext
 from typing import Literal
 
 from stream_seg.adapters.readers.source import NULS, Source
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
 
 HEAD_BYTES = 2**16
 SSEG_SIGNATURE = b"\x89SG"

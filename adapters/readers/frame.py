@@ -12,7 +12,7 @@ from stream_seg.adapters.readers.columns import as_given, choose, y_runs_up
 from stream_seg.adapters.readers.options import ReadOptions
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 
 NAME = "table"
 

@@ -15,7 +15,7 @@ from stream_seg.adapters.readers.inkml_context import Channel, Context, Definiti
 from stream_seg.adapters.readers.inkml_placement import Placement, is_office, placement
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.xml_tree import positive
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
 
 _X, _Y, _TIME, _PRESSURE, _WIDTH, _DOWN = range(6)
 

@@ -10,7 +10,7 @@ from stream_seg.adapters.readers.channels import MILLIMETRES
 from stream_seg.adapters.readers.inkml_placement import Placement
 from stream_seg.adapters.readers.rounding import rounded
 from stream_seg.adapters.readers.xml_tree import positive
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
 
 # Windows Ink widens a pen from a quarter of its width at no pressure to seven quarters at full.
 _LIGHTEST, _RANGE = 0.25, 1.5

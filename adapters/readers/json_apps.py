@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.notation import parse_color
+from stream_seg.ink.notation import parse_color
 
 # Excalidraw outlines a stroke with perfect-freehand, and these are the settings of the two.
 _SIZE, _THINNING, _FIRST_PRESSURE, _PRESSURE_RATE = 4.25, 0.6, 0.25, 0.275

@@ -16,7 +16,7 @@ from stream_seg.adapters.readers.json_table import Table, cells_of
 from stream_seg.adapters.readers.options import UNUSED_COLUMNS
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 from stream_seg.live.samples import Sample
 from stream_seg.live.sequence import REMEMBERED, Sequencer
 

@@ -15,8 +15,8 @@ from stream_seg.adapters.readers.json_table import Table, cells_of, has_position
 from stream_seg.adapters.readers.json_tuples import name_values
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
 
 # As objects, values take many times the room of their text.
 _BLOCK_BYTES = 2**18

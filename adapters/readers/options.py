@@ -6,8 +6,8 @@ from numbers import Real
 
 from msgspec import structs
 
-from stream_seg.ink import Style
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.samples import InkBatch
 
 UNUSED_COLUMNS = "--columns was not used, since this format names its own values"
 

@@ -11,7 +11,7 @@ from stream_seg.adapters.readers import json_text
 from stream_seg.adapters.readers.channels import SECONDS, forward
 from stream_seg.adapters.readers.scanning import split_lists
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 
 _BLOCK_BYTES = 2**20
 

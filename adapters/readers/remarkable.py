@@ -12,7 +12,7 @@ from stream_seg.adapters.readers.channels import MILLIMETRES, known
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink import Drawing, Stroke, Style
+from stream_seg.ink.drawing import Drawing, Stroke, Style
 
 HEADER_BYTES, _VERSION_AT = 43, 32
 SCREEN = (1404, 1872)

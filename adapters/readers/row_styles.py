@@ -6,8 +6,8 @@ import numpy as np
 
 from stream_seg.adapters.readers.channels import not_negative
 from stream_seg.adapters.readers.row_arrays import Arrays
-from stream_seg.ink import Style
-from stream_seg.notation import parse_color
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.notation import parse_color
 
 
 class Brushes(NamedTuple):

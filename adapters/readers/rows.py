@@ -26,8 +26,8 @@ from stream_seg.adapters.readers.erasing import erased_batch
 from stream_seg.adapters.readers.row_arrays import ArrayReader, Arrays, Rows, joined
 from stream_seg.adapters.readers.row_styles import brushes
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
 
 
 def batches(

@@ -9,7 +9,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
 
 # The most that is held at once: a line of a file that streams, or the whole of any other, once
 # unpacked. That is some ten million samples; a full page of notes is under 10 MB.

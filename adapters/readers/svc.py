@@ -18,7 +18,7 @@ from stream_seg.adapters.readers.columns import Column, as_given, choose
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.table_layout import Layout
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 
 _NAMES = ["x", "y", "time", "down", "-", "-", "pressure"]
 # PaHaW was recorded on a Wacom Intuos 4, which has no higher pressure.

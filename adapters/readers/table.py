@@ -14,7 +14,7 @@ from stream_seg.adapters.readers.lifts import JUMP_STEPS, NEIGHBOURS
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import NULS, Source, decoded
 from stream_seg.adapters.readers.table_layout import MAX_PREAMBLE, Layout, find_layout
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 
 MAX_LINE = 2**20
 BLOCK_BYTES = 2**20

@@ -12,7 +12,7 @@ import numpy as np
 from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, cut_strokes, numbers
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.unipen_text import Statement, statements
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
 
 _RANGE = re.compile(r"(\d{1,9})(?::(\d{1,9}))?(?:-(\d{1,9})(?::(\d{1,9}))?)?")
 _LABEL = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)

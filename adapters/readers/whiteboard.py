@@ -10,7 +10,7 @@ from stream_seg.adapters.readers.cells import Cells
 from stream_seg.adapters.readers.columns import choose
 from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 
 
 def read(source: Source) -> Iterator[InkBatch]:

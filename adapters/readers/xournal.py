@@ -15,7 +15,7 @@ from stream_seg.adapters.readers.channels import MILLIMETRES, known, numbers
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink import Drawing, Stroke, Style
+from stream_seg.ink.drawing import Drawing, Stroke, Style
 
 _POINT = MILLIMETRES["pt"]
 _WHITE = "#ffffff"

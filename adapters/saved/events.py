@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from stream_seg.adapters.readers.source import Source
-from stream_seg.chains import Chains
+from stream_seg.engine.settings import Settings
 from stream_seg.events import (
     DrawingEvent,
     Ending,
@@ -20,11 +20,11 @@ from stream_seg.events import (
     TypedEvent,
     from_dict,
 )
-from stream_seg.ink import Drawing
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.chains import Chains
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segment_kinds import Arc, Segment
 from stream_seg.results import SegmentedBatch
-from stream_seg.segment_kinds import Arc, Segment
-from stream_seg.settings import Settings
 from stream_seg.shapes import Shape
 
 MOST_HELD = 50_000

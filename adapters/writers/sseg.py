@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import IO
 
 from stream_seg.adapters.writers import WriteOptions, as_bytes
-from stream_seg.packing.batches import leaves_of
-from stream_seg.packing.frames import write_frames
-from stream_seg.packing.leaves import Leaf
+from stream_seg.codec.batches import leaves_of
+from stream_seg.codec.frames import write_frames
+from stream_seg.codec.leaves import Leaf
 from stream_seg.results import SegmentedBatch, SegmentedDrawing
 
 

@@ -12,9 +12,9 @@ from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
 from stream_seg.adapters.writers.pictures.scene import Paint, Part, Picture, centre_line, pictures
 from stream_seg.adapters.writers.pictures.svg_text import svg_text
 from stream_seg.adapters.writers.sheet import BORDER, INK
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.segment_kinds import Segment
 from stream_seg.results import SegmentedBatch
-from stream_seg.segment_kinds import Segment
 
 __all__ = ["path_data", "render", "write"]
 

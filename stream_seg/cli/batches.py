@@ -10,7 +10,7 @@ from stream_seg.adapters.readers import PART_BYTES
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.extras import MissingExtra
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 from stream_seg.results import BATCH_SAMPLES, SAMPLES_A_DRAWING
 
 FAULTS = (ValueError, OSError, MissingExtra)

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
     from stream_seg.adapters.readers import iter_drawings
     from stream_seg.cli.summary import Summary
-    from stream_seg.ink import legible
+    from stream_seg.ink.drawing import legible
     from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 
     if args.y_up is not None:

@@ -22,10 +22,10 @@ def run(args: argparse.Namespace) -> int:
 
     from stream_seg.adapters.writers import PICTURES, WriteOptions, choose_format
     from stream_seg.cli.summary import Summary
+    from stream_seg.engine.streaming import Segmenter
+    from stream_seg.ink.tolerance import Tolerance
     from stream_seg.results import SegmentedDrawing, SegmentedStroke
-    from stream_seg.streaming import Segmenter
     from stream_seg.synthetic.demo_page import sketch
-    from stream_seg.tolerance import Tolerance
 
     overlay = choose_format(args.output, None, WriteOptions()) in PICTURES
     drawing = sketch()

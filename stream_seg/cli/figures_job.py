@@ -8,8 +8,8 @@ from stream_seg.adapters.writers import FORMATS, figures
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary, counted
 from stream_seg.figures.drawings import figures_of
-from stream_seg.ink import Drawing, Stroke
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.samples import InkBatch
 
 KINDS = "line", "arc", "circle", "ellipse", "triangle", "quadrilateral"
 CROWDED = "figures lie so thick in a drawing that each was related to only a few of its neighbours"

@@ -8,7 +8,7 @@ from typing import IO, Any
 from stream_seg.adapters.readers import ReadOptions, find_recordings, split
 from stream_seg.adapters.readers.options import DEFAULTS
 from stream_seg.cli.summary import Summary
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 from stream_seg.synthetic.demo_page import sketch
 
 

@@ -85,8 +85,8 @@ def read_options(args: argparse.Namespace) -> "ReadOptions":
 
 def engine_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `Settings` other than the tolerance, checked before any work starts."""
-    from stream_seg.settings import Settings
-    from stream_seg.tolerance import Tolerance
+    from stream_seg.engine.settings import Settings
+    from stream_seg.ink.tolerance import Tolerance
 
     Tolerance.parse(args.tolerance)
     names = ("models", "tradeoff", "effort", "joints", "keep")

@@ -73,8 +73,8 @@ def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.pad.history import History
     from stream_seg.adapters.pad.recording import Recording
     from stream_seg.adapters.pad.server import DEFAULT_PIXELS, Pad
+    from stream_seg.ink.tolerance import Tolerance
     from stream_seg.live import Loop, warm_up
-    from stream_seg.tolerance import Tolerance
 
     said: dict[str, bool] = {}  # and whether it was a fault
 

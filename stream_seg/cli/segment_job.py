@@ -10,8 +10,9 @@ import numpy as np
 from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
-from stream_seg.ink import Drawing, Stroke
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segment_kinds import Line
 from stream_seg.results import (
     BATCH_SAMPLES,
     Passage,
@@ -19,7 +20,6 @@ from stream_seg.results import (
     SegmentedDrawing,
     SegmentedStroke,
 )
-from stream_seg.segment_kinds import Line
 
 PACKED = "sseg"
 

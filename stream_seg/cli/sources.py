@@ -134,8 +134,8 @@ def open_source(
     `args` has the engine, input and feed options.
     """
     from stream_seg.adapters.readers.source import refuse
+    from stream_seg.ink.tolerance import Tolerance
     from stream_seg.live import Feed
-    from stream_seg.tolerance import Tolerance
 
     opened: Source
     kind = source_kind(source)

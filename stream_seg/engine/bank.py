@@ -9,8 +9,8 @@ from stream_seg.engine.criterion import RATE_MARGIN, RATE_ROUNDING, message_leng
 from stream_seg.engine.horizon import PAUSED, SEEN, Horizon, look_at
 from stream_seg.engine.intake import Probes
 from stream_seg.engine.records import Index, Record
-from stream_seg.engine.rows import LONGEST_SPAN
 from stream_seg.engine.rules import MODELS, Rules
+from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models.curve import Curve, line_through
 from stream_seg.models.filters import STATES, in_plane, observe, start
 from stream_seg.models.jit import inlined, routine

@@ -8,8 +8,8 @@ from stream_seg.engine.check import sweep
 from stream_seg.engine.intake import Intake, Probe
 from stream_seg.engine.pieces import UNKNOWN, Piece
 from stream_seg.engine.records import Record
-from stream_seg.engine.rows import ARC_ROW, CONIC_ROW, DOT_ROW, LINE_ROW
 from stream_seg.engine.rules import Rules
+from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, DOT_ROW, LINE_ROW
 from stream_seg.models.curve import CIRCLE, CONIC, LINE, center, shoulder_and_weight
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import left_of, norm, scaled

@@ -16,7 +16,7 @@ import numpy as np
 from stream_seg.engine.horizon import SEEN, Horizon, look_at
 from stream_seg.engine.intake import Probe, Probes
 from stream_seg.engine.records import Index, Record
-from stream_seg.engine.rows import LONGEST_SPAN
+from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models.jit import inlined, routine
 
 LANES = 128

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.engine.records import Record, copy
-from stream_seg.engine.rows import GRID
 from stream_seg.engine.rules import Rules
+from stream_seg.ink.rows import GRID
 from stream_seg.models.jit import inlined
 from stream_seg.models.plane import norm, scaled, squared_distance
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_seg.engine.intake import Probes
 from stream_seg.engine.records import Index, Record
-from stream_seg.engine.rows import LONGEST_SPAN
+from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, scaled
 

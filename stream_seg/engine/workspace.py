@@ -12,9 +12,9 @@ from stream_seg.engine.feed import CALL_AGAIN, DONE, FARTHEST, NEEDS_ROOM, Engin
 from stream_seg.engine.gates import GATE_ROWS
 from stream_seg.engine.intake import Probe
 from stream_seg.engine.records import records
-from stream_seg.engine.rows import SEGMENT
 from stream_seg.engine.rules import NUMBERS
-from stream_seg.settings import MODELS, Settings
+from stream_seg.engine.settings import MODELS, Settings
+from stream_seg.ink.rows import SEGMENT
 
 # With no weight at all on numbers, even the slightest error would end a piece.
 LEAST_TRADEOFF = 1e-3

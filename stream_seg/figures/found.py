@@ -9,8 +9,8 @@ import numpy as np
 from stream_seg.events import Event, Narrator
 from stream_seg.figures.kinds import CircularArc, Figure, Relation, StraightLine
 from stream_seg.figures.outlines import places_on
-from stream_seg.ink import Drawing, Stroke, Style, legible
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.drawing import Drawing, Stroke, Style, legible
+from stream_seg.ink.samples import InkBatch
 from stream_seg.results import SegmentedDrawing
 from stream_seg.shapes import Shape
 

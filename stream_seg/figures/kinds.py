@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from stream_seg.segment_kinds import Point
+from stream_seg.ink.segment_kinds import Point
 from stream_seg.shapes.kinds import Quadrilateral, Shape
 
 

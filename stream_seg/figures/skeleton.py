@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stream_seg.engine.whole_strokes import segment_batch
 from stream_seg.models.jit import kernel
 from stream_seg.models.plane import norm
-from stream_seg.whole_strokes import segment_batch
 
 # The tolerance, in diagonals of the stroke, is about twice the jitter, within these bounds.
 FINEST, COARSEST, TOLERANCE_PER_ROUGHNESS = 0.002, 0.008, 0.7

@@ -9,7 +9,7 @@ import cmath
 import math
 from typing import Literal
 
-from stream_seg.segment_kinds import Point
+from stream_seg.ink.segment_kinds import Point
 from stream_seg.shapes.kinds import Quadrilateral, Shape
 from stream_seg.shapes.message import MEANT_STRETCH, wobble_in
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from stream_seg.ink_batch import InkBatch
-from stream_seg.tolerance import FOR_DOTS, Tolerance
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.tolerance import FOR_DOTS, Tolerance
 
 
 def shared_tolerances(given: Tolerance, ink: Iterable[InkBatch]) -> dict[str | None, float]:

@@ -16,7 +16,9 @@ from typing import Any
 
 import msgspec
 
+from stream_seg.engine.settings import Settings
 from stream_seg.events import Event
+from stream_seg.ink.tolerance import Tolerance
 from stream_seg.live.desk import Desk
 from stream_seg.live.inbox import Inbox
 from stream_seg.live.limits import DEFAULT_MAX_PENS, DEFAULT_TIMEOUT
@@ -25,9 +27,7 @@ from stream_seg.live.pen import Pen, Shared
 from stream_seg.live.protocols import Batch, Feed, Sink, Source
 from stream_seg.live.records import Journal, Terms
 from stream_seg.live.samples import Sample
-from stream_seg.settings import Settings
 from stream_seg.shapes import compile_now
-from stream_seg.tolerance import Tolerance
 
 TICK = 0.1
 """Seconds between looks for silent pens. A stall of the loop counts as two ticks at most."""

@@ -9,8 +9,10 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
+from stream_seg.engine.settings import TRACKS
 from stream_seg.events import Ending, Narrator, TypedEvent
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.notation import parse_color
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.records import Terms, rows_of
 from stream_seg.live.samples import Sample
@@ -18,8 +20,6 @@ from stream_seg.live.sequence import Sequencer
 from stream_seg.live.stroke import OpenStroke, Spares
 from stream_seg.live.tally import Tally
 from stream_seg.live.trail import Trail
-from stream_seg.notation import parse_color
-from stream_seg.settings import TRACKS
 
 _is_down = attrgetter("down")
 

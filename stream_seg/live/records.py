@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 
 from stream_seg.events import Event
+from stream_seg.ink.segment_kinds import Point
 from stream_seg.live.protocols import Feed
 from stream_seg.live.samples import Sample
-from stream_seg.segment_kinds import Point
 
 COLUMNS = ("x", "y", "t", "pressure", "width")
 """A row of ink: little-endian doubles, NaN where the sample has none."""

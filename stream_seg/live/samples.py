@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stream_seg.notation import iso_seconds
+from stream_seg.ink.notation import iso_seconds
 
 MAX_MESSAGE_BYTES = 1 << 20
 """Room for about 10,000 samples, where a pen sends tens."""

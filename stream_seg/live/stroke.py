@@ -8,10 +8,10 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
+from stream_seg.engine.streaming import Segmenter
+from stream_seg.ink.segment_kinds import Dot, Ends, Line, Segment
 from stream_seg.live.records import Terms, Tip
-from stream_seg.segment_kinds import Dot, Ends, Line, Segment
 from stream_seg.shapes import Shape, ShapeTracker
-from stream_seg.streaming import Segmenter
 
 SPARES = 64
 TRACE_EVERY = 32

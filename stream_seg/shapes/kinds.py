@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from stream_seg.segment_kinds import Point
+from stream_seg.ink.segment_kinds import Point
 
 Row = tuple[float, float, float]
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
 
 BOX = (0, 120, 120 + 80j, 80j)
 DIAMOND = (168 + 52j, 176 + 64j, 168 + 76j, 160 + 64j)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_seg.ink import Drawing
+from stream_seg.ink.drawing import Drawing
 from stream_seg.synthetic.writing import PAUSE, SAMPLE_RATE, record
 
 X_HEIGHT = 9.0  # mm

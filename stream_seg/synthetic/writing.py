@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_seg.ink import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Stroke
 
 SAMPLE_RATE = 200  # Hz, as on most tablets
 DECIMALS = 2  # positions come in steps of 0.01 mm

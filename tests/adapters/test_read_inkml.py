@@ -4,7 +4,7 @@ from reading import ink_of, points, read, refusal
 
 import stream_seg
 from stream_seg.adapters.readers import xml_tree
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
 
 
 def document(body):

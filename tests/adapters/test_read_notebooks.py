@@ -27,7 +27,7 @@ from rmscene import CrdtId
 import stream_seg
 from stream_seg.adapters.readers import archive, remarkable_scene
 from stream_seg.adapters.readers.erasing import Eraser, erased
-from stream_seg.ink import Stroke, Style
+from stream_seg.ink.drawing import Stroke, Style
 
 INK = files.scribbles(2, 5)
 L = [(100, 100), (100, 300), (200, 300)]

@@ -56,7 +56,7 @@ def test_no_index_leaves_its_array(tmp_path):
     script = """if True:
         import numpy as np, scribbles
         from stream_seg.engine.workspace import Workspace
-        from stream_seg.settings import Settings
+        from stream_seg.engine.settings import Settings
         searches = list(scribbles.SEARCHES.values())
         subsets = 4 * ["line,arc,conic"] + ["line", "arc", "conic", "line,conic"]
         for seed in range(3000):

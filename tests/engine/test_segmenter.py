@@ -11,9 +11,9 @@ from scribbles import SEARCHES, awkward_stroke
 
 from stream_seg import Conic, Segment, Segmenter, segment, segment_many
 from stream_seg.engine.arguments import NOTHING
+from stream_seg.engine.settings import Settings
 from stream_seg.engine.workspace import Workspace
 from stream_seg.measure import segment_errors
-from stream_seg.settings import Settings
 from stream_seg.synthetic import handwriting
 
 WORD = handwriting(600)

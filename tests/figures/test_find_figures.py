@@ -11,7 +11,7 @@ import stream_seg
 from benchmarks.figures import charts, symbols_right
 from stream_seg import Drawing, Stroke, synthetic
 from stream_seg.figures.drawings import completed_figure, figures_of, find_figures
-from stream_seg.ink_batch import InkBatch
+from stream_seg.ink.samples import InkBatch
 from stream_seg.synthetic import complex_figure as rey
 from stream_seg.synthetic.pieced import KINDS, pieced
 

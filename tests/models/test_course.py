@@ -8,7 +8,7 @@ import pytest
 from guarantee import curve_of, distances, plane
 
 from stream_seg import Arc, Conic, Dot, Line, Segment
-from stream_seg.chains import Chains
+from stream_seg.ink.chains import Chains
 from stream_seg.measure import lengths_and_turnings, segment_errors
 from stream_seg.models.course import part, point_at
 

@@ -13,11 +13,11 @@ from stream_seg.adapters.writers.pictures.digits import decimals_for
 from stream_seg.adapters.writers.pictures.outlines import SPAN, outlines, spans_of
 from stream_seg.adapters.writers.pictures.steps import PATH, STEP, filled
 from stream_seg.adapters.writers.sheet import COLOURS, INK, OUTPUT_SHARE, SAMPLES
-from stream_seg.chains import KINDS, Chains, joined
-from stream_seg.engine.rows import DOT_ROW, SEGMENT, WIDTH
-from stream_seg.ink import Style, legible
+from stream_seg.ink.chains import KINDS, Chains, joined
+from stream_seg.ink.drawing import Style, legible
+from stream_seg.ink.rows import DOT_ROW, SEGMENT, WIDTH
+from stream_seg.ink.segment_kinds import Segment
 from stream_seg.results import SegmentedBatch
-from stream_seg.segment_kinds import Segment
 
 # Browsers draw in single precision. Ink that is further from the origin than this many
 # tolerances, and than its own size, is measured from a nearby point instead.

@@ -18,12 +18,12 @@ from msgspec.structs import replace
 from stream_seg import Segment, Segmenter, Stroke, synthetic
 from stream_seg.adapters.live import journal as journal_module
 from stream_seg.adapters.live.journal import FILE_NAME, WITNESS_NAME, SqliteJournal
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.segment_kinds import Line
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample, desk, outbox
 from stream_seg.live.inbox import CAPACITY
 from stream_seg.live.records import Terms, Tip, rows_of
 from stream_seg.live.stroke import OpenStroke, Spares
-from stream_seg.segment_kinds import Line
 
 
 class Crash(Exception):

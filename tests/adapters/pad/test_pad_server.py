@@ -18,7 +18,7 @@ from stream_seg.adapters.live.replay import Replay
 from stream_seg.adapters.pad import recording, server
 from stream_seg.adapters.pad.history import History, segment_again, weight
 from stream_seg.adapters.readers import ReadOptions
-from stream_seg.ink import Style
+from stream_seg.ink.drawing import Style
 from stream_seg.live import Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES
 from stream_seg.synthetic import handwriting, page

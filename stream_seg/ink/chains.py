@@ -1,0 +1,167 @@
+"""The segments of many strokes as arrays, and the way to and from `Segment` objects."""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from msgspec.structs import force_setattr, replace
+
+from stream_seg.ink.drawing import Style
+from stream_seg.ink.rows import (
+    ARC_ROW,
+    CONIC_ROW,
+    KNOT,
+    LINE_ROW,
+    NO_SAMPLE,
+    SEGMENT,
+)
+from stream_seg.ink.segment_kinds import Arc, Conic, Dot, Line, Segment
+
+KINDS: tuple[type[Segment], ...] = (Dot, Line, Arc, Conic)
+"""By a row's `kind`."""
+_NUMBERS = np.array([0, 2, 3, 5])
+_NEITHER = (math.nan, math.nan)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Chains:
+    """A chain of segments for each of many strokes."""
+
+    rows: np.ndarray
+    """Of type SEGMENT, in order."""
+    knots: np.ndarray
+    """Of type KNOT, in order of row, track and u: a segment's `times`, `pressures` and `widths`."""
+    bounds: np.ndarray
+    """Stroke s has the rows from `bounds[s]` up to `bounds[s + 1]`, which may be none."""
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @classmethod
+    def of(cls, strokes: Sequence[Sequence[Segment]]) -> "Chains":
+        """From each stroke's segments. Styles are left behind."""
+        rows = [_row(number, piece) for number, chain in enumerate(strokes) for piece in chain]
+        knots = [
+            (row, track, *knot)
+            for row, piece in enumerate(piece for chain in strokes for piece in chain)
+            for track, along in enumerate((piece.times, piece.pressures, piece.widths))
+            for knot in along
+        ]
+        bounds = np.cumsum([0, *map(len, strokes)], dtype=np.int64)
+        return cls(np.array(rows, SEGMENT), np.array(knots, KNOT), bounds)
+
+    @classmethod
+    def join(cls, parts: Iterable["Chains"]) -> "Chains":
+        """The strokes of each part in turn."""
+        rows, knots, bounds = [np.empty(0, SEGMENT)], [np.empty(0, KNOT)], [np.zeros(1, np.int64)]
+        stroke = row = 0
+        for part in parts:
+            rows.append(_moved(part.rows, "stroke", stroke))
+            knots.append(_moved(part.knots, "row", row))
+            bounds.append(part.bounds[1:] + row)
+            stroke, row = stroke + len(part), row + len(part.rows)
+        return cls(joined(rows), joined(knots), np.concatenate(bounds))
+
+    def between(self, first: int, end: int) -> "Chains":
+        """The strokes from `first` up to `end`, numbered from 0."""
+        bounds = self.bounds[first : end + 1]
+        low, high = self.knots["row"].searchsorted((bounds[0], bounds[-1]))
+        rows = _moved(self.rows[bounds[0] : bounds[-1]], "stroke", -first)
+        return Chains(rows, _moved(self.knots[low:high], "row", -bounds[0]), bounds - bounds[0])
+
+    def segments(self, styles: Iterable[Style | None] | None = None) -> list[list[Segment]]:
+        """Each stroke's segments. `styles` has one for each stroke."""
+        pieces = as_segments(self.rows.view(np.uint8).data, len(self.rows), self.knots)
+        if len(pieces) and self.rows["first"].min() == NO_SAMPLE:
+            pieces = [
+                replace(piece, first=None, last=None) if piece.first == NO_SAMPLE else piece
+                for piece in pieces
+            ]
+        strokes = [pieces[first:end] for first, end in pairwise(self.bounds.tolist())]
+        for chain, style in zip(strokes, styles or (), strict=False):
+            if style is not None:
+                styled(chain, style)
+        return strokes
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """How many numbers each row takes to store. A stroke's first point takes two more."""
+        return _NUMBERS[self.rows["kind"]] - self.rows["smooth"]
+
+
+def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
+    """Structured arrays end to end. As bytes, NumPy copies them several times as fast."""
+    return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
+
+
+def _moved(table: np.ndarray, field: str, by: int) -> np.ndarray:
+    table = joined([table])
+    table[field] += by
+    return table
+
+
+def _row(stroke: int, piece: Segment) -> tuple[Any, ...]:
+    shape: tuple[Any, ...] = (_NEITHER, math.nan, math.nan, math.nan)
+    if isinstance(piece, Arc):
+        shape = (piece.center, piece.radius, piece.sweep, math.nan)
+    elif isinstance(piece, Conic):
+        shape = (piece.shoulder, math.nan, math.nan, piece.weight)
+    samples = (NO_SAMPLE, NO_SAMPLE) if piece.first is None else (piece.first, piece.last)
+    place = (KINDS.index(type(piece)), stroke, piece.index, *samples, piece.start, piece.end)
+    return (*place, *shape, piece.time or _NEITHER, piece.pressure or _NEITHER, piece.smooth)
+
+
+# Several times as fast as NumPy's `tolist`.
+_geometries = struct.Struct("q8x3q9d32x?7x").iter_unpack
+_readings = struct.Struct("112x4d8x").iter_unpack
+_knots = struct.Struct("2q2d").iter_unpack
+_ROW_SIZE = SEGMENT.itemsize
+_KNOT_FIELDS = ("times", "pressures", "widths")
+
+
+def as_segments(rows: memoryview, count: int, knots: np.ndarray | None) -> list[Segment]:
+    """The first segments in these bytes of SEGMENT rows. Without `knots`, they have no tracks."""
+    rows = rows[: count * _ROW_SIZE]
+    segments: list[Segment] = [
+        Arc(
+            index, first, last, (x0, y0), (x1, y1), None, None, (x, y), radius, sweep, smooth=smooth
+        )
+        if kind == ARC_ROW
+        else Line(index, first, last, (x0, y0), (x1, y1), None, None, smooth=smooth)
+        if kind == LINE_ROW
+        else Conic(index, first, last, (x0, y0), (x1, y1), None, None, (x, y), w, smooth=smooth)
+        if kind == CONIC_ROW
+        else Dot(index, first, last, (x0, y0), (x1, y1), None, None)
+        for kind, index, first, last, x0, y0, x1, y1, x, y, radius, sweep, w, smooth in _geometries(
+            rows
+        )
+    ]
+    if knots is not None:
+        _add_tracks(segments, rows, knots)
+    return segments
+
+
+def _add_tracks(segments: list[Segment], rows: memoryview, knots: np.ndarray) -> None:
+    """To segments that nobody has seen yet. A value that differs from itself is NaN."""
+    for piece, (t0, t1, p0, p1) in zip(segments, _readings(rows)):  # noqa: B905 (it costs 0.1 µs)
+        if t0 == t0 or t1 == t1:
+            force_setattr(piece, "time", (t0 if t0 == t0 else None, t1 if t1 == t1 else None))
+        if p0 == p0 or p1 == p1:
+            force_setattr(piece, "pressure", (p0 if p0 == p0 else None, p1 if p1 == p1 else None))
+    if len(knots):
+        tracks: dict[tuple[int, int], list[tuple[float, float]]] = {}
+        for knot in _knots(knots.tobytes()):
+            tracks.setdefault(knot[:2], []).append(knot[2:])
+        for (row, track), pairs in tracks.items():
+            force_setattr(segments[row], _KNOT_FIELDS[track], tuple(pairs))
+
+
+def styled(chain: list[Segment], style: Style) -> None:
+    """Put a stroke's style on its first segment."""
+    if not isinstance(style, Style):
+        raise ValueError(f"style must be a Style, not {style!r:.60}")
+    chain[:1] = [replace(piece, style=style) for piece in chain[:1]]
