@@ -4,7 +4,7 @@ import json
 import shutil
 
 from benchmarks.common import print_table
-from stream_seg.adapters.pad import STATIC
+from stream_seg.adapters.browser import module_text
 from stream_seg.synthetic import page
 from tests.pad_driver import chromium_at
 
@@ -33,7 +33,7 @@ def main():
     if path is None:
         print("chromium is not installed\n")
         return
-    source, rows = (STATIC / "stream-seg.js").read_text(), []
+    source, rows = module_text(), []
     with chromium_at(path) as browser:
         for samples in (100_000, 1_000_000):
             segmented = page(samples).segment()

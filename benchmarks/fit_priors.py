@@ -5,7 +5,6 @@
 Files can only be read with the priors that wrote them, so new priors need a new format version.
 """
 
-import re
 from pathlib import Path
 
 import msgspec
@@ -75,9 +74,6 @@ def main():
         text.write_text(kept.to_text(weights))
         kept.priors.cache_clear()
         weights = fit(list(lessons(drawings)))
-    module = ROOT / "adapters/pad/static/stream-seg.js"
-    spelt = "const PRIORS = `" + kept.to_text(kept.priors()) + "`;"
-    module.write_text(re.sub(r"const PRIORS = `[^`]*`;", lambda _: spelt, module.read_text()))
 
 
 if __name__ == "__main__":

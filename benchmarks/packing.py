@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from simplification.cutil import simplify_coords
 import stream_seg
 from benchmarks.common import INK, print_table
 from benchmarks.packed_ink import ALL, FITTED, HELD_OUT, PERCENTS, notes, pages
+from stream_seg.adapters.browser import module_text
 from stream_seg.codec.values import varint
 
 SIMPLIFYING_SHARES = (1e-9, 0.3, 0.5, 0.65, 0.8)
@@ -118,8 +118,7 @@ def cpu_seconds(work):
 
 def seconds_in_node(data):
     with tempfile.TemporaryDirectory() as folder:
-        module = files("stream_seg.adapters.pad").joinpath("static/stream-seg.js")
-        Path(folder, "stream-seg.mjs").write_bytes(module.read_bytes())
+        Path(folder, "stream-seg.mjs").write_text(module_text())
         command = ["node", "--input-type=module", "-e", IN_NODE]
         return json.loads(subprocess.check_output(command, input=data, cwd=folder))
 

@@ -9,6 +9,7 @@ import errno
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -18,6 +19,7 @@ from stream_seg.extras import needs
 with needs("pad"):
     from aiohttp import WSMsgType, web
 
+from stream_seg.adapters.browser import module_text
 from stream_seg.adapters.pad import STATIC, guard, packing, snapping
 from stream_seg.adapters.pad.history import History, segment_again
 from stream_seg.adapters.pad.recording import Messages, Recording, dropped
@@ -73,7 +75,8 @@ class Pad:
         self._tolerance = tolerance
         self._source = source
         self._settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
-        self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in TYPES}
+        self._files = {path.name: path.read_bytes() for path in STATIC.glob("*.*")}
+        self._files["stream-seg.js"] = module_text().encode()
         self._workers = ThreadPoolExecutor(2)
         """So that a snap need not wait for a full page to be packed."""
         self._warming: list[Future[None]] = []
@@ -112,10 +115,11 @@ class Pad:
             await runner.cleanup()
 
     async def _send_file(self, request: web.Request) -> web.Response:
-        path = self._files.get(request.match_info["file"] or "index.html")
-        if path is None:
+        name = request.match_info["file"] or "index.html"
+        kind = TYPES.get(PurePath(name).suffix)
+        if not kind or name not in self._files:
             raise web.HTTPNotFound
-        return web.Response(body=path.read_bytes(), content_type=TYPES[path.suffix])
+        return web.Response(body=self._files[name], content_type=kind)
 
     def _asked(self, request: web.Request) -> tuple[Query, dict[str, Any]]:
         try:

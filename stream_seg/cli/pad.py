@@ -10,7 +10,7 @@ import webbrowser
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from stream_seg.adapters.pad import STATIC
+from stream_seg.adapters.browser import module_text
 from stream_seg.cli import report
 from stream_seg.cli.options import (
     add_engine_options,
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         given = {name for name, value in vars(args).items() if value is not None}
         if args.no_browser or given - {"module", "no_browser", "run"}:
             raise ValueError("--module takes no SOURCE and no other option")
-        sys.stdout.buffer.write((STATIC / "stream-seg.js").read_bytes())
+        sys.stdout.buffer.write(module_text().encode())
         return 0
 
     from stream_seg.adapters.live.playback import Playback

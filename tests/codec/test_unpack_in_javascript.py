@@ -1,9 +1,7 @@
 """stream-seg.js unpacks what Python does, which shows that the specification is complete."""
 
 import json
-import re
 import subprocess
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +9,9 @@ import pytest
 from packed import as_lines, assert_alike, fuzzed, varied
 
 import stream_seg
+from stream_seg.adapters.browser import module_text
 from stream_seg.codec.coder import CHANCES
 
-MODULE = files("stream_seg.adapters.pad").joinpath("static/stream-seg.js")
 SCRIPT = """
 import { unpack } from "./stream-seg.mjs";
 import { readFileSync } from "node:fs";
@@ -30,7 +28,7 @@ console.log(JSON.stringify(outcomes));
 
 @pytest.fixture
 def unpack_each(program, tmp_path):
-    (tmp_path / "stream-seg.mjs").write_bytes(MODULE.read_bytes())
+    (tmp_path / "stream-seg.mjs").write_text(module_text())
 
     def run(files):
         command = [program("node"), "--input-type=module", "-e", SCRIPT]
@@ -90,11 +88,6 @@ def test_fuzzed_files_that_python_accepts_give_the_same_paths(unpack_each):
             (found,) = outcome["drawings"]
             ends = [segment["end"] for stroke in found["strokes"] for segment in stroke]
             assert ends == drawing.chains.rows["end"].tolist()
-
-
-def test_both_have_the_same_priors():
-    (priors,) = re.findall(r"const PRIORS = `([^`]*)`", MODULE.read_text())
-    assert priors == files("stream_seg.codec").joinpath("priors.txt").read_text()
 
 
 def test_no_chance_depends_on_the_last_digits_of_exp():
