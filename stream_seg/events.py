@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from stream_seg import __version__
-from stream_seg.ink.drawing import Style, legible
+from stream_seg.ink.drawing import Place, Style, legible
 from stream_seg.ink.segment_kinds import Point, Segment
 from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
@@ -50,9 +50,11 @@ class DrawingEvent(TypedEvent, frozen=True):
     """Of stream-seg, that made the segments."""
     settings: dict[str, Any] | None = None
     """Those of `Settings` but the tolerance."""
+    place: Place | None = None
 
     def to_dict(self) -> Event:
-        return _as_json(super().to_dict(), optional=("page", "background", "release", "settings"))
+        optional = ("page", "background", "release", "settings", "place")
+        return _as_json(super().to_dict(), optional)
 
 
 class SegmentEvent(TypedEvent, frozen=True):
@@ -145,6 +147,7 @@ class Narrator:
         background: str | None = None,
         release: str | None = __version__,
         settings: Mapping[str, Any] | None = None,
+        place: Place | None = None,
     ) -> DrawingEvent:
         return DrawingEvent(
             self.drawing,
@@ -158,6 +161,7 @@ class Narrator:
             background,
             release,
             None if settings is None else {k: v for k, v in settings.items() if k != "tolerance"},
+            place,
         )
 
     def segments(self, final: Iterable[Segment]) -> list[SegmentEvent]:

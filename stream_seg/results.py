@@ -246,6 +246,7 @@ class SegmentedBatch(_Drawings):
             background=ink.background,
             release=self.release,
             settings=self.settings,
+            place=ink.place,
         )
 
     def typed_events(self) -> Iterator[TypedEvent]:

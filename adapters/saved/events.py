@@ -188,7 +188,8 @@ def _batches(drawings: list[_Drawing]) -> Iterator[SegmentedBatch]:
         alike = list(group)
         strokes = [stroke for drawing in alike for stroke in drawing.strokes]
         styles = [stroke.segments[0].style if stroke.segments else None for stroke in strokes]
-        paper = {name: getattr(shared, name) for name in ("unit", "y_up", "page", "background")}
+        facts = ("unit", "y_up", "page", "background", "place")
+        paper = {name: getattr(shared, name) for name in facts}
         ink = InkBatch(
             Drawing("", [], shared.source, **paper),
             [drawing.heading.drawing for drawing in alike],

@@ -6,7 +6,7 @@ call the package's public names, as a user would.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -32,6 +32,34 @@ class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """Lengths that are drawn and skipped in turn, in the drawing's units."""
     fill: float | None = None
     """The opacity with which its inside is filled."""
+
+
+_Count = Annotated[int, msgspec.Meta(ge=1)]
+_Side = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Inkless(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """Consecutive pages of a notebook that are alike, and have no ink."""
+
+    count: _Count
+    size: tuple[_Side, _Side]
+    """In millimetres."""
+    page: _Count | None = None
+    """The page of the document that the first shows. The others show those that follow it."""
+    background: str | None = None
+
+
+class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """Where a drawing lies in its notebook, and on the document that was annotated."""
+
+    document: str | None = None
+    """The name of that PDF, without its folder."""
+    page: _Count | None = None
+    """Its page under the ink, from 1. As shown, that has its top left corner at the origin."""
+    before: tuple[Inkless, ...] = ()
+    """The pages between the last drawing and this one."""
+    after: tuple[Inkless, ...] = ()
+    """Those that end the notebook, if this is its last drawing."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,6 +103,8 @@ class Drawing:
     """What the reader had to assume, for the summary."""
     background: str | None = None
     """The paper's colour as "#rrggbb", where it is not white."""
+    place: Place | None = None
+    """None unless it lies on a document, or next to pages that have no ink."""
 
     def __post_init__(self) -> None:
         """Take numbers for names, as data sets have them, and bare points for strokes."""
