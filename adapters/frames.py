@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.extras import needs
+from stream_seg.adapters.extras import needs
 from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.results import KIND_NAMES, SegmentedBatch, SegmentedDrawing, in_batches
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import KIND_NAMES, SegmentedBatch, SegmentedDrawing, in_batches
-from stream_seg.segment_table import COLUMNS, Coded, columns
+from stream_seg.ink.table import COLUMNS, Coded, columns
 
 with needs(package="pandas"):
     import pandas as pd

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.writers import sheet
-from stream_seg.extras import needs
 from stream_seg.ink.drawing import Drawing, Style
-from stream_seg.results import SegmentedDrawing
+from stream_seg.ink.results import SegmentedDrawing
 
 with needs(package="matplotlib"):
     from matplotlib.collections import LineCollection

@@ -11,8 +11,8 @@ from benchmarks.common import INK, best_seconds, print_table
 from stream_seg import synthetic
 from stream_seg.adapters.writers import WriteOptions, writer_for
 from stream_seg.ink.drawing import Style
+from stream_seg.ink.results import Passage
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import Passage
 
 FORMATS = ("svg", "pdf", "png")
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from stream_seg.ink.drawing import Drawing as Drawing
     from stream_seg.ink.drawing import Stroke as Stroke
     from stream_seg.ink.drawing import Style as Style
+    from stream_seg.ink.results import SegmentedDrawing as SegmentedDrawing
     from stream_seg.ink.segment_kinds import Arc as Arc
     from stream_seg.ink.segment_kinds import Conic as Conic
     from stream_seg.ink.segment_kinds import Dot as Dot
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from stream_seg.models.circle_fit import fit_circle as fit_circle
     from stream_seg.models.conic_sections.fit import fit_conic as fit_conic
     from stream_seg.models.image_circles.search import find_circles as find_circles
-    from stream_seg.results import SegmentedDrawing as SegmentedDrawing
     from stream_seg.shapes import ShapeTracker as ShapeTracker
     from stream_seg.shapes import find_shape as find_shape
 
@@ -61,7 +61,7 @@ _HOMES = {
     "Drawing": "ink.drawing",
     "Line": "ink.segment_kinds",
     "Segment": "ink.segment_kinds",
-    "SegmentedDrawing": "results",
+    "SegmentedDrawing": "ink.results",
     "Segmenter": "engine.streaming",
     "Settings": "engine.settings",
     "ShapeTracker": "shapes",

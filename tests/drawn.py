@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.ink.segment_kinds import Arc, Conic, Dot, Line
-from stream_seg.results import SegmentedDrawing, SegmentedStroke
 
 
 def xy(point):

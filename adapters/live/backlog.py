@@ -16,10 +16,10 @@ import math
 import secrets
 import time
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.broker import Broker
 from stream_seg.adapters.live.connection import FIRST_FAILURE, WINDOW, Connection, Lost, connect
 from stream_seg.adapters.live.links import Refused
-from stream_seg.extras import needs
 from stream_seg.live.protocols import Break, Doubt
 
 with needs("mqtt"):

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Self
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.broker import PASSWORD_VARIABLE, USERNAME_VARIABLE, VERSIONS, Broker
 from stream_seg.adapters.live.links import Link, Refused, open_link
 from stream_seg.adapters.live.packets import Codec, Packet
-from stream_seg.extras import needs
 
 with needs("mqtt"):
     import mqtt5

@@ -19,7 +19,7 @@ from typing import Any
 import msgspec
 
 from stream_seg.adapters.live.witness import Witness
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.live.limits import MAX_WAITING_BYTES
 from stream_seg.live.records import Step
 

@@ -7,8 +7,8 @@ import socket
 from collections.abc import Iterator
 from typing import Protocol
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.broker import Broker
-from stream_seg.extras import needs
 
 with needs("mqtt"):
     from websockets.asyncio.client import ClientConnection, connect

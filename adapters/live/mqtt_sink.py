@@ -7,13 +7,13 @@ from typing import NoReturn, Self
 
 import msgspec
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.broker import EVENTS_TOPIC, Broker, Topic
 from stream_seg.adapters.live.connection import Connection, Lost, objection
 from stream_seg.adapters.live.links import Refused
 from stream_seg.adapters.live.packets import Packet
 from stream_seg.adapters.live.redial import Redial
-from stream_seg.events import Event
-from stream_seg.extras import needs
+from stream_seg.ink.events import Event
 
 with needs("mqtt"):
     import mqtt5

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 import msgspec
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.backlog import Backlog
 from stream_seg.adapters.live.broker import SAMPLES_TOPIC, Broker
 from stream_seg.adapters.live.connection import (
@@ -16,7 +17,6 @@ from stream_seg.adapters.live.connection import (
 from stream_seg.adapters.live.journal import SqliteJournal
 from stream_seg.adapters.live.redial import Redial
 from stream_seg.adapters.live.session import Session
-from stream_seg.extras import needs
 from stream_seg.live.protocols import Batch, Break, Feed
 from stream_seg.live.samples import decode_samples
 

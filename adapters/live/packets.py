@@ -6,7 +6,7 @@ properties, so the few that a client needs are translated here (its sections 3.1
 
 from typing import Any
 
-from stream_seg.extras import needs
+from stream_seg.adapters.extras import needs
 from stream_seg.live.samples import MAX_MESSAGE_BYTES
 
 with needs("mqtt"):

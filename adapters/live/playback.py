@@ -7,10 +7,10 @@ from collections.abc import AsyncGenerator, Iterable
 import numpy as np
 
 from stream_seg.adapters.live.pace import Pace
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.live.protocols import Sink
 from stream_seg.live.tally import Tally
-from stream_seg.results import SegmentedDrawing
 
 UNTIMED_SEGMENT = 0.1
 """Seconds for a segment that has no time."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from zlib import crc32
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.backlog import Backlog, leave_marker
 from stream_seg.adapters.live.broker import Topic
 from stream_seg.adapters.live.connection import FIRST_FAILURE, NEVER_EXPIRES, Connection, objection
 from stream_seg.adapters.live.journal import SqliteJournal
 from stream_seg.adapters.live.redial import Redial
-from stream_seg.extras import needs
 from stream_seg.live.protocols import Break, Doubt
 
 with needs("mqtt"):

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, Sample, decode_samples
 

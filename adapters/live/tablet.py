@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.pen_decoder import (
     ABS_PRESSURE,
     ABS_X,
@@ -23,7 +24,6 @@ from stream_seg.adapters.pen_decoder import (
     DeviceState,
     PenDecoder,
 )
-from stream_seg.extras import needs
 from stream_seg.live import Batch, Feed, Sample
 
 DEVICES = Path("/sys/class/input")

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from stream_seg.events import Event
 from stream_seg.ink.drawing import Style
+from stream_seg.ink.events import Event
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
 
 KEPT = 300_000

@@ -8,8 +8,8 @@ import numpy as np
 
 import stream_seg
 from stream_seg.ink.drawing import Drawing, Stroke, Style
+from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.ink.segment_kinds import Point, Segment
-from stream_seg.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.synthetic import handwriting
 
 BYTES_A_VALUE = 4

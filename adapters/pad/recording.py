@@ -14,7 +14,7 @@ from stream_seg.adapters.live.playback import Playback
 from stream_seg.adapters.live.replay import Replay, play
 from stream_seg.adapters.pad.history import weight
 from stream_seg.adapters.readers import ReadOptions
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.live import Batch, Loop
 
 MOST_SHOWN = 3_000_000

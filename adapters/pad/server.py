@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from stream_seg.extras import needs
+from stream_seg.adapters.extras import needs
 
 with needs("pad"):
     from aiohttp import WSMsgType, web

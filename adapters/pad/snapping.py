@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from stream_seg.events import Event, ShapeEvent, from_dict
 from stream_seg.figures.drawings import completed_figure
 from stream_seg.figures.kinds import CircularArc, StraightLine
 from stream_seg.figures.squaring import square_up
+from stream_seg.ink.events import Event, ShapeEvent, from_dict
 from stream_seg.ink.segment_kinds import Arc, Conic, Line, Point, Segment
 from stream_seg.shapes import Circle, Ellipse, Quadrilateral, Shape, Triangle
 

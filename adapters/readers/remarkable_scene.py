@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.readers.remarkable import (
     FLOAT_POINT,
     HEADER_BYTES,
@@ -22,7 +23,6 @@ from stream_seg.adapters.readers.remarkable import (
     Page,
 )
 from stream_seg.adapters.readers.source import Source
-from stream_seg.extras import needs
 
 with needs("remarkable"):
     import rmscene

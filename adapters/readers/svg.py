@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from stream_seg.adapters.extras import needs
 from stream_seg.adapters.readers import xml_tree
 from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
-from stream_seg.extras import needs
 from stream_seg.ink.drawing import Drawing, Stroke, Style
 
 with needs("svg"):

@@ -11,7 +11,7 @@ from typing import IO
 
 from stream_seg.adapters.readers import STANDARD_INPUT, formats
 from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
-from stream_seg.results import SegmentedBatch, SegmentedDrawing
+from stream_seg.ink.results import SegmentedBatch, SegmentedDrawing
 
 HEAD_BYTES = 4096
 

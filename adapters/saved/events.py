@@ -11,7 +11,9 @@ import numpy as np
 
 from stream_seg.adapters.readers.source import Source
 from stream_seg.engine.settings import Settings
-from stream_seg.events import (
+from stream_seg.ink.chains import Chains
+from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.events import (
     DrawingEvent,
     Ending,
     SegmentEvent,
@@ -20,11 +22,9 @@ from stream_seg.events import (
     TypedEvent,
     from_dict,
 )
-from stream_seg.ink.chains import Chains
-from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import Arc, Segment
-from stream_seg.results import SegmentedBatch
 from stream_seg.shapes import Shape
 
 MOST_HELD = 50_000

@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 from stream_seg.adapters.writers.files import refuse_to_replace, whole_file
 
 if TYPE_CHECKING:
-    from stream_seg.results import SegmentedBatch, SegmentedDrawing
+    from stream_seg.ink.results import SegmentedBatch, SegmentedDrawing
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ def _write(
     options: WriteOptions,
     path: str | os.PathLike[str] = "",
 ) -> None:
-    from stream_seg.results import in_batches  # here, so that `--help` does not wait for Numba
+    from stream_seg.ink.results import in_batches  # here, so that `--help` does not wait for Numba
 
     writer = writer_for(format)
 

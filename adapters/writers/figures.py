@@ -9,9 +9,9 @@ from orjson import OPT_APPEND_NEWLINE, dumps
 
 from stream_seg.adapters.writers import PICTURES, WriteOptions, choose_format, csv, writer_for
 from stream_seg.adapters.writers.files import refuse_to_replace, whole_file
-from stream_seg.events import Event
 from stream_seg.figures.found import Figures
-from stream_seg.segment_table import Coded
+from stream_seg.ink.events import Event
+from stream_seg.ink.table import Coded
 
 FORMATS = ("jsonl", "csv", *PICTURES)
 _PLAIN = WriteOptions()

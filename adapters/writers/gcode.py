@@ -15,8 +15,8 @@ from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.adapters.writers.sheet import OUTPUT_SHARE
 from stream_seg.engine.settings import Settings
 from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.results import Passage, SegmentedBatch
 from stream_seg.ink.rows import CONIC_ROW
-from stream_seg.results import Passage, SegmentedBatch
 
 FEED = 1500.0  # millimetres a minute
 PEN_UP, PEN_DOWN = "G0 Z5", "G1 Z0"

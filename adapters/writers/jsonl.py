@@ -9,12 +9,12 @@ from orjson import dumps
 
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Framed, Part, Texts, weave
-from stream_seg.events import ShapeEvent, StrokeEvent
 from stream_seg.ink.chains import Chains
 from stream_seg.ink.drawing import Style, legible
+from stream_seg.ink.events import ShapeEvent, StrokeEvent
+from stream_seg.ink.results import KIND_NAMES, SegmentedBatch
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
-from stream_seg.results import KIND_NAMES, SegmentedBatch
 
 _numbers = Texts.of_numbers
 

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
+from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.rows import DOT_ROW
 from stream_seg.ink.tolerance import Tolerance
-from stream_seg.results import SegmentedBatch
 
 Item = TypeVar("Item")
 

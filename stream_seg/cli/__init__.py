@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from stream_seg import __version__
-from stream_seg.extras import MissingExtra
+from stream_seg.adapters.extras import MissingExtra
 
 COMMANDS = {
     "demo": "stream generated ink through the engine and draw the result",

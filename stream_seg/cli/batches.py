@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from stream_seg.adapters.extras import MissingExtra
 from stream_seg.adapters.readers import PART_BYTES
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
-from stream_seg.extras import MissingExtra
+from stream_seg.ink.results import BATCH_SAMPLES, SAMPLES_A_DRAWING
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import BATCH_SAMPLES, SAMPLES_A_DRAWING
 
 FAULTS = (ValueError, OSError, MissingExtra)
 """What costs a drawing or a file, and not the run."""

@@ -23,8 +23,8 @@ def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.writers import PICTURES, WriteOptions, choose_format
     from stream_seg.cli.summary import Summary
     from stream_seg.engine.streaming import Segmenter
+    from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
     from stream_seg.ink.tolerance import Tolerance
-    from stream_seg.results import SegmentedDrawing, SegmentedStroke
     from stream_seg.synthetic.demo_page import sketch
 
     overlay = choose_format(args.output, None, WriteOptions()) in PICTURES

@@ -13,12 +13,12 @@ from stream_seg.adapters.writers import csv
 from stream_seg.cli.batches import FAULTS
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
+from stream_seg.ink.results import BATCH_SAMPLES, Passage
 from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.kinematics.table import COLUMNS, Per, columns
 from stream_seg.kinematics.tolerances import shared_tolerances
-from stream_seg.results import BATCH_SAMPLES, Passage
-from stream_seg.segment_table import Coded, Column
 from stream_seg.synthetic.demo_page import sketch
 
 # A larger run takes its tolerance from the start of this many files, spread evenly through it.

@@ -23,7 +23,7 @@ from stream_seg.cli.sources import (
 if TYPE_CHECKING:
     from stream_seg.adapters.live.playback import Playback
     from stream_seg.adapters.live.replay import Replay
-    from stream_seg.events import Event
+    from stream_seg.ink.events import Event
     from stream_seg.live import Feed, Sample
 
 _log = logging.getLogger("stream_seg")

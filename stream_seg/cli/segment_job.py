@@ -11,15 +11,15 @@ from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
 from stream_seg.ink.drawing import Drawing, Stroke
-from stream_seg.ink.samples import InkBatch
-from stream_seg.ink.segment_kinds import Line
-from stream_seg.results import (
+from stream_seg.ink.results import (
     BATCH_SAMPLES,
     Passage,
     SegmentedBatch,
     SegmentedDrawing,
     SegmentedStroke,
 )
+from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segment_kinds import Line
 
 PACKED = "sseg"
 

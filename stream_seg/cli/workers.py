@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
-from stream_seg.extras import needs
+from stream_seg.adapters.extras import needs
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -13,10 +13,10 @@ from stream_seg.codec.leaves import Head, Leaf
 from stream_seg.codec.rebuilding import chains_of
 from stream_seg.codec.strokes import Gridded
 from stream_seg.engine.arguments import BadStroke
-from stream_seg.events import Ending, ShapeEvent, from_dict
 from stream_seg.ink.drawing import Drawing, legible
+from stream_seg.ink.events import Ending, ShapeEvent, from_dict
+from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import SegmentedBatch
 from stream_seg.shapes import Shape
 
 _SETTINGS = ("models", "tradeoff", "effort", "joints", "keep")

@@ -14,8 +14,8 @@ from stream_seg.figures.outlines import outline_of
 from stream_seg.figures.relations import as_relations, relate
 from stream_seg.figures.squaring import squared
 from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import SegmentedDrawing
 
 # A figure that replaces strokes must account for this share of each.
 WHOLE = 0.85

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stream_seg.events import Event, Narrator
 from stream_seg.figures.kinds import CircularArc, Figure, Relation, StraightLine
 from stream_seg.figures.outlines import places_on
 from stream_seg.ink.drawing import Drawing, Stroke, Style, legible
+from stream_seg.ink.events import Event, Narrator
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import SegmentedDrawing
 from stream_seg.shapes import Shape
 
 INK_COLOR, CLOSED_COLOR, SQUARED_COLOR = "#a8a8a8", "#d55e00", "#e69f00"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from stream_seg.ink.segment_kinds import Point
-from stream_seg.shapes.kinds import Quadrilateral, Shape
+from stream_seg.ink.shape_kinds import Quadrilateral, Shape
 
 
 class StraightLine(Shape, frozen=True):

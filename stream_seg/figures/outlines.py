@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.figures.kinds import CircularArc, StraightLine
+from stream_seg.ink.shape_kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 from stream_seg.models.jit import kernel, routine
 from stream_seg.models.plane import cross, dot, squared_distance
-from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 # A chord of 4° lies within 0.06% of the radius from its arc.
 EDGES = 90

@@ -10,7 +10,7 @@ import math
 from typing import Literal
 
 from stream_seg.ink.segment_kinds import Point
-from stream_seg.shapes.kinds import Quadrilateral, Shape
+from stream_seg.ink.shape_kinds import Quadrilateral, Shape
 from stream_seg.shapes.message import MEANT_STRETCH, wobble_in
 
 # The deviations of a side's direction and of the logarithm of a square's proportions: for a steady

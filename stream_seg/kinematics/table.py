@@ -8,14 +8,14 @@ import numpy as np
 from stream_seg.figures.corners import corners_in
 from stream_seg.ink.chains import KINDS
 from stream_seg.ink.drawing import Drawing, legible
+from stream_seg.ink.results import Passage, SegmentedDrawing
 from stream_seg.ink.samples import InkBatch, batched
+from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.kinematics.movement import Movement, movement
 from stream_seg.kinematics.pacing import FEWEST_SAMPLES, pace, reduced, steps_of, sums
 from stream_seg.kinematics.tolerances import shared_tolerances
 from stream_seg.kinematics.tremor import spectra, tremor
-from stream_seg.results import Passage, SegmentedDrawing
-from stream_seg.segment_table import Coded, Column
 
 Per = Literal["stroke", "drawing"]
 _Numbers = dict[str, np.ndarray]

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stream_seg.events import Event, TypedEvent
+from stream_seg.ink.events import Event, TypedEvent
 from stream_seg.live.limits import MAX_JOURNALLED_STROKE
 from stream_seg.live.pen import Pen, Shared
 from stream_seg.live.protocols import Batch, Break

@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 
 from stream_seg.engine.settings import Settings
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.live.desk import Desk
 from stream_seg.live.inbox import Inbox

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncGenerator
 from itertools import takewhile
 
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.live.records import Journal
 
 IN_MEMORY = 20_000

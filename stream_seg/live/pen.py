@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from stream_seg.engine.settings import TRACKS
-from stream_seg.events import Ending, Narrator, TypedEvent
 from stream_seg.ink.drawing import Style
+from stream_seg.ink.events import Ending, Narrator, TypedEvent
 from stream_seg.ink.notation import parse_color
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.records import Terms, rows_of

@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 
 import msgspec
 
-from stream_seg.events import Event
 from stream_seg.ink.drawing import Style
+from stream_seg.ink.events import Event
 from stream_seg.live.samples import Sample
 
 

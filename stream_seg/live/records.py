@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from stream_seg.events import Event
+from stream_seg.ink.events import Event
 from stream_seg.ink.segment_kinds import Point
 from stream_seg.live.protocols import Feed
 from stream_seg.live.samples import Sample

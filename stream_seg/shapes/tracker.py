@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stream_seg.ink.shape_kinds import Shape
 from stream_seg.models.points import as_points
-from stream_seg.shapes.kinds import Shape
 from stream_seg.shapes.thinning import CAPACITY, thin
 from stream_seg.shapes.whole import shape_of, writable
 

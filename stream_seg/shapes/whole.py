@@ -6,9 +6,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stream_seg.ink.shape_kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 from stream_seg.models.points import as_points
 from stream_seg.shapes.choice import CIRCLE, ELLIPSE, FOUND, ROOM, TRIANGLE, recognise
-from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 # As records, whose fields are attributes in plain Python too.
 _ROOM, _FOUND = np.dtype((np.record, ROOM)), np.dtype((np.record, FOUND))

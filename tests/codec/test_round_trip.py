@@ -11,7 +11,7 @@ from scribbles import awkward_stroke
 
 import stream_seg
 from stream_seg import Drawing, Stroke
-from stream_seg.results import SegmentedStroke
+from stream_seg.ink.results import SegmentedStroke
 
 SETTINGS = [{}, {"joints": "free"}, {"effort": "fast"}, {"effort": "best"}, {"tradeoff": 0.7}]
 

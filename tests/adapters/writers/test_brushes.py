@@ -17,7 +17,7 @@ from scipy import ndimage
 import stream_seg
 from stream_seg.adapters.writers import as_bytes
 from stream_seg.ink.drawing import Drawing, Stroke, Style
-from stream_seg.results import SegmentedDrawing, SegmentedStroke
+from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 
 SIDE, PIXELS = 127, 635  # millimetres, at 127 dots an inch
 PIXEL = SIDE / PIXELS

@@ -11,10 +11,10 @@ from msgspec import structs
 
 from stream_seg import Drawing, Stroke, Style, __version__, synthetic
 from stream_seg.adapters.writers import WriteOptions, as_bytes, jsonl
-from stream_seg.events import from_dict
 from stream_seg.ink.chains import Chains
+from stream_seg.ink.events import from_dict
+from stream_seg.ink.results import Passage
 from stream_seg.ink.samples import InkBatch
-from stream_seg.results import Passage
 from stream_seg.synthetic.demo_page import sketch
 
 NOTHING = Stroke(np.empty((0, 2)))

@@ -16,9 +16,9 @@ from stream_seg import __version__
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.engine.settings import TRACKS, Settings
 from stream_seg.engine.whole_strokes import segment_batch
-from stream_seg.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink.chains import KINDS, Chains
 from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.events import DrawingEvent, Ending, Event, Narrator, TypedEvent
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import Segment
 from stream_seg.ink.tolerance import Tolerance

@@ -15,7 +15,7 @@ import msgspec
 from stream_seg import __version__
 from stream_seg.ink.drawing import Place, Style, legible
 from stream_seg.ink.segment_kinds import Point, Segment
-from stream_seg.shapes.kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
+from stream_seg.ink.shape_kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
 
 Event = dict[str, Any]
 """An event as users see it."""

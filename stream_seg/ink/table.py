@@ -7,10 +7,10 @@ import numpy as np
 
 from stream_seg.engine.settings import TRACKS, Settings
 from stream_seg.ink.drawing import legible
+from stream_seg.ink.results import KIND_NAMES, SegmentedBatch
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
 from stream_seg.measure import lengths_and_turnings
-from stream_seg.results import KIND_NAMES, SegmentedBatch
 
 SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
 COLUMNS = [
