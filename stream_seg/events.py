@@ -1,0 +1,1 @@
+from stream_seg.ink.events import *  # noqa: F403

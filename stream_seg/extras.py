@@ -1,0 +1,1 @@
+from stream_seg.adapters.extras import *  # noqa: F403

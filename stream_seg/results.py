@@ -1,0 +1,1 @@
+from stream_seg.ink.results import *  # noqa: F403

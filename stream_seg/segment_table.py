@@ -1,0 +1,1 @@
+from stream_seg.ink.table import *  # noqa: F403

@@ -1,0 +1,1 @@
+from stream_seg.ink.shape_kinds import *  # noqa: F403
