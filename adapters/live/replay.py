@@ -4,11 +4,11 @@ import math
 import os
 import secrets
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -79,13 +79,17 @@ def play(
     speed: float = 1.0,
     tolerance: float | str | None = None,
     rush: float = 0,
+    pick: Callable[[Iterator[Any]], Iterator[Any]] = iter,
 ) -> Replay | Playback:
-    """A source for a recording, and for packed ink or saved events what stands in for the loop."""
+    """A source for a recording, and for packed ink or saved events what stands in for the loop.
+
+    `pick` is given the file's drawings, and gives those to play.
+    """
     if saved := _saved_in(Path(path)):
         batches = (batch for file in saved for batch in SavedFile.at(file).batches(on_damage))
-        return Playback(_begun(chain.from_iterable(batches)), speed, rush, options.y_up)
+        return Playback(_begun(pick(chain.from_iterable(batches))), speed, rush, options.y_up)
     drawings = iter_drawings(path, on_damage=on_damage, **vars(options))
-    return Replay(_begun(drawings), speed, tolerance, rush)
+    return Replay(_begun(pick(drawings)), speed, tolerance, rush)
 
 
 def _saved_in(path: Path) -> list[Path]:

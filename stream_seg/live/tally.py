@@ -16,6 +16,7 @@ class Tally:
     """Those that became ink."""
     events: int = 0
     refusals: int = 0
+    last_refusal: str = ""
     redelivered: int = 0
     gaps: int = 0
     """Places where one pen's ink is missing."""
@@ -33,6 +34,7 @@ class Tally:
 
     def refuse(self, pen: str, problem: str) -> None:
         self.refusals += 1
+        self.last_refusal = problem
         self.report(pen, f"skipped: {problem}")
 
     def lose(self, cause: str) -> None:
