@@ -26,6 +26,7 @@ class WriteOptions:
     """Draw thin centre lines, whatever brush the ink states."""
     pen_up: str | None = None
     pen_down: str | None = None
+    pen_change: str | None = None
     """The plotter's commands for these."""
     feed: float | None = None
     """In millimetres a minute."""
@@ -61,7 +62,7 @@ FORMATS = {
     "png": Format(_PICTURE, binary=True, tracks=("width",)),
     "pdf": Format(_PICTURE, binary=True, tracks=("width",)),
     "dxf": Format(),
-    "gcode": Format(("pen_up", "pen_down", "feed", "size")),
+    "gcode": Format(("pen_up", "pen_down", "pen_change", "feed", "size")),
 }
 PICTURES = tuple(name for name, format in FORMATS.items() if "overlay" in format.options)
 _OTHER_EXTENSIONS = {"ndjson": "jsonl", "nc": "gcode", "ngc": "gcode"}
@@ -70,10 +71,8 @@ _OTHER_EXTENSIONS = {"ndjson": "jsonl", "nc": "gcode", "ngc": "gcode"}
 class Writer(Protocol):
     """An output format, in two steps so that worker processes can take the first.
 
-    One that must choose how ink is segmented for it also has a function
-    `segment(passage, settings, options) -> SegmentedBatch`, given only the settings that the user
-    chose. It takes the place of `passage.segment(**settings)`. With `check(settings)` it can refuse
-    them before any work starts.
+    One that suits only some settings also has `settings_for(chosen) -> dict`. Given those that the
+    user chose, it returns those to segment with, or refuses them before any work starts.
     """
 
     def render(self, batch: "SegmentedBatch", options: WriteOptions) -> Iterable[Any]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import IO, Any, NamedTuple
 
@@ -14,12 +14,12 @@ from stream_seg.adapters.writers.moves import ANTICLOCKWISE, CLOCKWISE, LINE, mo
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.adapters.writers.sheet import OUTPUT_SHARE
 from stream_seg.engine.settings import Settings
-from stream_seg.ink.drawing import Drawing
-from stream_seg.ink.results import Passage, SegmentedBatch
-from stream_seg.ink.rows import CONIC_ROW
+from stream_seg.ink.drawing import Drawing, Style
+from stream_seg.ink.results import SegmentedBatch
 
 FEED = 1500.0  # millimetres a minute
-PEN_UP, PEN_DOWN = "G0 Z5", "G1 Z0"
+PEN_UP, PEN_DOWN, PAUSE, HOME = "G0 Z5", "G1 Z0", "M0", "G0 X0 Y0"
+BLACK = "#000000"
 DEFAULT_SETTINGS = {"models": ("line", "arc"), "keep": ()}
 
 # Half of the output's share goes to the shape. Rounding an arc's start and centre to a step moves
@@ -30,21 +30,20 @@ LEAST_DECIMALS = 3
 FINEST_TOLERANCE, LONGEST_SIDE = 1e-4, 1e5  # millimetres
 LONGEST_COMMENT = 72
 # GRBL obeys "!", "?", "~" and bytes above 127 even in a comment, so only plain text is kept.
-_UNSAFE = re.compile(r"[^A-Za-z0-9 _.,:/+=-]")
+_UNSAFE = re.compile(r"[^A-Za-z0-9 _.,:/+=#-]")
 
 
-def segment(passage: Passage, settings: Mapping[str, Any], options: WriteOptions) -> SegmentedBatch:
-    return passage.segment(**check(settings))
+def settings_for(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those to segment with, given those that the user chose.
 
-
-def check(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """All the settings to segment with, given those that the user chose."""
+    A conic takes many arcs to follow closely, and its samples only two or three.
+    """
     chosen = Settings(tolerance=1, **{**DEFAULT_SETTINGS, **settings})
     if "conic" in chosen.models:
         raise ValueError("G-code has no conics: leave conic out of --models")
     if chosen.keep:
         raise ValueError("G-code has no time, pressure or width: leave out --keep")
-    return chosen.model_dump(exclude={"tolerance"})
+    return {**DEFAULT_SETTINGS, **settings}
 
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | ValueError]:
@@ -53,10 +52,6 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | Value
         cause = "the ink has no unit: give the plot's longer side with --size MM"
         yield ValueError(f"{batch.shared.source or batch.ids[0]}: {cause}")
         return
-    if batch.sampled and (batch.chains.rows["kind"] == CONIC_ROW).any():
-        # A conic takes many arcs to follow closely, and its samples only two or three.
-        settings = {**(batch.settings or {}), "models": DEFAULT_SETTINGS["models"], "keep": ()}
-        batch = segment(Passage(batch.ink, batch.tolerances), settings, options)
     rows, ink = batch.chains.rows, batch.ink
     moves = moves_of(rows, batch.tolerances[batch.owners[rows["stroke"]]], SHAPE_SHARE)
     firsts = moves["row"].searchsorted(batch.chains.bounds[ink.firsts]).tolist()
@@ -78,7 +73,10 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | Value
             raise ValueError(f"{name}: {error}") from None
         heading = _comment(f"drawing {name[-60:]}") + (_comment(f"label {label}") if label else "")
         heading += _comment(f"scale {sheet.scale:.9g}, tolerance {sheet.tolerance:.4g} mm")
-        yield heading + _plot(moves[own], starts[own], opens[own], sheet, options)
+        yield heading + "".join(
+            change + _plot(moves[pen], starts[pen], opens[pen], sheet, options)
+            for change, pen in _pens(own, strokes, ink.styles, options)
+        )
 
 
 def write(rendered: Iterable[str | ValueError], file: IO[bytes], options: WriteOptions) -> None:
@@ -89,8 +87,8 @@ def write(rendered: Iterable[str | ValueError], file: IO[bytes], options: WriteO
         if isinstance(text, ValueError):
             raise text
         if number:
-            file.write(b"M0\n")  # wait for a new sheet
-        file.write(f"{text}G0 X0 Y0\n".encode())
+            file.write(f"{PAUSE}\n".encode())  # for a new sheet
+        file.write(f"{text}{HOME}\n".encode())
     file.write(b"M2\n")
 
 
@@ -134,6 +132,24 @@ def _corners(drawing: SegmentedBatch) -> np.ndarray:
     boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(drawing.chains), 1))
     stroke_boxes(boxes, drawing.chains.rows)
     return boxes[np.diff(drawing.chains.bounds) > 0].reshape(-1, 2) @ [1, 1j]
+
+
+def _pens(
+    own: slice, strokes: np.ndarray, styles: Sequence[Style | None] | None, options: WriteOptions
+) -> Iterator[tuple[str, slice | np.ndarray]]:
+    """What calls for each pen, and which moves it makes. `strokes` gives each move's stroke."""
+    if options.pen_change is None:
+        yield "", own
+        return
+    command = _command("--pen-change", options.pen_change, PAUSE)
+    drawn, sizes = np.unique(strokes[own], return_counts=True)
+    numbers: dict[str, int] = {}
+    colours = (getattr(styles and styles[stroke], "color", None) or BLACK for stroke in drawn)
+    pens = np.repeat([numbers.setdefault(colour, len(numbers)) for colour in colours], sizes)
+    groups = np.split(own.start + pens.argsort(kind="stable"), np.bincount(pens).cumsum()[:-1])
+    for number, (colour, group) in enumerate(zip(numbers, groups, strict=True)):
+        name = _comment(f"pen {number + 1} of {len(numbers)}: {colour}")
+        yield f"{HOME}\n{name}{command}\n", group
 
 
 def _plot(

@@ -71,7 +71,8 @@ def frames(
 
     # Three default tolerances is a ballpoint's 0.3 mm, or fine enough for a typical stroke.
     bounds = 2 * np.append(0, drawn.cumsum())
-    corners = replace(batch.ink, points=boxes[drawn].reshape(-1, 2), bounds=bounds)
+    by_hand = replace(batch.shared, exact=False)
+    corners = replace(batch.ink, shared=by_hand, points=boxes[drawn].reshape(-1, 2), bounds=bounds)
     pen = 3 * Tolerance(None).for_batch(corners)
     pen = np.minimum(pen, diagonal / (400 if fine else 150))
     pen = np.maximum(pen, np.hypot(*(high - low).T) / 2000)

@@ -25,7 +25,8 @@ def add_engine_options(parser: argparse.ArgumentParser, *, study: bool = False) 
         "--tolerance",
         help="largest error: 0.5 (the ink's units), 0.1mm, or 0.5%% of "
         f"{'a typical' if study else 'the'} drawing's diagonal "
-        "(default: 0.1mm where the resolution is known, else 1%% of a typical stroke)",
+        "(default: 0.1mm where the resolution is known, else 1%% of a typical stroke"
+        + (")" if study else "; finer for SVG; 0.1mm on the paper with --size)"),
     )
     group.add_argument("--models", help="kinds of segment to use (default: line,arc,conic)")
     group.add_argument(

@@ -41,6 +41,11 @@ def add_writer_options(parser: argparse.ArgumentParser) -> None:
         "--pen-down", metavar="COMMAND", help='what lowers the pen (default: "G1 Z0")'
     )
     group.add_argument(
+        "--pen-change",
+        metavar="COMMAND",
+        help="draw a colour at a time, and give this command, such as M0, before each",
+    )
+    group.add_argument(
         "--feed",
         type=positive_number,
         metavar="MM_PER_MINUTE",

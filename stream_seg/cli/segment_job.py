@@ -58,8 +58,8 @@ class SegmentJob(WriterJob):
     """Those that the user chose."""
 
     def __post_init__(self) -> None:
-        if check := getattr(writer_for(self.format), "check", None):
-            check(self.settings)
+        if settings_for := getattr(writer_for(self.format), "settings_for", None):
+            object.__setattr__(self, "settings", settings_for(self.settings))
 
     def prepare(self, batch: InkBatch) -> Iterable[Passage]:
         longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
@@ -85,6 +85,4 @@ class SegmentJob(WriterJob):
 
     def _segment(self, passage: Passage) -> SegmentedBatch:
         passage = replace(passage, tracks=FORMATS[self.format].tracks)
-        if own_way := getattr(writer_for(self.format), "segment", None):
-            return own_way(passage, self.settings, self.options)
         return passage.segment(**self.settings)

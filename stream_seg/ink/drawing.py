@@ -105,6 +105,8 @@ class Drawing:
     """The paper's colour as "#rrggbb", where it is not white."""
     place: Place | None = None
     """None unless it lies on a document, or next to pages that have no ink."""
+    exact: bool = False
+    """Whether it is vector art, whose samples have none of a hand's noise."""
 
     def __post_init__(self) -> None:
         """Take numbers for names, as data sets have them, and bare points for strokes."""

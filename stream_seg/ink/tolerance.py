@@ -10,6 +10,8 @@ from stream_seg.ink.samples import InkBatch
 
 DEFAULT_MILLIMETRES = 0.1
 DEFAULT_SHARE_OF_STROKE = 0.01
+# Vector art has no noise to see through. The two agree on a drawing 100 mm across.
+ART_MILLIMETRES, ART_SHARE_OF_DRAWING = 0.02, 0.0002
 # Strokes with no extent are dots at any tolerance, so they need no size or resolution.
 FOR_DOTS = 1.0
 
@@ -59,20 +61,26 @@ class Tolerance:
     def for_batch(self, ink: InkBatch, size: float | None = None) -> np.ndarray:
         """The tolerance of each drawing.
 
-        Ink with no unit has millimetres if its longer side will be plotted `size` of them long.
+        If its longer side will be plotted `size` millimetres long, millimetres are the plot's.
         """
         unit = ink.shared.unit
-        if self.amount is not None and self.suffix == "mm" and unit is None and size:
-            found = _sides(ink.points, ink.bounds[ink.firsts]).max(axis=0) * self.amount / size
-            return np.where(found > 0, found, FOR_DOTS)
+        if size and (self.amount is None or self.suffix == "mm"):
+            longer = _sides(ink.points, ink.bounds[ink.firsts]).max(axis=0)
+            return _or_for_dots(longer * (self.amount or DEFAULT_MILLIMETRES) / size)
+        if self.amount is None and ink.shared.exact:
+            art = Tolerance(ART_MILLIMETRES) if unit else Tolerance(100 * ART_SHARE_OF_DRAWING, "%")
+            return art.for_batch(ink)
         if self.amount is not None and self.suffix == "%":
-            found = _diagonals(ink.points, ink.bounds[ink.firsts]) * self.amount / 100
-            return np.where(found > 0, found, FOR_DOTS)
+            return _or_for_dots(_diagonals(ink.points, ink.bounds[ink.firsts]) * self.amount / 100)
         if unit is None and (self.amount is None or self.suffix == "mm"):
             typical = _medians_above_zero(_diagonals(ink.points, ink.bounds), ink.firsts)
             if self.amount is None or not typical.any():
-                return np.where(typical > 0, typical * DEFAULT_SHARE_OF_STROKE, FOR_DOTS)
+                return _or_for_dots(typical * DEFAULT_SHARE_OF_STROKE)
         return np.full(len(ink.ids), self.for_feed(unit))
+
+
+def _or_for_dots(tolerances: np.ndarray) -> np.ndarray:
+    return np.where(tolerances > 0, tolerances, FOR_DOTS)
 
 
 def _sides(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:

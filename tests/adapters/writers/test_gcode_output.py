@@ -9,7 +9,7 @@ from guarantee import distances, plane
 from scribbles import awkward_stroke
 
 import stream_seg
-from stream_seg import Drawing, Stroke
+from stream_seg import Drawing, Stroke, Style
 from stream_seg.adapters.writers import as_bytes
 from stream_seg.cli import main
 
@@ -141,6 +141,25 @@ def test_the_pens_commands_and_the_feed_are_the_users():
     ]
 
 
+def test_a_pen_for_each_colour_draws_the_same_strokes_in_the_same_place():
+    styles = [Style("#ff0000"), None, Style("#0000ff"), Style("#ff0000", 0.5), Style("#000000")]
+    lines = [Stroke([(n, 0), (9, n), (0, 9)], style=style) for n, style in enumerate(styles)]
+    drawing = Drawing("a", lines, unit="mm").segment()
+    (whole,), _ = plotted(as_bytes([drawing], "gcode", size=50), 0.1)
+    text = as_bytes([drawing], "gcode", size=50, pen_change="M0")
+    pens = [[stroke.tolist() for stroke in pen] for pen in plotted(text, 0.1)[0]]
+    assert pens == [[whole[n].tolist() for n in pen] for pen in ([], [0, 3], [1, 4], [2])]
+    assert b"G0 Z5\nG0 X0 Y0\n; pen 3 of 3: #0000ff\nM0\n" in text
+
+
+@pytest.mark.parametrize("unit", [[], ["--resolution", "7"]])
+@pytest.mark.parametrize(("given", "expected"), [([], "0.1"), (["--tolerance", "0.3mm"], "0.3")])
+def test_with_a_size_millimetres_are_on_the_paper(tmp_path, unit, given, expected):
+    source, output = recording(tmp_path / "a.ndjson", "a"), tmp_path / "a.gcode"
+    assert not main(["segment", source, "-o", str(output), "--size", "150", *unit, *given])
+    assert f"tolerance {expected} mm" in output.read_text()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -148,8 +167,9 @@ def test_the_pens_commands_and_the_feed_are_the_users():
         (["--size", "9", "--models", "line,conic"], "no conics"),
         (["--size", "9", "--keep", "time"], "--keep"),
         (["--size", "9", "--pen-up", " "], "--pen-up"),
-        (["--size", "1e9"], "at most"),
-        (["--size", "1e-9"], "at least"),
+        (["--size", "9", "--pen-change", " "], "--pen-change"),
+        (["--size", "1e9", "--tolerance", "1"], "at most"),
+        (["--size", "1e-9", "--tolerance", "1"], "at least"),
     ],
 )
 def test_what_cannot_be_plotted_is_refused(tmp_path, capsys, options, message):
