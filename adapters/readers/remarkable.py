@@ -16,7 +16,9 @@ from stream_seg.ink.drawing import Drawing, Stroke, Style
 
 HEADER_BYTES, _VERSION_AT = 43, 32
 SCREEN = (1404, 1872)
-_PIXEL = MILLIMETRES["in"] / 226
+# By the screen, for the Paper Pro and the Paper Pro Move. Older tablets are said to have 226, but
+# lay a document out at 227.
+_PIXELS_AN_INCH = {(1620, 2160): 229, (954, 1696): 264}
 # Tool and colour, then size and padding, then the count of points.
 _STROKE_HEADERS = {b"3": struct.Struct("<II8xI"), b"5": struct.Struct("<II12xI")}
 _COUNT = struct.Struct("<I")
@@ -55,26 +57,29 @@ class Line(NamedTuple):
 
 class Page(NamedTuple):
     layers: list[list[Line]]
-    size: tuple[int, int]
+    screen: tuple[int, int]
+    """In pixels, upright."""
     left_out: dict[str, int]
     notes: tuple[str, ...] = ()
-    on_its_side: bool = False
-    """Whether landscape ink is stored on the axes of the upright screen."""
 
 
-def read(source: Source, landscape: bool = False) -> Iterator[Drawing]:
+def read(
+    source: Source, landscape: bool = False, paper: tuple[float, float] | None = None
+) -> Iterator[Drawing]:
+    """`paper` is the size of the document's page, if the ink lies on one."""
     data = source.data()
     version = data[_VERSION_AT : _VERSION_AT + 1]
     if version == b"6":
         from stream_seg.adapters.readers.remarkable_scene import scene_page
 
-        page = scene_page(source, data, landscape)
+        page = scene_page(source, data)
     elif version in _STROKE_HEADERS:
-        page = _plain_page(source, data, _STROKE_HEADERS[version], landscape)
+        page = _plain_page(source, data, _STROKE_HEADERS[version])
     else:
         raise source.error(None, "only versions 3, 5 and 6 of reMarkable's format can be read")
     lines = [line for layer in page.layers for line in layer]
-    marks, strokes = _marks(lines, page.on_its_side), []
+    size, matrix = _placement(page.screen, version == b"6", landscape, paper)
+    marks, strokes = _marks(lines, matrix), []
     for number, layer in enumerate(page.layers, 1):
         sound = []
         for index, mark in enumerate(islice(marks, len(layer)), 1):
@@ -88,13 +93,28 @@ def read(source: Source, landscape: bool = False) -> Iterator[Drawing]:
     yield source.drawing(
         strokes,
         unit="mm",
-        page=page_size(*page.size, _PIXEL),
+        page=size,
         left_out=page.left_out,
         notes=(*page.notes, *(f"unknown colour {n} has the tool's usual colour" for n in unknown)),
     )
 
 
-def _plain_page(source: Source, data: bytes, header: struct.Struct, landscape: bool) -> Page:
+def _placement(
+    screen: tuple[int, int], is_scene: bool, landscape: bool, paper: tuple[float, float] | None
+) -> tuple[tuple[float, float], np.ndarray]:
+    """The page's size, and the matrix from a sample's x, y and 1 to millimetres from its corner."""
+    width, height = screen[::-1] if landscape else screen
+    pixel = MILLIMETRES["in"] / _PIXELS_AN_INCH.get(screen, 227 if paper else 226)
+    size = paper or page_size(width, height, pixel)
+    if is_scene:  # at true size, with x measured from the middle
+        return size, np.array([[pixel, 0, size[0] / 2], [0, pixel, 0]])
+    if paper:  # which was made to fit the screen
+        pixel = max(paper[0] / width, paper[1] / height)
+    # The axes are those of the upright screen.
+    return size, pixel * (np.array([[0, -1, width], [1, 0, 0]]) if landscape else np.eye(2, 3))
+
+
+def _plain_page(source: Source, data: bytes, header: struct.Struct) -> Page:
     at = HEADER_BYTES
 
     def take(layout: struct.Struct) -> tuple[Any, ...]:
@@ -113,21 +133,21 @@ def _plain_page(source: Source, data: bytes, header: struct.Struct, landscape: b
                 layers[-1].append(Line(tool, colour, samples))
     except (struct.error, ValueError):
         source.damaged(None, "damaged reMarkable page: it ends early")
-    return Page(layers, SCREEN[::-1] if landscape else SCREEN, {}, on_its_side=landscape)
+    return Page(layers, SCREEN, {})
 
 
-def _marks(lines: list[Line], on_its_side: bool) -> Iterator[Stroke | Eraser | None]:
+def _marks(lines: list[Line], matrix: np.ndarray) -> Iterator[Stroke | Eraser | None]:
     """One for each line, or None if it is damaged."""
     bounds = np.cumsum([0, *(len(line.samples) for line in lines)])
     with np.errstate(invalid="ignore"):  # damage can make a signalling NaN
         # One row more, so that every line starts at a row, even an empty one at the end.
         rows = np.concatenate([*(line.samples for line in lines), np.zeros((1, 6))], dtype=float)
-        x, y = (SCREEN[1] - rows[:, _Y], rows[:, _X]) if on_its_side else (rows[:, _X], rows[:, _Y])
-        points, widths = np.column_stack([x, y]) * _PIXEL, rows[:, WIDTH].clip(0) * _PIXEL
+        points = rows[:, :_SPEED] @ matrix[:, :2].T + matrix[:, 2]
+        widths = rows[:, WIDTH].clip(0) * np.hypot(*matrix[:, 0])
         pressure = known(rows[:, PRESSURE].clip(0))
         assert pressure is not None
         columns = [
-            np.logical_and.reduceat(np.isfinite(x + y + widths), bounds),
+            np.logical_and.reduceat(np.isfinite(points[:, _X] + points[:, _Y] + widths), bounds),
             np.minimum.reduceat(widths, bounds),
             np.maximum.reduceat(widths, bounds),
             # Erasing leaves specks of no width or pressure, which the tablet does not draw.

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import math
 import struct
 import threading
 from collections import Counter
@@ -27,10 +26,10 @@ from stream_seg.adapters.readers.source import Source
 with needs("remarkable"):
     import rmscene
     from rmscene.crdt_sequence import CrdtSequenceItem
-    from rmscene.scene_items import GlyphRange, Group, ParagraphStyle
-    from rmscene.text import TextDocument
+    from rmscene.scene_items import GlyphRange, Group
 
-MAX_CHARACTERS = 200_000
+    from stream_seg.adapters.readers.remarkable_text import START, Layout, lay_out
+
 _BLOCK_HEADER = struct.Struct("<I3xB")  # the size of what follows, and the kind
 _SMALL_POINT = np.dtype(
     [
@@ -43,16 +42,12 @@ _SMALL_POINT = np.dtype(
 )
 _IMAGE_LIST, _IMAGE = 0x0E, 0x0F  # kinds of block
 _PLACE_INK = (rmscene.SceneTreeBlock, rmscene.TreeNodeBlock, rmscene.SceneGroupItemBlock)
-
-# The file does not store where typed text falls. These are its usual measures, in pixels.
-_PARAGRAPH, _HEADING, _LIST_ITEM, _WRAPPED_LINE, _LETTER = 70, 150, 35, 45, 13
-_END_OF_TEXT = rmscene.CrdtId(0, 2**48 - 1)
 _ESTIMATED = "ink is anchored to typed text whose height was estimated, and may sit too high or low"
 
 _LOG_LOCK = threading.Lock()
 
 
-def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
+def scene_page(source: Source, data: bytes) -> Page:
     left_out: Counter[str] = Counter()
     damage: list[str] = []
     with _quiet(), np.errstate(invalid="ignore"):
@@ -61,16 +56,14 @@ def scene_page(source: Source, data: bytes, landscape: bool) -> Page:
             rmscene.build_tree(tree, _blocks(data, left_out, damage))
             stated = tree.scene_info and tree.scene_info.paper_size
             short, long = sorted(stated if stated and all(stated) else SCREEN)
-            size = (long, short) if landscape else (short, long)
-            walk = _Walk(tree.root_text, left_out, damage)
-            # x is measured from the middle of the paper.
-            layers = walk.layers(tree.root, size[0] / 2)
+            walk = _Walk(_layout(tree.root_text, damage), left_out)
+            layers = [[*walk.lines(layer, np.zeros(2))] for layer in tree.root.children.values()]
         except Exception as error:  # rmscene meets damage with assertions and many kinds of error
             cause = damage[0] if damage else repr(error)
             raise source.error(None, f"damaged reMarkable page: {cause}") from None
     for cause in damage:
         source.damaged(None, f"damaged reMarkable page: {cause}")
-    return Page(layers, size, dict(+left_out), (_ESTIMATED,) if walk.estimated else ())
+    return Page(layers, (short, long), dict(+left_out), (_ESTIMATED,) if walk.estimated else ())
 
 
 @contextmanager
@@ -138,25 +131,25 @@ def _samples(stored: bytes, version: int) -> np.ndarray:
     return samples
 
 
+def _layout(text: Any, damage: list[str]) -> Layout:
+    try:
+        if text is not None:
+            return lay_out(text)
+    except Exception as error:
+        damage.append(f"its typed text cannot be laid out: {error!r}")
+    return Layout({START: 0}, 0, 0)
+
+
 class _Walk:
     """Ink beside typed text is stored relative to the character that anchors its group."""
 
-    def __init__(self, text: Any, left_out: Counter[str], damage: list[str]) -> None:
+    def __init__(self, layout: Layout, left_out: Counter[str]) -> None:
         self.estimated = False
-        self._left_out = left_out
+        self._layout, self._left_out = layout, left_out
         self._seen: set[int] = set()
-        self._top = self._sure = 0.0 if text is None else text.pos_y
-        self._heights: dict[Any, float] = {}
-        try:
-            if text is not None:
-                self._lay_out(text)
-        except Exception as error:
-            damage.append(f"its typed text cannot be laid out: {error!r}")
+        left_out["typed paragraph"] = layout.paragraphs
 
-    def layers(self, root: Any, x: float) -> list[list[Line]]:
-        return [list(self._lines(layer, np.array([x, 0]))) for layer in root.children.values()]
-
-    def _lines(self, item: Any, shift: np.ndarray) -> Iterator[Line]:
+    def lines(self, item: Any, shift: np.ndarray) -> Iterator[Line]:
         if isinstance(item, Line):
             item.samples[:, :2] += shift
             yield item
@@ -165,34 +158,9 @@ class _Walk:
         elif isinstance(item, Group) and item.visible.value and id(item) not in self._seen:
             self._seen.add(id(item))
             if item.anchor_id is not None and item.anchor_origin_x is not None:
-                height = self._heights.get(item.anchor_id.value, self._top)
-                self.estimated |= height > self._sure
-                shift = shift + np.array([item.anchor_origin_x.value, height])
+                baselines = self._layout.baselines
+                y = baselines.get(item.anchor_id.value, baselines[START])
+                self.estimated |= y > self._layout.sure
+                shift = shift + np.array([item.anchor_origin_x.value, y])
             for child in item.children.values():
-                yield from self._lines(child, shift)
-
-    def _lay_out(self, text: Any) -> None:
-        """Find the y of each character's paragraph, and how far down no line has wrapped."""
-        if sum(item.deleted_length for item in text.items.sequence_items()) > MAX_CHARACTERS:
-            raise ValueError(f"more than the limit of {MAX_CHARACTERS:,} deleted characters")
-        y = self._top
-        for paragraph in TextDocument.from_scene_item(text).contents:
-            characters = [id for span in paragraph.contents for id in span.i]
-            self._heights |= dict.fromkeys([paragraph.start_id, *characters], y)
-            style, words = paragraph.style.value, str(paragraph)
-            self._left_out["typed paragraph"] += bool(words.strip())
-            scale = 2 if style == ParagraphStyle.HEADING else 1
-            room = max(text.width / (_LETTER * scale), 1)
-            wraps = sum(math.ceil(len(line) / room) or 1 for line in words.split("\u2028")) - 1
-            unwrapped = y == self._sure and not wraps
-            y += (
-                _HEADING
-                if scale > 1
-                else _LIST_ITEM
-                if style >= ParagraphStyle.BULLET
-                else _PARAGRAPH
-            )
-            y += wraps * scale * _WRAPPED_LINE
-            if unwrapped:
-                self._sure = y
-        self._heights[_END_OF_TEXT] = y
+                yield from self.lines(child, shift)

@@ -3,7 +3,7 @@
 import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any, cast
 
 import numpy as np
@@ -48,6 +48,10 @@ class Source:
 
     def drawing(self, strokes: list[Stroke], id: str | None = None, **fields: Any) -> Drawing:
         return Drawing(id or self.name, strokes, self.name, **fields)
+
+    def holding(self, data: bytes) -> "Source":
+        """The same file, once unpacked or mended."""
+        return replace(self, stream=io.BytesIO(data), head=b"")
 
     def data(self) -> bytes:
         whole = io.BytesIO()

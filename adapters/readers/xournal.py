@@ -1,21 +1,21 @@
 """Xournal++ and Xournal documents, once unpacked: a drawing for each page with ink."""
 
 import functools
-import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 
-from stream_seg.adapters.readers import xml_tree
-from stream_seg.adapters.readers.channels import MILLIMETRES, known, numbers
+from stream_seg.adapters.readers import notebook, xml_tree
+from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
-from stream_seg.ink.drawing import Drawing, Stroke, Style
+from stream_seg.ink.drawing import Drawing, Place, Stroke, Style
 
 _POINT = MILLIMETRES["pt"]
 _WHITE = "#ffffff"
@@ -41,33 +41,42 @@ _PAPERS = {
 }
 _DASHES = {"dash": "6 3", "dashdot": "6 3 0.5 3", "dot": "0.5 3"}
 # The program ignores the alpha of a colour.
-_HIGHLIGHTER_OPACITY = 0.47
+HIGHLIGHTER_OPACITY = 0.47
 _NOT_INK = {"text": "text box", "link": "text box", "image": "image", "teximage": "formula"}
 # The program saves control characters that were pasted into a text box, though XML forbids them.
 _CONTROL_BYTES = bytes.maketrans(bytes({*range(1, 32)} - {9, 10, 13}), b"?" * 28)
 _CONTROL_REFERENCE = re.compile(rb"&#(?:x0*+1?[0-9a-fA-F]|0*+[1-3]?\d);")
 
 
-def read(source: Source) -> Iterator[Drawing]:
+def read(source: Source, zipped: bool = False) -> Iterator[Drawing]:
     text = _CONTROL_REFERENCE.sub(b"?", source.data().translate(_CONTROL_BYTES))
-    pages = xml_tree.parse(replace(source, stream=io.BytesIO(text)), salvage=True).findall("page")
-    drawings = [_drawing(source, page, number) for number, page in enumerate(pages, 1)]
-    inked = [drawing for drawing in drawings if drawing.strokes]
-    if len(pages) == 1 or not inked:
-        inked = [replace(drawings[0], id=source.name) if pages else source.drawing([], unit="mm")]
-    # What pages with no ink hold is counted with the first page that has some.
-    left_out = Counter(inked[0].left_out if inked[0].strokes else {})
-    for drawing in drawings:
-        left_out.update({} if drawing.strokes else drawing.left_out)
-    yield replace(inked[0], left_out=dict(left_out))
-    yield from inked[1:]
+    root = xml_tree.parse(source.holding(text), salvage=True)
+    pages, document = root.findall("page"), _document(source, root, zipped)
+    ids = [f"{source.name}:{n}" if len(pages) > 1 else None for n in range(1, len(pages) + 1)]
+    drawings = (_drawing(source, page, n + 1, ids[n], document) for n, page in enumerate(pages))
+    if not pages:
+        return iter([source.drawing([], unit="mm")])
+    return notebook.drawings_of((drawing, bool(drawing.strokes)) for drawing in drawings)
 
 
-def _drawing(source: Source, page: Any, number: int) -> Drawing:
-    marks = []
+def _document(source: Source, root: Any, zipped: bool) -> str | None:
+    """Its name as seen from the notebook's own folder or archive. Only one page states it."""
+    if (stated := root.find("page/background[@type='pdf'][@filename]")) is None:
+        return None
+    name = stated.get("filename")
+    if stated.get("domain") == "attach":
+        return name if zipped else f"{os.path.basename(source.name)}.{name}"
+    path = PureWindowsPath(name)  # which parts at either kind of slash
+    return path.name if path.anchor else path.as_posix()
+
+
+def _drawing(
+    source: Source, page: Any, number: int, id: str | None, document: str | None
+) -> Drawing:
+    marks: list[Stroke | Eraser] = []
     for element in page.iter("stroke"):
         try:
-            marks.append(_mark(element))
+            marks += _marks(element)
         except ValueError as error:
             source.damaged(element.line, f"page {number}: broken stroke: {error}")
     strokes = erased([mark for mark in marks if len(mark.points)])
@@ -78,13 +87,17 @@ def _drawing(source: Source, page: Any, number: int) -> Drawing:
     left_out["background"] = int(paper.get("type") in ("pdf", "pixmap"))
     colour = _colour(paper.get("color", ""), _PAPERS)
     width, height = (xml_tree.positive(page, side) for side in ("width", "height"))
+    # Some releases wrote "3ll" for 3.
+    under = re.match("[1-9][0-9]{0,8}", paper.get("pageno", "1"))
+    is_on_document = document and paper.get("type") == "pdf"
     return source.drawing(
         strokes,
-        f"{source.name}:{number}",
+        id,
         unit="mm",
         page=page_size(width, height, _POINT) if width and height else None,
         background=None if colour == _WHITE else colour,
         left_out=dict(+left_out),
+        place=Place(document, int(under[0])) if under and is_on_document else None,
     )
 
 
@@ -92,7 +105,7 @@ def _count_fills(marks: list[Any]) -> int:
     return sum(isinstance(m, Stroke) and bool(m.style and m.style.fill) for m in marks)
 
 
-def _mark(element: Any) -> Stroke | Eraser:
+def _marks(element: Any) -> list[Stroke | Eraser]:
     values = numbers(element.text or "")
     if len(values) % 2:
         raise ValueError("an x has no y")
@@ -102,21 +115,21 @@ def _mark(element: Any) -> Stroke | Eraser:
     pen = float(own) * _POINT if 0 < float(own) < np.inf else None
     tool = element.get("tool")
     if tool == "eraser":  # it leaves strokes only as white-out
-        return Eraser(points, pen or 0.0)
+        return [Eraser(points, pen or 0.0)]
     style = _style(tool, pen, *map(element.get, ("color", "capStyle", "style", "fill")))
     if pen is None or len(words) < max(len(points) - 1, 1) or not len(points):
-        return Stroke(points, style=style)
-    # The last point starts no step, so it may have no width, or -1 for none.
-    if len(words) > 1 and words[-1].startswith("-"):
-        words[-1] = words[-2]
-    widths = np.array([*words, words[-1]][: len(points)], float) * _POINT
-    pressure: np.ndarray | None = widths / pen
-    if not (stated := (widths >= 0) & (widths < np.inf)).all():
-        widths, pressure = (
-            np.where(stated, widths, pen),
-            known(np.where(stated, widths / pen, np.nan)),
-        )
-    return Stroke(points, None, pressure, None if tool == "highlighter" else widths, style)
+        return [Stroke(points, style=style)]
+    stated = np.array([*words, 0][: len(points)], float) * _POINT
+    # The program draws no step whose width is not above zero. The last point starts none.
+    shown = (stated > 0) & (stated < np.inf)
+    edges = np.diff(shown[: max(len(points) - 1, 1)], prepend=False, append=False)
+    pieces: list[Stroke | Eraser] = []
+    for first, last in np.flatnonzero(edges).reshape(-1, 2).tolist():
+        run = slice(first, last + 1)
+        widths = np.where(shown[run], stated[run], stated[last - 1])
+        own_widths = None if tool == "highlighter" else widths
+        pieces.append(Stroke(points[run], None, widths / pen, own_widths, style))
+    return pieces
 
 
 @functools.lru_cache(1024)
@@ -133,7 +146,7 @@ def _style(
     dash = numbers(pattern[5:] if pattern.startswith("cust:") else _DASHES.get(pattern, ""))
     return Style(
         color=_colour(colour or "", _INKS),
-        opacity=(inside or _HIGHLIGHTER_OPACITY) if tool == "highlighter" else None,
+        opacity=(inside or HIGHLIGHTER_OPACITY) if tool == "highlighter" else None,
         width=width and rounded(width),
         tool="highlighter" if tool == "highlighter" else "pen",
         cap=cap if cap in ("butt", "square") else None,

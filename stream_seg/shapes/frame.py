@@ -40,7 +40,8 @@ def whitening_frame(points: np.ndarray) -> Frame:
     spread -= dot(mean, mean)
     axis = half_angle(stretch)
     excess = dot(stretch, axis * axis)
-    return Frame(points[0] + mean, axis, math.sqrt(spread + excess), math.sqrt(spread - excess))
+    across = max(spread - excess, 0.0)  # for a straight stroke, rounding can take it below
+    return Frame(points[0] + mean, axis, math.sqrt(spread + excess), math.sqrt(across))
 
 
 @routine

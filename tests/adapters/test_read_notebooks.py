@@ -21,13 +21,14 @@ from notebook_files import (
     stroke,
     xournal,
 )
+from PIL import Image
 from reading import ink_of, read, refusal
 from rmscene import CrdtId
 
 import stream_seg
-from stream_seg.adapters.readers import archive, remarkable_scene
+from stream_seg.adapters.readers import archive, remarkable_text
 from stream_seg.adapters.readers.erasing import Eraser, erased
-from stream_seg.ink.drawing import Stroke, Style
+from stream_seg.ink.drawing import Inkless, Place, Stroke, Style
 
 INK = files.scribbles(2, 5)
 L = [(100, 100), (100, 300), (200, 300)]
@@ -92,6 +93,15 @@ def test_xournal_has_no_negative_pressure():
     assert drawing.strokes[0].pressure.tolist() == [0.5] * 3
 
 
+def test_xournal_hides_the_steps_whose_width_is_not_positive():
+    points = "0 0 1 0 2 0 3 0 4 0 5 0 6 0"
+    (drawing,) = read(
+        xournal(stroke(points, width="2 1 3 0 -2 1 nan") + stroke("0 0 1 1", width="2 0"))
+    )
+    assert shown(drawing, POINT) == [[[0, 0], [1, 0], [2, 0]], [[4, 0], [5, 0]]]
+    assert drawing.strokes[0].width / POINT == pytest.approx([1, 3, 3])
+
+
 def test_xournal_white_out_is_cut_from_every_layer_below():
     layers = stroke("0 50 100 50", fill="9"), stroke("50 0 50 90", "eraser", width="10")
     (drawing,) = read(xournal("</layer><layer>".join(layers) + stroke("40 9 60 9")))
@@ -104,6 +114,7 @@ def test_xournal_pages_with_ink_are_drawings_and_the_rest_is_counted():
     drawings = read(xournal(text, stroke("1 1") + text + "<image/>", "", stroke("2 2")))
     assert [d.id[-5:] for d in drawings] == ["ink:2", "ink:4"]
     assert [d.left_out for d in drawings] == [{"text box": 2, "image": 1}, {}]
+    assert [d.place for d in drawings] == [Place(before=(Inkless(1, drawings[0].page),))] * 2
     (blank,) = read(xournal(text, text, background='type="pdf"'))
     assert (blank.strokes, blank.left_out) == ([], {"text box": 2, "background": 2})
 
@@ -181,7 +192,7 @@ def test_what_rmscene_does_not_know_costs_no_ink_and_leaks_no_warning(caplog):
 
 
 def test_typed_text_past_its_limit_costs_no_ink(monkeypatch):
-    monkeypatch.setattr(remarkable_scene, "MAX_CHARACTERS", -1)
+    monkeypatch.setattr(remarkable_text, "MAX_CHARACTERS", -1)
     (drawing,), (damage,) = salvaged(scene_page([line(L)], text="a"))
     assert len(drawing.strokes) == 1 and "typed text" in damage
 
@@ -203,9 +214,31 @@ def test_remarkable_ink_moves_with_the_text_that_anchors_it():
         shift = drawing.strokes[0].points[0] / PIXEL - INK[0][0, :2]
         return *shift.round(), len(drawing.notes)
 
-    assert start("a\nb", 0) == (-400, 234, 0)
-    assert start("a\nb", 2) == (-400, 304, 0)
-    assert start("word " * 20 + "\nb", 101) == (-400, 349, 1)
+    assert start("a\nb", 0) == start("a\nb", 1) == (-400, 268, 0)
+    assert start("a\nb", 2) == start("\nb", 1) == (-400, 337, 0)
+    long = "word " * 20 + "\nb"
+    assert [start(long, at)[1:] for at in (0, 97, 101)] == [(268, 0), (313, 1), (382, 1)]
+
+
+@pytest.mark.parametrize("end", [2**48 - 2, 2**48 - 1])
+def test_both_ends_of_one_line_of_text_anchor_ink_alike(end):
+    anchor = {"anchor_id": CrdtId(0, end), "anchor_type": 2, "anchor_threshold": 9}
+    ink = [np.array([[0, 200, 0, 99]])]
+    (drawing,) = read(files.remarkable(ink, text="One line", anchor_origin_x=0, **anchor))
+    assert drawing.strokes[0].points[0, 1] == pytest.approx(52.55, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["plain", "bullet", "header"])
+def test_ink_beside_typed_text_is_where_the_tablet_draws_it(ink, name):
+    (drawing,) = stream_seg.read(ink / f"over/text-{name}.rm")
+    dark = np.argwhere(np.asarray(Image.open(ink / f"over/text-{name}.png").convert("L")) < 160)
+    samples = np.concatenate([one.points for one in drawing.strokes]) / PIXEL
+    assert np.quantile(distances(samples, dark[:, ::-1] + 0.5), 0.98) < 1
+
+
+def test_the_paper_pro_has_finer_pixels(ink):
+    (drawing,) = stream_seg.read(ink / "notes/erasers.rm")
+    assert np.array(drawing.page) / 25.4 * 229 == pytest.approx([1620, 2160], abs=0.01)
 
 
 def names(drawings):

@@ -196,6 +196,8 @@ def test_real_files_have_their_counts(ink):
     for name, *counts in rows:
         if name == "xournal/strokes.xopp":  # its white-out cuts one stroke into four
             counts = [1, 14, 1129]
+        if name == "xournal/zipped.xopp":  # one stroke's last step has no width
+            counts = [1, 7, 1218]
         drawings = stream_seg.read(ink / "formats" / name)
         sizes = [len(stroke.points) for drawing in drawings for stroke in drawing.strokes]
         sizes += [erased[name]] if name in erased else []
