@@ -119,12 +119,19 @@ class Tab:
         if end:
             self.cdp.send("Input.dispatchTouchEvent", {"type": end, "touchPoints": []})
 
-    def scribble(self, strokes, release=True):
+    def pinch(self, start, end):
+        """Two fingers, each from its place in `start` to that in `end`."""
+        for step, points in enumerate(np.linspace(self.on_screen(start), self.on_screen(end), 5)):
+            fingers = [{"x": x, "y": y, "id": id} for id, (x, y) in enumerate(points.tolist())]
+            type = "touchMove" if step else "touchStart"
+            self.cdp.send("Input.dispatchTouchEvent", {"type": type, "touchPoints": fingers})
+        self.cdp.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    def scribble(self, strokes, release=True, pressure=0.5):
         """Much ink at once, as a pen's coalesced events. No delay can be taken for a hold."""
         corner = np.array(self.on_screen([(0, 0)]))
-        self.page.evaluate(
-            _SCRIBBLE, json.dumps([[(one + corner).tolist() for one in strokes], release])
-        )
+        strokes = [(one + corner).tolist() for one in strokes]
+        self.page.evaluate(_SCRIBBLE, json.dumps([strokes, release, pressure]))
 
     def painted(self, canvas="settled", opacity=200):
         """Where the canvas is nearly opaque, and the colour there."""
@@ -162,9 +169,9 @@ _DROP = """([name, bytes]) => {
 }"""
 
 _SCRIBBLE = """(text) => {
-    const [strokes, release] = JSON.parse(text);
+    const [strokes, release, pressure] = JSON.parse(text);
     const paper = document.getElementById("paper");
-    const pen = { pointerId: 1, pointerType: "pen", buttons: 1, pressure: 0.5 };
+    const pen = { pointerId: 1, pointerType: "pen", buttons: 1, pressure };
     const event = (type, [clientX, clientY], more) =>
         new PointerEvent(type, { ...pen, clientX, clientY, ...more });
     for (const points of strokes) {

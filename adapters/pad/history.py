@@ -13,9 +13,11 @@ import msgspec
 from stream_seg.ink.drawing import Style
 from stream_seg.ink.events import Event
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
+from stream_seg.live.tally import Tally
 
 KEPT = 300_000
 """Samples and events together: over ten minutes of unbroken writing at 200 Hz."""
+NOTICE_SECONDS = 0.25
 
 Rounds = AsyncGenerator[list[Event], None]
 
@@ -38,13 +40,16 @@ class History:
     def __init__(self, name: str, kept: int = KEPT) -> None:
         self.name = name
         self.kept = kept
+        self.tally = Tally()
+        """That of the loop which feeds it."""
+        self.ending = ""
+        """Why no more ink will come."""
         self._run = secrets.token_hex(8)
         self._events: deque[Event] = deque()
         self._weight = 0
         self._forgotten = 0
         self._clears: list[int] = []
         """How many events there had been at each. Those are hidden, and may be shown again."""
-        self._failure = ""
         self._headings: dict[str, Event] = {}
         """The `drawing` events of strokes whose beginning has been forgotten."""
         self._followers: set[_Follower] = set()
@@ -52,11 +57,27 @@ class History:
     @property
     def news(self) -> dict[str, Any]:
         """For a page that begins to follow."""
-        has_lost = self._forgotten > max(self._clears, default=0)
-        loss = f"The oldest ink is gone: the pad keeps {self.kept:,} samples and events."
         clears = sum(place > self._forgotten for place in self._clears)
-        notice = self._failure or (loss if has_lost else "")
-        return {"run": self._run, "kept": self.kept, "clears": clears, "notice": notice}
+        return {"run": self._run, "kept": self.kept, "clears": clears}
+
+    async def notices(self) -> AsyncGenerator[dict[str, Any], None]:
+        """What a page should say of the feed, now and at each change."""
+        told = None
+        while True:
+            if told != (notice := self._notice()):
+                told = notice
+                yield {"notice": notice, "hasEnded": bool(self.ending)}
+            await asyncio.sleep(NOTICE_SECONDS)
+
+    def _notice(self) -> str:
+        tally, lines = self.tally, [self.ending]
+        if tally.refusals:
+            lines += [f"Bad input skipped: {tally.refusals:,}. Latest: {tally.last_refusal:.200}"]
+        if tally.gaps or tally.losses:
+            lines += ["Some ink may have been lost on its way here."]
+        if self._forgotten > max(self._clears, default=0):
+            lines += [f"The oldest ink is gone: the pad keeps {self.kept:,} samples and events."]
+        return "\n".join(filter(None, lines))
 
     async def __call__(self, events: list[Event]) -> None:
         lasting = [event for event in events if event["event"] != "preview"]
@@ -84,12 +105,8 @@ class History:
         del self._clears[-1:]
         self._dismiss_all()
 
-    def fail(self, notice: str) -> None:
-        self._failure = notice
-        self._dismiss_all()
-
     async def follow(self) -> Rounds:
-        """The past and then the present. It ends if there is `news`, or if it is left unread."""
+        """The past and then the present. It ends at a clear or its undo, or if it is left unread."""
         headings, past = dict(self._headings), iter(self._events)
         for hidden in islice(past, max([self._forgotten, *self._clears]) - self._forgotten):
             _pass_over(hidden, headings)

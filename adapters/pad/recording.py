@@ -2,9 +2,11 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,14 @@ from stream_seg.adapters.live.playback import Playback
 from stream_seg.adapters.live.replay import Replay, play
 from stream_seg.adapters.pad.history import weight
 from stream_seg.adapters.readers import ReadOptions
+from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.events import Event
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.live import Batch, Loop
 
 MOST_SHOWN = 3_000_000
 """Samples and events together, which take about half a gigabyte of a page's memory."""
+MOST_REMARKS = 3
 
 Messages = AsyncGenerator[list[Event] | dict[str, Any], None]
 """Events, in lists, and news for the page itself."""
@@ -37,21 +42,37 @@ class Recording:
     def name(self) -> str:
         return Path(self.path).absolute().name
 
-    async def messages(self, rush: float, scale: float, settings: dict[str, Any]) -> Messages:
-        """The first `rush` strokes come at once."""
-        remarks: list[Exception | str] = []
+    async def messages(
+        self, rush: float, scale: float, settings: dict[str, Any], only: int | None = None
+    ) -> Messages:
+        """The first `rush` strokes come at once. `only` counts the drawings that have ink."""
+        remarks: list[str] = []
+        left_out: Counter[str] = Counter()
 
         def remark(what: Exception | str) -> None:
-            remarks.append(what)
+            remarks.append(str(what).replace(self.path, self.name))
             self.tell(what)
 
-        def news() -> dict[str, Any]:
-            more = f" (and {len(remarks) - 1:,} more)" if remarks[1:] else ""
-            return {"notice": f"{remarks[-1]}{more}".replace(self.path, self.name)}
+        def notice() -> str:
+            lines = remarks[-MOST_REMARKS:]
+            if len(remarks) > MOST_REMARKS:
+                lines[-1] += f" (and {len(remarks) - MOST_REMARKS:,} more)"
+            if +left_out:
+                counts = (f"{noun} ({count:,})" for noun, count in (+left_out).items())
+                lines += [f"Only ink is shown. Left out: {', '.join(counts)}."]
+            return "\n".join(lines)
 
-        told, room = 0, MOST_SHOWN
+        def pick(drawings: Iterator[Drawing | SegmentedDrawing]) -> Iterator[Any]:
+            if only is not None:
+                drawings = islice(filter(_has_ink, drawings), only, only + 1)
+            for drawing in drawings:
+                left_out.update(drawing.left_out if isinstance(drawing, Drawing) else ())
+                yield drawing
+
+        told, room = "", MOST_SHOWN
         try:
-            how: dict[str, Any] = {"speed": self.speed, "tolerance": self.tolerance, "rush": rush}
+            how: dict[str, Any] = {"speed": self.speed, "tolerance": self.tolerance}
+            how |= {"rush": rush, "pick": pick}
             # This reads the first drawing, which may take long enough to stall other pages.
             player = await asyncio.to_thread(play, self.path, self.options, remark, **how)
             is_sseg = self.path.lower().endswith(".sseg")
@@ -69,12 +90,17 @@ class Recording:
                     if room < 0:
                         remark(f"{self.path} has more ink than a page can hold")
                         break
-                    if told < len(remarks):
-                        told = len(remarks)
-                        yield news()
+                    if told != notice():
+                        yield {"notice": (told := notice())}
         except (ValueError, OSError) as error:  # the ink so far stays, to be seen and saved
             remark(error)
-        yield {"isPlaying": False, **(news() if remarks else {})}
+        yield {"isPlaying": False, "notice": notice()}
+
+
+def _has_ink(drawing: Drawing | SegmentedDrawing) -> bool:
+    if isinstance(drawing, Drawing):
+        return any(len(stroke.points) for stroke in drawing.strokes)
+    return any(stroke.segments for stroke in drawing.strokes)
 
 
 async def _batches(

@@ -23,14 +23,14 @@ from stream_seg.adapters.browser import module_text
 from stream_seg.adapters.pad import STATIC, guard, packing, snapping
 from stream_seg.adapters.pad.history import History, segment_again
 from stream_seg.adapters.pad.recording import Messages, Recording, dropped
-from stream_seg.engine.settings import Settings
+from stream_seg.engine.settings import COARSEST, FINEST, Settings
 from stream_seg.live import Batch, Feed, Loop
 from stream_seg.live.samples import MAX_MESSAGE_BYTES, decode_samples
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
-DEFAULT_PIXELS = 2.0
-"""The tolerance for drawing. A mouse moves in whole pixels, and a hand wavers by about as much."""
+DEFAULT_PIXELS = 1.0
+"""The tolerance for drawing. At twice this, small letters lose their shapes."""
 MOST_SCALE = 8
 """The slider multiplies or divides the tolerance by at most this."""
 MAX_REQUEST_BYTES = 128 << 20
@@ -58,6 +58,10 @@ class Query(msgspec.Struct):
     joints: Literal["natural", "free"] | None = None
     rush: Annotated[float, msgspec.Meta(ge=0)] = 0
     """How many of a recording's strokes are to come at once."""
+    only: Annotated[int, msgspec.Meta(ge=0, le=1 << 53)] | None = None
+    """The one drawing of a recording that is to be played."""
+    tolerance: Annotated[float, msgspec.Meta(ge=FINEST, le=COARSEST)] | None = None
+    """For drawing on ink that was saved at this tolerance."""
     name: Annotated[str, msgspec.Meta(pattern=r"^(?!\.\.?$)[^/\\\x00]+$")] = "file"
 
 
@@ -160,7 +164,7 @@ class Pad:
             "source": source and {"name": source.name, "recorded": isinstance(source, Recording)},
             **(source.news if isinstance(source, History) else {}),
         }
-        how = query.rush, query.scale, settings
+        how = query.rush, query.scale, settings, query.only
         with suppress(ConnectionError):
             await socket.send_json(greeting)
             if query.board == "file":
@@ -168,7 +172,8 @@ class Pad:
                     await _show(socket, dropped(query.name, data, *how))
             elif query.board == "drawing" or source is None:
                 # A pen may rest on the page for as long as it likes: the page says when it lifts.
-                samples, tolerance = _samples_from(socket), query.scale * self._tolerance
+                samples = _samples_from(socket)
+                tolerance = query.tolerance or query.scale * self._tolerance
                 loop = Loop(samples, tolerance, previews=True, timeout=None, **settings)
                 await _send(socket, loop.rounds())
             elif isinstance(source, Recording):
@@ -177,7 +182,7 @@ class Pad:
                 rounds = source.follow()
                 if query.scale != 1 or settings != self._settings:
                     rounds = segment_again(rounds, query.scale, **settings)
-                await _show(socket, rounds, then_close=True)
+                await _show(socket, rounds, source.notices())
         return socket
 
 
@@ -188,21 +193,21 @@ async def _samples_from(socket: web.WebSocketResponse) -> AsyncIterator[Batch]:
             yield Batch("pad", samples, Feed("pad"), problem=problem)
 
 
-async def _show(
-    socket: web.WebSocketResponse, messages: Messages, then_close: bool = False
-) -> None:
-    """Send until the page leaves. A page whose socket is closed asks for everything again."""
-    sending = asyncio.create_task(_send(socket, messages))
+async def _show(socket: web.WebSocketResponse, *streams: Messages) -> None:
+    """Send until the page leaves. If one of several streams ends, the socket is closed, and the
+    page asks for everything again.
+    """
     closing = asyncio.create_task(socket.receive())  # a watching page has nothing to say
+    tasks: list[asyncio.Task[Any]] = [asyncio.create_task(_send(socket, one)) for one in streams]
     try:
-        done, _ = await asyncio.wait([sending, closing], return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait([*tasks, closing], return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
-        if not then_close:
+        if len(streams) == 1:
             await closing
     finally:
-        sending.cancel()
-        closing.cancel()
-        await asyncio.gather(sending, closing, return_exceptions=True)
+        for task in (*tasks, closing):
+            task.cancel()
+        await asyncio.gather(*tasks, closing, return_exceptions=True)
 
 
 async def _send(socket: web.WebSocketResponse, messages: Messages) -> None:

@@ -38,7 +38,7 @@ def _port(text: str) -> int:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "With no SOURCE, --tolerance is in the page's pixels (default: 2)."
+    parser.epilog = "With no SOURCE, --tolerance is in the page's pixels (default: 1)."
     parser.add_argument(
         "source",
         nargs="?",
@@ -84,11 +84,13 @@ def run(args: argparse.Namespace) -> int:
             report(what if isinstance(what, Exception) else ValueError(what))
 
     async def watch() -> None:
+        history.tally = loop.tally
         try:
             await loop.run(history)
+            history.ending = "The feed has ended."
         except (ValueError, OSError) as error:  # the ink so far stays, to be seen and saved
             tell(error)
-            history.fail(f"The source has stopped: {getattr(error, 'strerror', 0) or error}")
+            history.ending = f"The source has stopped: {getattr(error, 'strerror', 0) or error}"
 
     settings, watching = engine_settings(args), None
     if args.source is None:

@@ -1,12 +1,13 @@
 // A board is something to show on the paper: the user's drawing, a source of the server's, or a
 // file that was opened here. Only the board that is shown is connected.
 
-import { settings } from "./link.js";
+import { NO_SERVER } from "./link.js";
 import { Sketching } from "./sketching.js";
 import { unpack } from "./stream-seg.js";
 import { Feed, Recording } from "./watching.js";
 
 const MOST_FILE_BYTES = 64 << 20;
+const POLL = 30; // milliseconds
 
 export class Boards {
   /** Whether the server has answered yet. */
@@ -17,15 +18,22 @@ export class Boards {
   #sources = new Map();
   #source = null;
   #opened = null;
+  #run = null;
+  /** For each board, the version of its page that was last saved. */
+  #saved = new Map();
 
-  /** `listener` is told when anything has `changed`, when boards are `listed`, and what to `tell`. */
+  /**
+   * `listener` is told when it is first `greeted`, when anything has `changed`, when boards are
+   * `listed`, and what to `tell`.
+   */
   constructor(sheet, listener) {
     this.#listener = listener;
     this.current = this.sketch = new Sketching(sheet, this.#linkChanged);
     addEventListener("pagehide", () => {
       const isDrawing = this.current === this.sketch && !this.sketch.page.isBlank;
-      sessionStorage.setItem("was-drawing", isDrawing ? "yes" : "");
+      sessionStorage.setItem("was-drawing", isDrawing || sheet.isTurning ? "yes" : "");
     });
+    addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
   }
 
   get all() {
@@ -37,11 +45,23 @@ export class Boards {
     return ![this.sketch, this.#source, this.#opened].includes(this.current);
   }
 
+  /** A feed with unsaved ink that is now in this tab alone. */
+  get atRisk() {
+    const run = this.current.link.isLost ? null : this.#run;
+    const isUnsaved = (board) => this.#saved.get(board) !== board.page.version;
+    return [...this.#sources.values()].find((board) => board.outlasts?.(run) && isUnsaved(board));
+  }
+
+  noteSaved() {
+    const { page } = this.current;
+    if (page.shown === page.drawings) this.#saved.set(this.current, page.version);
+  }
+
   show(board) {
     this.sketch.end();
     this.current.link.close();
     this.current = board;
-    board.link.connect();
+    if (!board.link.isOpen) board.link.connect();
     this.#listener.listed();
   }
 
@@ -51,14 +71,23 @@ export class Boards {
     }
     const bytes = await file.arrayBuffer();
     const own = ownDrawingIn(bytes);
-    if (own) this.sketch.open(own, bytes);
-    else this.#opened = new Recording(file.name, this.#linkChanged, bytes);
-    this.show(own ? this.sketch : this.#opened);
+    if (!own) {
+      this.#listener.tell(`Reading ${file.name}…`);
+      this.#opened = await withInk(new Recording(file.name, this.#linkChanged, bytes));
+      this.#listener.tell("");
+      return this.show(this.#opened);
+    }
+    const covers = !this.sketch.page.isBlank;
+    this.sketch.open(own, bytes);
+    this.show(this.sketch);
+    if (covers)
+      this.#listener.tell(`${file.name} has taken your drawing's place. Undo brings that back.`);
   }
 
   #linkChanged = (greeting) => {
     if (greeting) {
-      settings.joints ??= greeting.joints;
+      this.#run = greeting.run;
+      if (!this.isGreeted) this.#listener.greeted(greeting);
       if (greeting.source?.name !== this.#source?.name) this.#meet(greeting.source);
       if (this.isGone) this.current.link.close();
       this.isGreeted = true;
@@ -80,6 +109,18 @@ export class Boards {
     this.#listener.listed();
     this.#listener.tell(`${name} is ready to watch: pick it from the list above.`);
   }
+}
+
+/** The file's board, once it has something to show. Until then the paper stays as it is. */
+async function withInk(board) {
+  board.link.connect();
+  while (board.page.isBlank && board.isPlaying && !board.link.isLost) {
+    await new Promise((resume) => setTimeout(resume, POLL));
+  }
+  if (!board.page.isBlank) return board;
+  board.link.close();
+  const cause = board.notice.replace(`${board.name}: `, "").replace(/\.$/, "");
+  throw new Error(board.isPlaying ? NO_SERVER : cause || "it has no ink");
 }
 
 /** What was saved from the drawing board goes back to it. The server reads anything else. */

@@ -1,20 +1,19 @@
 // How ink looks on the pad. Sizes are in CSS pixels.
 
 import { LEAST_MARK_SIZE } from "./layout.js";
+import { switches } from "./page.js";
 import { drawStroke } from "./stream-seg.js";
 
-const LINE = 2.75;
+const LINE = 2;
 const NIB = 3.5; // this and the next two are radii
 const CORNER = 3;
 const SMOOTH_JOINT = 1.1;
 const SAMPLE = 2;
+const ROOM_FOR_A_JOINT = 40; // a shorter segment gets a smaller mark, or small letters would be hidden
 export const REACH = CORNER + LINE;
 const NEARLY_BLACK = /^#([0-3].){3}$/;
 
 export class Brush {
-  overlay = true;
-  snapAll = false;
-
   readColours() {
     const style = getComputedStyle(document.body);
     const names = "paper edge text quiet sample preview dot line arc conic shape".split(" ");
@@ -25,11 +24,6 @@ export class Brush {
     this.isDark = matchMedia("(prefers-color-scheme: dark)").matches;
   }
 
-  /** The segments that stand in a stroke's place, or null if it is shown as it was drawn. */
-  snapOf(stroke) {
-    return stroke.snap ?? (this.snapAll ? stroke.shape : null);
-  }
-
   /** The options with which stream-seg.js draws a stroke as plain ink. */
   inkOf(place, { style, drawing: { fullPressure } }) {
     return { view: place, style, width: LINE * place.markSize, fullPressure };
@@ -37,9 +31,9 @@ export class Brush {
 
   /** Paint what is final, leaving out the samples and segments that are `done` already. */
   paintSettled(context, place, stroke, done = { samples: 0, segments: 0 }) {
-    const snap = this.snapOf(stroke);
+    const snap = stroke.standIn;
     const segments = snap ?? stroke.segments.slice(done.segments);
-    if (!this.overlay) return this.#paintInk(context, place, stroke, segments);
+    if (!switches.overlay) return this.#paintInk(context, place, stroke, segments);
     this.#paintSamples(context, place, stroke.ink.points.slice(done.samples));
     for (const segment of segments) {
       this.#paintInk(context, place, stroke, [segment], snap ? "shape" : segment.kind);
@@ -52,8 +46,8 @@ export class Brush {
   paintMoving(context, place, stroke) {
     if (stroke.snap) return;
     const segments = [...stroke.preview, ...stroke.unanswered];
-    this.#paintInk(context, place, stroke, segments, this.overlay ? "preview" : null);
-    if (this.overlay && stroke.ink.points.length) {
+    this.#paintInk(context, place, stroke, segments, switches.overlay ? "preview" : null);
+    if (switches.overlay && stroke.ink.points.length) {
       const nib = place.toScreen(stroke.ink.points.at(-1));
       this.#paintSpot(context, nib, NIB * place.markSize, "preview");
     }
@@ -61,7 +55,7 @@ export class Brush {
 
   /** The colour of the paper goes under what is painted already. */
   paintPaper(context, { x, y, width, height }, { background }) {
-    if (this.overlay || !background) return;
+    if (switches.overlay || !background) return;
     context.globalCompositeOperation = "destination-over";
     context.fillStyle = background;
     context.fillRect(x, y, width, height);
@@ -102,12 +96,15 @@ export class Brush {
   }
 
   /** A ring at each corner and at the stroke's start, and a speck where the chain is smooth. */
-  #paintJoints(context, { toScreen, markSize }, segments) {
-    for (const { kind, start, smooth } of segments) {
+  #paintJoints(context, { toScreen, scale, markSize }, segments) {
+    for (const { kind, start, end, smooth, radius = 0, sweep = 0 } of segments) {
       if (kind === "dot") continue;
-      const [at, radius] = [toScreen(start), (smooth ? SMOOTH_JOINT : CORNER) * markSize];
-      this.#paintSpot(context, at, radius + 0.7 * markSize, "text");
-      if (!smooth) this.#paintSpot(context, at, radius - 0.7 * markSize, "paper");
+      const chord = Math.hypot(end[0] - start[0], end[1] - start[1]);
+      const length = Math.max(chord, radius * Math.abs(sweep));
+      const size = Math.min(markSize, Math.max((scale * length) / ROOM_FOR_A_JOINT, 0.4));
+      const [at, middle] = [toScreen(start), (smooth ? SMOOTH_JOINT : CORNER) * size];
+      this.#paintSpot(context, at, middle + 0.7 * size, "text");
+      if (!smooth) this.#paintSpot(context, at, middle - 0.7 * size, "paper");
     }
   }
 

@@ -1,6 +1,6 @@
 // Where each drawing goes on the paper. A place maps ink to CSS pixels: shift + scale × point.
 
-import { Box } from "./page.js";
+import { Box, HOME } from "./page.js";
 
 // Shares of a cell's side. Ink is fitted inside the first, and again when it reaches the second.
 const MARGIN = 0.09;
@@ -9,8 +9,6 @@ const MOST_PIXELS_A_TOLERANCE = 8; // or a stroke's first samples would fill the
 // Where the tolerance is fewer pixels than this the writing is small, and gets a finer line.
 const FULL_SIZE = 1.25;
 export const LEAST_MARK_SIZE = 0.35;
-const SHRINKING = 0.9;
-const ROUNDING = 0.01; // of a sample that lies on the paper's edge
 const CAPTION = 20; // pixels, given up by a cell that is at least four times as high
 
 const belowCaption = ({ x, y, width, height, caption }) => {
@@ -18,15 +16,26 @@ const belowCaption = ({ x, y, width, height, caption }) => {
 };
 
 class Place {
-  /** Lines and joints are painted at this share of their full size. */
-  markSize = 1;
+  #yUp;
 
-  constructor(cell, scale, yUp, [x, y], [screenX, screenY]) {
+  /** `detail` is how large the writing is at a scale of 1, where 1 gets lines of full size. */
+  constructor(cell, scale, yUp, [x, y], [screenX, screenY], detail) {
     const yScale = yUp ? -scale : scale;
-    this.cell = cell;
-    this.scale = scale;
+    Object.assign(this, { cell, scale, detail, centre: [x, y] });
+    this.#yUp = yUp;
+    this.markSize = Math.min(1, Math.max(LEAST_MARK_SIZE, scale * detail));
     this.toScreen = ([u, v]) => [screenX + (u - x) * scale, screenY + (v - y) * yScale];
     this.toInk = ([u, v]) => [x + (u - screenX) / scale, y + (v - screenY) / yScale];
+  }
+
+  /** As a page's `camera` shows it. */
+  through({ zoom, x, y }) {
+    const moved = ([u, v]) => [x + zoom * u, y + zoom * v];
+    const { width, height, caption } = this.cell;
+    const [left, top] = moved([this.cell.x, this.cell.y]);
+    const cell = { x: left, y: top, width: zoom * width, height: zoom * height, caption };
+    const onScreen = moved(this.toScreen(this.centre));
+    return new Place(cell, zoom * this.scale, this.#yUp, this.centre, onScreen, this.detail);
   }
 
   boxOnScreen({ left, top, right, bottom }, reach = 0) {
@@ -42,16 +51,8 @@ class Place {
   }
 }
 
-/**
- * For drawing on: a pixel a unit, unless the paper has become too small for its ink. It shrinks by
- * steps, so that no ink that is drawn on the paper as it stands can move the view.
- */
-export function actualSize({ box }, cell) {
-  const roomFor = (edge, side) => side / Math.max(edge - ROUNDING, side);
-  const room = Math.min(roomFor(box.right, cell.width), roomFor(box.bottom, cell.height));
-  const scale = SHRINKING ** Math.ceil(Math.log(room) / Math.log(SHRINKING));
-  return new Place(cell, scale, false, [0, 0], [0, 0]);
-}
+/** For drawing on: a pixel a unit. */
+export const actualSize = (cell) => new Place(cell, 1, false, [0, 0], [0, 0], 1);
 
 /** For watching: centred, upright and as large as will fit. */
 export function fitted({ box, heading, usualTolerance }, cell) {
@@ -59,9 +60,16 @@ export function fitted({ box, heading, usualTolerance }, cell) {
   const room = Math.min(width / (box.right - box.left), height / (box.bottom - box.top));
   const scale = Math.min(room * (1 - 2 * MARGIN), MOST_PIXELS_A_TOLERANCE / usualTolerance);
   const centre = [(box.left + box.right) / 2, (box.top + box.bottom) / 2];
-  const place = new Place(cell, scale, heading.y_up, centre, [x + width / 2, y + height / 2]);
-  place.markSize = Math.min(1, Math.max(LEAST_MARK_SIZE, (scale * usualTolerance) / FULL_SIZE));
-  return place;
+  const middle = [x + width / 2, y + height / 2];
+  return new Place(cell, scale, heading.y_up, centre, middle, usualTolerance / FULL_SIZE);
+}
+
+/** The camera that shows all of this box of pixels, at no more than its actual size. */
+export function cameraFor({ left, top, right, bottom }, width, height) {
+  if (left >= 0 && top >= 0 && right <= width && bottom <= height) return HOME;
+  const room = Math.min(width / (right - left), height / (bottom - top));
+  const zoom = Math.min(1, room * (1 - 2 * LEAST_MARGIN));
+  return { zoom, x: (width - zoom * (left + right)) / 2, y: (height - zoom * (top + bottom)) / 2 };
 }
 
 /** At least `count` cells, as nearly square as may be. */

@@ -3,6 +3,7 @@
 
 const FIRST_RETRY = 100; // milliseconds
 const LONGEST_RETRY = 2000;
+export const NO_SERVER = "that needs stream-seg pad to be running";
 
 /** What the controls ask of the engine: the tolerance as a multiple of the usual, and `joints`. */
 export const settings = { scale: 1 };
@@ -24,6 +25,10 @@ export class Link {
   constructor(board, changed) {
     this.#board = board;
     this.#changed = changed;
+  }
+
+  get isOpen() {
+    return this.#greeted && this.#socket.readyState === WebSocket.OPEN;
   }
 
   connect() {
@@ -57,9 +62,8 @@ export class Link {
 
   /** What cannot be sent now is sent with everything else, after the next greeting. */
   send(message) {
-    if (this.#greeted && this.#socket.readyState === WebSocket.OPEN) {
-      this.#socket.send(message instanceof ArrayBuffer ? message : JSON.stringify(message));
-    }
+    if (!this.isOpen) return;
+    this.#socket.send(message instanceof ArrayBuffer ? message : JSON.stringify(message));
   }
 }
 
@@ -67,7 +71,7 @@ export class Link {
 export async function post(path, body) {
   const url = `${path}?${new URLSearchParams(settings)}`;
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body) }).catch(() => {
-    throw new Error("that needs stream-seg pad to be running");
+    throw new Error(NO_SERVER);
   });
   if (!response.ok) throw new Error(await response.text());
   return response;

@@ -1,29 +1,45 @@
 // The controls, and the wiring between them, the view and the boards.
 
 import { Boards } from "./boards.js";
+import { Controls } from "./controls.js";
+import { followGestures } from "./gestures.js";
 import { settings } from "./link.js";
+import { HOME } from "./page.js";
 import { followPointer } from "./pointer.js";
-import { $, listDrawings, say, showFigures } from "./readouts.js";
+import { $, brief, listDrawings, say, showFigures } from "./readouts.js";
 import { download, Packer, picture } from "./saving.js";
 import { Sheet } from "./sheet.js";
 import { View } from "./view.js";
 
-const SLIDER_REST = 40; // milliseconds before a moving slider is obeyed
-const REMARK_TIME = 8000;
-const LOST = "No connection to stream-seg pad. Your ink is kept here; trying again…";
+const REMARK_TIME = 8000; // milliseconds
+const CAMERA_REST = 300;
+const ZOOM_STEP = 1.5;
+const LOST = "No connection to stream-seg pad. Your ink is still here; trying again…";
 const GONE = "The pad no longer has this source. What it drew can still be saved.";
+const ASTRAY = "Your ink is out of view. Press Fit to see it.";
+const AT_RISK = "Save before you reload or leave: only this tab now has the ink from";
 
 const changed = () => view.requestFrame();
-const boards = new Boards(await Sheet.open(changed), { changed, listed, tell });
+const greeted = (greeting) => controls.greeted(greeting);
+const sheet = await Sheet.open(changed);
+const boards = new Boards(sheet, { greeted, changed, listed, tell });
 const { sketch } = boards;
 const view = new View($("paper"), sketch.page, showState);
 const packer = new Packer(view);
+const controls = new Controls(sheet, boards, view);
 let remark = { text: "", timer: 0 };
+let kept = { camera: sketch.page.camera, timer: 0 };
 
 function listed() {
   const { all, current } = boards;
-  $("board").replaceChildren(...all.map((one) => new Option(one.name, "", false, one === current)));
-  $("board").hidden = all.length < 2;
+  const when = { dateStyle: "medium", timeStyle: "short" };
+  $("board").replaceChildren(
+    ...all.map((one) => new Option(one.name, "", false, one === current)),
+    ...sheet.others.map(
+      ({ changed }) => new Option(`Kept ${new Date(changed).toLocaleString([], when)}`),
+    ),
+  );
+  $("board").hidden = $("board").length < 2;
   $("paper").classList.toggle("drawable", current === sketch);
   view.show(current.page);
 }
@@ -36,33 +52,39 @@ function tell(text) {
 }
 
 function showState() {
-  const { current: board, isGone, isGreeted } = boards;
+  const { current: board, isGone, isGreeted, atRisk } = boards;
   const { page, link } = board;
-  showFigures(page, packer, board.fileBytes);
-  if (!page.isBlank && !board.fileBytes) packer.follow(() => board.isBusy);
+  const fileBytes = board.isFlipped ? null : board.fileBytes;
+  showFigures(page, packer, fileBytes);
+  if (!page.isBlank && !fileBytes) packer.follow(() => board.isBusy);
   listDrawings(page);
 
   const latest = page.shown.at(-1);
-  const rounded = (value) => Number(value.toPrecision(3));
   const unit = latest?.heading.unit ?? board.unit ?? "units";
-  const tolerance = latest
-    ? `${rounded(latest.tolerance)} ${unit}`
-    : `× ${rounded(settings.scale)}`;
+  const tolerance = latest ? `${brief(latest.tolerance)} ${unit}` : `× ${brief(settings.scale)}`;
   say("tolerance-value", tolerance);
   $("tolerance").ariaValueText = tolerance;
-  if (settings.joints) $("settings").elements.joints.value = settings.joints;
+  const joints = (board.isPacked && latest?.heading.settings?.joints) || settings.joints;
+  if (joints) $("settings").elements.joints.value = joints;
   $("engine").disabled = Boolean(board.isPacked) || isGone;
 
   say("hint", page.isBlank && isGreeted ? board.hint : "");
-  say("notice", remark.text || (link.isLost ? LOST : isGone ? GONE : board.notice));
+  const state = link.isLost ? LOST : isGone ? GONE : board.notice || (view.isAstray && ASTRAY);
+  const lines = [remark.text || state, atRisk && `${AT_RISK} ${atRisk.name}.`];
+  say("notice", lines.filter(Boolean).join("\n"));
   $("clear").disabled = page.isBlank || isGone;
   $("download").disabled = page.isBlank;
-  $("save").disabled = page.isBlank || Boolean(board.fileBytes);
+  $("save").disabled = page.isBlank || Boolean(fileBytes);
   $("undo").disabled = !board.canUndo;
   $("redo").disabled = !board.canRedo;
   $("colours").hidden = board !== sketch;
   $("play").hidden = !board.play || isGone;
   say("play", board.isPlaying ? "Skip to end" : "Play");
+  $("flip").hidden = board === sketch;
+
+  if (kept.camera === sketch.page.camera) return;
+  clearTimeout(kept.timer);
+  kept = { camera: sketch.page.camera, timer: setTimeout(() => controls.keep(), CAMERA_REST) };
 }
 
 async function attempt(what, action) {
@@ -78,9 +100,16 @@ const actions = {
   undo: () => boards.current.undo(),
   redo: () => boards.current.redo(),
   clear: () => boards.current.clear(),
-  play: () => boards.current.play(boards.current.isPlaying ? Infinity : 0),
+  play: () => boards.current.play(),
+  flip: () => boards.current.flip(),
+  in: () => view.move(ZOOM_STEP),
+  out: () => view.move(1 / ZOOM_STEP),
+  fit: () => view.fit(),
   open: () => $("file").click(),
-  save: async () => download(await packer.blob(), "ink.sseg"),
+  save: async () => {
+    download(await packer.blob(), "ink.sseg");
+    boards.noteSaved();
+  },
   download: () => download(picture(view), "ink.svg"),
 };
 for (const [id, action] of Object.entries(actions)) {
@@ -98,7 +127,12 @@ addEventListener("keydown", (event) => {
   $(id).click();
 });
 
-const openFirst = ([file]) => file && attempt(`open ${file.name}`, () => boards.open(file));
+async function open(file) {
+  await boards.open(file);
+  controls.showColours();
+  view.fit();
+}
+const openFirst = ([file]) => file && attempt(`open ${file.name}`, () => open(file));
 $("file").addEventListener("change", ({ target }) => {
   openFirst(target.files);
   target.value = "";
@@ -111,41 +145,31 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-let sliderRest = 0;
-$("engine").addEventListener("input", () => {
-  settings.scale = 2 ** $("tolerance").valueAsNumber;
-  settings.joints = $("settings").elements.joints.value;
-  view.requestFrame();
-  clearTimeout(sliderRest);
-  sliderRest = setTimeout(() => boards.current.link.connect(), SLIDER_REST);
-});
-
-function readSwitches() {
-  Object.assign(view.brush, { overlay: $("overlay").checked, snapAll: $("snap").checked });
-  view.refresh();
-}
-for (const id of ["snap", "overlay"]) $(id).addEventListener("change", readSwitches);
-
-for (const swatch of $("colours").elements) swatch.style.setProperty("--ink", swatch.value);
-$("colours").addEventListener("change", ({ target }) => {
-  sketch.colour = target.value || null;
-  $("overlay").checked = false; // its own colours would hide this one
-  readSwitches();
-});
-
 function choose(name) {
-  boards.current.page.chosen = name || null;
+  const { page } = boards.current;
+  if (page.chosen !== (name || null)) [page.chosen, page.camera] = [name || null, HOME];
   view.refresh();
 }
 $("focus").addEventListener("change", ({ target }) => choose(target.value));
-$("paper").addEventListener("click", ({ offsetX, offsetY }) => {
-  const { shown } = boards.current.page;
-  if (boards.current !== sketch) choose(shown.length > 1 && view.drawingAt(offsetX, offsetY)?.name);
-});
-$("board").addEventListener("change", ({ target }) => {
+$("board").addEventListener("change", ({ target: { selectedIndex } }) => {
   tell("");
-  boards.show(boards.all[target.selectedIndex]);
+  const { all } = boards;
+  if (selectedIndex < all.length) boards.show(all[selectedIndex]);
+  else sheet.turnTo(sheet.others[selectedIndex - all.length]);
 });
 
+// A press that closes the settings does nothing else.
+$("paper").addEventListener("pointerdown", (event) => {
+  if ($("settings").matches(":popover-open")) event.stopImmediatePropagation();
+});
+followGestures(
+  $("paper"),
+  view,
+  () => sketch.isBusy,
+  (x, y) => {
+    const { shown } = boards.current.page;
+    if (boards.current !== sketch) choose(shown.length > 1 && view.drawingAt(x, y)?.name);
+  },
+);
 followPointer($("paper"), (point) => view.placeOf(sketch.page.drawings[0]).toInk(point), sketch);
 boards.show(sketch);

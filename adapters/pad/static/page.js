@@ -1,12 +1,16 @@
 // What is on a page: drawings, their strokes, and what the engine has made of each.
 
 import { settings } from "./link.js";
+import { pressed } from "./pressing.js";
 import { boundsOf } from "./stream-seg.js";
 
 export const TRACKS = ["time", "pressure", "width"];
 const LONGEST_LABEL = 80;
 const LONGEST_ID = 36; // a longer one is a path or a code, and a number is easier to find
 const PRESSURE_HEADROOM = 1.1; // or each slightly harder press would repaint the drawing
+export const HOME = { zoom: 1, x: 0, y: 0 };
+
+export const switches = { overlay: false, snapAll: false };
 
 export class Box {
   left = Infinity;
@@ -69,6 +73,11 @@ export class Stroke {
     return this.ink.style ?? this.segments[0]?.style ?? {};
   }
 
+  /** The segments that stand in its place, or null if it is shown as it was drawn. */
+  get standIn() {
+    return this.snap ?? (switches.snapAll ? this.shape : null);
+  }
+
   hold({ points, pressure, width }) {
     for (const point of points) this.box.hold(point);
     for (const value of width ?? []) this.widest = Math.max(this.widest, value);
@@ -113,7 +122,8 @@ class Drawing {
 
   /** As the slider has it now. Ink with no samples cannot be segmented again. */
   get tolerance() {
-    return this.usualTolerance * (this.heading.isPacked ? 1 : settings.scale);
+    const { isPacked, tolerance } = this.heading;
+    return isPacked ? tolerance : this.usualTolerance * settings.scale;
   }
 
   feel(pressure) {
@@ -127,6 +137,8 @@ export class Page {
   unfinished = new Set();
   /** The name of the one drawing to show, or null for all. */
   chosen = null;
+  /** How the user has moved it: what lay at a pixel now lies at (x, y) + zoom × that. */
+  camera = HOME;
   /** Rises whenever what would be saved changes. */
   version = 0;
   /** While the page is shown, this is told of each stroke that `grew` or is `spoilt`. */
@@ -226,7 +238,7 @@ export class Page {
   take(stroke, event) {
     stroke.preview = event.event === "preview" ? event.segments : [];
     if (event.event === "segment") stroke.addSegment(event);
-    if (event.event === "shape") stroke.shape = event.segments;
+    if (event.event === "shape") stroke.shape = pressed(event.segments, [stroke.ink]);
     if (event.event === "stroke") {
       stroke.isFinished = true;
       this.unfinished.delete(stroke);
@@ -236,6 +248,13 @@ export class Page {
     const hasSeams = ["opacity", "dash", "cap", "fill"].some((name) => name in stroke.style);
     const isSpoilt = stroke.isFinished && (stroke.shape || hasSeams);
     this.#changed(stroke, isSpoilt ? "spoilt" : "grew", this.fits);
+  }
+
+  /** Turn every drawing upside down. */
+  flip() {
+    for (const { heading } of this.drawings) heading.y_up = !heading.y_up;
+    this.version++;
+    this.view?.refresh();
   }
 
   /** Make way for the events of these strokes to come again. */
@@ -259,14 +278,18 @@ export class Page {
   get counts() {
     const [counts, { shown }] = [noCounts(), this];
     for (const drawing of shown) {
-      if (!drawing.counts) {
-        drawing.counts = noCounts();
-        for (const stroke of drawing.strokes) add(drawing.counts, stroke.counts);
+      if (drawing.counts?.snapAll !== switches.snapAll) {
+        const own = noCounts();
+        for (const { standIn, counts } of drawing.strokes) {
+          add(own, standIn ? { ...noCounts(), samples: counts.samples } : counts);
+          if (standIn) count(own, standIn);
+        }
+        drawing.counts = { ...own, snapAll: switches.snapAll };
       }
       add(counts, drawing.counts);
     }
-    for (const { drawing, preview } of this.unfinished) {
-      if (shown === this.drawings || drawing === shown[0]) count(counts, preview);
+    for (const { drawing, preview, snap } of this.unfinished) {
+      if (!snap && (shown === this.drawings || drawing === shown[0])) count(counts, preview);
     }
     return counts;
   }

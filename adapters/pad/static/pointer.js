@@ -4,6 +4,14 @@ const PRIMARY = 1; // in `buttons`: a tip, a finger or the left button, and not 
 const PALM_MILLISECONDS = 500; // a touch so soon after a pen was seen is the hand that holds it
 const HOLD_MILLISECONDS = 600;
 const HOLD_RADIUS = 4; // pixels by which a hand that is still may tremble
+// A second finger that lands this soon, or before the first has gone this far, makes a gesture.
+const GESTURE_MILLISECONDS = 250;
+const GESTURE_PIXELS = 12;
+
+let penSeen = -Infinity;
+
+export const isPalm = ({ pointerType, timeStamp }) =>
+  pointerType === "touch" && timeStamp - penSeen < PALM_MILLISECONDS;
 
 /**
  * While the paper is drawable, `hand` is told to `begin`, `move`, `end` and `discard` ink, when the
@@ -11,7 +19,7 @@ const HOLD_RADIUS = 4; // pixels by which a hand that is still may tremble
  */
 export function followPointer(paper, toInk, hand) {
   let active = null;
-  let penSeen = -Infinity;
+  let travel = 0;
   /** The latest sample; and where the pointer came to rest, with the count of samples since. */
   let before, rest;
   const on = (type, listener) => paper.addEventListener(type, listener);
@@ -66,10 +74,15 @@ export function followPointer(paper, toInk, hand) {
 
   on("pointerdown", (event) => {
     notePen(event);
-    if (event.pointerType === "pen" && active?.pointerType === "touch") finish(false);
-    const isPalm = event.pointerType === "touch" && event.timeStamp - penSeen < PALM_MILLISECONDS;
-    if (active || isPalm || !(event.buttons & PRIMARY) || !paper.matches(".drawable")) return;
-    [active, before, rest] = [event, null, null];
+    if (active?.pointerType === "touch") {
+      const isNew = event.timeStamp - active.timeStamp < GESTURE_MILLISECONDS;
+      const isGesture = event.pointerType === "touch" && (isNew || travel < GESTURE_PIXELS);
+      if (isGesture || event.pointerType === "pen") finish(false);
+      if (isGesture) return;
+    }
+    if (active || isPalm(event) || !(event.buttons & PRIMARY) || !paper.matches(".drawable"))
+      return;
+    [active, before, rest, travel] = [event, null, null, 0];
     hand.begin();
     move([event]);
     if (event.isTrusted) paper.setPointerCapture(event.pointerId);
@@ -80,6 +93,8 @@ export function followPointer(paper, toInk, hand) {
     if (!isActive(event)) return;
     // With a second button held, lifting the first is only a move.
     if (!(event.buttons & PRIMARY)) return finish(true);
+    const gone = Math.hypot(event.clientX - active.clientX, event.clientY - active.clientY);
+    travel = Math.max(travel, gone);
     const coalesced = event.getCoalescedEvents?.() ?? [];
     move(coalesced.length ? coalesced : [event]);
   });

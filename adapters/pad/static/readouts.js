@@ -8,6 +8,11 @@ export function say(id, text) {
 
 const number = (value) => value.toLocaleString("en");
 
+/** To three figures, in at most seven characters for any likely value. */
+export function brief(value) {
+  return value < 1e-3 || value >= 1e7 ? value.toExponential(1) : `${Number(value.toPrecision(3))}`;
+}
+
 function bytes(count) {
   if (count < 10_000) return `${number(count)} B`;
   return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;

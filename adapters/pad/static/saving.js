@@ -1,8 +1,10 @@
 // What is on screen, as a file: a picture made here, or packed ink made by the server.
 
 import { post, settings } from "./link.js";
+import { Box, switches } from "./page.js";
 import { svgElement, svgPaths } from "./stream-seg.js";
 
+const MARGIN = 4; // pixels, for the width of a line
 const LEAST_REST = 200; // milliseconds between packings
 const SAMPLES_A_MILLISECOND = 50; // of more rest, so that a full page leaves the server free
 
@@ -12,24 +14,27 @@ export function download(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** The paper as SVG, at its size on screen. It needs no server. */
+/** The paper as SVG, at its size on screen, and grown to hold all the ink. It needs no server. */
 export function picture(view) {
-  const { brush, page, width, height } = view;
+  const { brush, page } = view;
+  const all = new Box().hold([0, 0]).hold([view.width, view.height]);
   const groups = page.shown.map((drawing) => {
     const place = view.placeOf(drawing);
+    if (drawing.strokes.length) all.join(place.boxOnScreen(drawing.box, MARGIN));
     const { background, drawing: id } = drawing.heading;
     const accuracy = Math.min(0.05, (drawing.tolerance * place.scale) / 10);
     const paths = drawing.strokes.flatMap((stroke) => {
       const whole = () => [...stroke.segments, ...stroke.preview, ...stroke.unanswered];
       const options = { ...brush.inkOf(place, stroke), accuracy };
-      return svgPaths(brush.snapOf(stroke) ?? whole(), options);
+      return svgPaths(stroke.standIn ?? whole(), options);
     });
     const { caption, ...cell } = place.cell;
     const paper = background ? [svgElement("rect", { ...cell, fill: background })] : [];
     const children = [...paper, ...paths.map((path) => svgElement("path", path))];
     return svgElement("g", { "data-drawing": id }, children);
   });
-  const frame = { width, height, viewBox: `0 0 ${width} ${height}` };
+  const [width, height] = [all.right - all.left, all.bottom - all.top];
+  const frame = { width, height, viewBox: `${all.left} ${all.top} ${width} ${height}` };
   const text = svgElement("svg", { xmlns: "http://www.w3.org/2000/svg", ...frame }, groups);
   return new Blob([text], { type: "image/svg+xml" });
 }
@@ -72,11 +77,11 @@ export class Packer {
 
   async blob() {
     if (this.isCurrent) return this.latest.blob;
-    const { brush, page } = this.#view;
+    const { page } = this.#view;
     const state = (this.#tried = this.#state);
     const described = (stroke) => {
       const { ink, style, segments } = stroke;
-      return { ...ink, style, segments: brush.snapOf(stroke) ?? (ink.points[0] ? null : segments) };
+      return { ...ink, style, segments: stroke.standIn ?? (ink.points[0] ? null : segments) };
     };
     const shown = page.shown.map((drawing) => ({
       ...drawing.heading,
@@ -92,8 +97,8 @@ export class Packer {
 
   /** The first two say which drawings are shown. */
   get #state() {
-    const { brush, page } = this.#view;
-    return [page, page.chosen, page.version, brush.snapAll, settings.scale, settings.joints];
+    const { page } = this.#view;
+    return [page, page.chosen, page.version, switches.snapAll, settings.scale, settings.joints];
   }
 
   #isNow(state, parts = Infinity) {

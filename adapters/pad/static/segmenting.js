@@ -6,8 +6,6 @@ const SAMPLES_A_MESSAGE = 2000; // a fifth of the server's limit
 const PEN_UP = { down: false };
 
 export class Segmenting {
-  query = { board: "drawing" };
-
   #page;
   #drawing;
   #open = null;
@@ -20,6 +18,13 @@ export class Segmenting {
     this.#page = page;
     this.#drawing = drawing;
     this.link = new Link(this, changed);
+  }
+
+  /** Ink that is added to a saved drawing is fitted as that was. */
+  get query() {
+    const { isPacked, tolerance, settings } = this.#drawing.heading;
+    const joints = settings?.joints;
+    return { board: "drawing", ...(isPacked && { tolerance }), ...(joints && { joints }) };
   }
 
   greeted({ tolerance }) {
@@ -58,11 +63,11 @@ export class Segmenting {
     this.#open = null;
   }
 
-  /** Start again if strokes have come back whose segments are of an earlier connection. */
-  catchUp() {
+  /** Start again if the query is new, or strokes have come back from an earlier connection. */
+  catchUp(mustRefit) {
     const sent = new Set(this.#sent);
     const isStale = (stroke) => stroke.ink.points.length && !sent.has(stroke);
-    if (this.#drawing.strokes.some(isStale)) this.link.connect();
+    if (mustRefit || this.#drawing.strokes.some(isStale)) this.link.connect();
   }
 
   #send({ ink: { points, time, pressure } }, from) {

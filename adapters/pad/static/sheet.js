@@ -26,6 +26,9 @@ function claim(id, options) {
 export class Sheet {
   /** Whether the browser has refused to keep something. */
   hasFailed = false;
+  isTurning = false;
+  /** The `id` of each other sheet that has ink and no tab, and when it was last `changed`. */
+  others = [];
 
   #record = { id: crypto.randomUUID(), began: Date.now(), changed: 0, first: 0, done: 0 };
   #steps = [];
@@ -33,7 +36,7 @@ export class Sheet {
   #changed;
   #writing = 0;
 
-  /** The tab's own sheet, or else the latest that no other tab has, or else a new one. */
+  /** The tab's own sheet, or else the latest that no other tab has, ink before blank paper. */
   static async open(changed) {
     const sheet = new Sheet();
     sheet.#changed = changed;
@@ -49,6 +52,16 @@ export class Sheet {
   /** In milliseconds since 1970. */
   get began() {
     return this.#record.began;
+  }
+
+  /** How the page was set when this sheet was last shown. */
+  get controls() {
+    return this.#record.controls;
+  }
+
+  set controls(controls) {
+    this.#record.controls = controls;
+    this.#write();
   }
 
   get done() {
@@ -83,6 +96,13 @@ export class Sheet {
     this.#write();
   }
 
+  /** Load the page again with one of the `others`. */
+  turnTo({ id }) {
+    this.isTurning = true;
+    sessionStorage.setItem("sheet", id);
+    location.reload();
+  }
+
   async #load() {
     const opening = indexedDB.open("stream-seg", 1);
     opening.onupgradeneeded = ({ target: { result } }) => {
@@ -91,8 +111,12 @@ export class Sheet {
     };
     const database = await outcome(opening);
     const store = (name) => database.transaction(name).objectStore(name);
-    const id = await this.#choose(await outcome(store("sheets").getAll()));
+    const records = await outcome(store("sheets").getAll());
+    records.sort((a, b) => Boolean(a.isBlank) - Boolean(b.isBlank) || b.changed - a.changed);
+    const id = await this.#choose(records);
     sessionStorage.setItem("sheet", id);
+    const held = (await navigator.locks.query()).held.map(({ name }) => name);
+    this.others = records.filter(({ id, isBlank }) => !isBlank && !held.includes(id));
     // Read only now, since the tab that had it may have written until it let go.
     const record = (await outcome(store("sheets").get(id))) ?? { ...this.#record, id };
     this.#steps = await outcome(store("steps").getAll(stepsOf(id, record.first)));
@@ -102,7 +126,7 @@ export class Sheet {
   async #choose(records) {
     const own = sessionStorage.getItem("sheet");
     if (own && (await claim(own, { signal: AbortSignal.timeout(OWN_LOCK_WAIT) }))) return own;
-    for (const { id } of [...records.sort((a, b) => b.changed - a.changed), this.#record]) {
+    for (const { id } of [...records, this.#record]) {
       if (await claim(id, { ifAvailable: true })) return id;
     }
   }
@@ -113,7 +137,9 @@ export class Sheet {
     try {
       const transaction = this.#database.transaction(["sheets", "steps"], "readwrite");
       changeSteps?.(transaction.objectStore("steps"));
-      transaction.objectStore("sheets").put({ ...this.#record, changed: Date.now() });
+      const last = this.#steps[this.#record.done - 1];
+      const isBlank = !(last?.inks?.length || last?.snap);
+      transaction.objectStore("sheets").put({ ...this.#record, isBlank, changed: Date.now() });
       transaction.oncomplete = transaction.onabort = ({ type }) => {
         this.#writing--;
         this.hasFailed ||= type === "abort";

@@ -1,12 +1,15 @@
 // The board for drawing by hand. What it shows follows from a list of steps, each of which
-// `clears` it, adds `inks`, or is a `snap` of some `strokes` to `segments`.
+// `clears` it, adds `inks`, or is a `snap` of some `strokes` to `segments`, or each to its
+// share of the `parts`.
 
 import { post } from "./link.js";
 import { Page, Stroke } from "./page.js";
+import { pressed } from "./pressing.js";
 import { Segmenting } from "./segmenting.js";
+import { unpack } from "./stream-seg.js";
 
 const STROKES_A_FIGURE = 8; // a snap looks back over so many
-const LEAST_FIGURE = 16; // pixels across; a pen that rests on a dot means no shape
+const LEAST_FIGURE = 24; // pixels across; a pen that lingers on a small letter means no shape
 const HIDDEN = []; // in place of a figure's strokes but the last
 const NOT_KEPT = "This browser will not keep your ink. Save it before you leave.";
 
@@ -39,6 +42,11 @@ export class Sketching {
 
   get notice() {
     return this.#sheet.hasFailed ? NOT_KEPT : "";
+  }
+
+  /** Whether it began as a saved drawing, whose tolerance and joints it keeps. */
+  get isPacked() {
+    return Boolean(this.#drawing.heading.isPacked);
   }
 
   get isBusy() {
@@ -144,14 +152,21 @@ export class Sketching {
     points.at(-1).splice(-resting, resting - 1);
     const figure = await (await post("figure", points)).json();
     if (!figure) return null;
-    return { ...figure, strokes: figure.strokes.map((k) => all.indexOf(recent[k])) };
+    const inks = figure.strokes.map((k) => recent[k].ink);
+    const strokes = figure.strokes.map((k) => all.indexOf(recent[k]));
+    const { shape, segments, parts } = figure;
+    if (inks.every(({ style }) => style?.color === inks[0].style?.color)) {
+      return { shape, strokes, segments: pressed(segments, inks) };
+    }
+    return { shape, strokes, parts: parts.map((part, k) => pressed(part, [inks[k]])) };
   }
 
   #change(change) {
     this.end();
+    const { opened } = this.#drawing.heading;
     change();
     this.#show();
-    this.#segmenting.catchUp();
+    this.#segmenting.catchUp(opened !== this.#drawing.heading.opened);
   }
 
   #stepsOfPen() {
@@ -170,14 +185,26 @@ export class Sketching {
     const steps = all.slice(Math.max(cleared, 0));
     const strokes = steps.flatMap(({ inks = [] }) => inks.map((ink) => this.#stroke(ink)));
     const snaps = new Map();
-    for (const { strokes, segments, shape } of steps.flatMap(({ snap }) => snap ?? [])) {
-      for (const number of strokes) snaps.set(number, HIDDEN);
-      snaps.set(Math.max(...strokes), segments);
+    for (const { strokes, segments, parts, shape } of steps.flatMap(({ snap }) => snap ?? [])) {
+      strokes.forEach((number, k) => snaps.set(number, parts?.[k] ?? HIDDEN));
+      if (segments) snaps.set(Math.max(...strokes), segments);
       if (strokes.length === 1 && ["line", "arc"].includes(shape)) this.#loose.add(segments);
     }
-    this.#drawing.heading.opened = steps[0]?.opened;
+    const { heading } = this.#drawing;
+    if (heading.opened !== steps[0]?.opened) Object.assign(heading, termsOf(steps[0]?.opened));
     this.page.setStrokes(this.#drawing, strokes);
     strokes.forEach((stroke, number) => this.page.setSnap(stroke, snaps.get(number) ?? null));
     this.page.view?.requestFrame();
   }
+}
+
+/** What a drawing's heading takes from the saved file, in base 64, that it was opened from. */
+function termsOf(opened) {
+  const saved = opened && unpack(Uint8Array.from(atob(opened), (byte) => byte.charCodeAt(0)))[0];
+  return {
+    opened,
+    isPacked: Boolean(saved),
+    tolerance: saved?.tolerance,
+    settings: saved?.settings,
+  };
 }

@@ -2,11 +2,14 @@
 // the upper one is wiped each frame. So a frame costs the same however much is on the page.
 
 import { Brush, REACH } from "./brush.js";
-import { actualSize, fitted, grid } from "./layout.js";
-import { Box } from "./page.js";
+import { actualSize, cameraFor, fitted, grid } from "./layout.js";
+import { Box, HOME } from "./page.js";
 import { boundsOf } from "./stream-seg.js";
 
 const MOST_SCALE = 8; // the end of the tolerance slider
+const [LEAST_ZOOM, MOST_ZOOM] = [1 / 16, 256];
+const SLOW_FRAME = 40; // milliseconds. A page that takes longer is moved as a picture until it rests
+const REST = 150;
 
 export class View {
   brush = new Brush();
@@ -18,7 +21,13 @@ export class View {
   #frame = 0;
   #cells = null;
   #cellOf = new Map();
+  /** For each drawing, its place before the camera moves it, and after. */
+  #homes = new Map();
   #places = new Map();
+  /** The camera that the canvases show, and how long it took to paint all through it. */
+  #camera = HOME;
+  #cost = 0;
+  #resting = 0;
   #grown = new Set();
   #spoilt = new Set();
   /** For each stroke, how much of it is painted, and the box of any snap that was. */
@@ -62,8 +71,54 @@ export class View {
     this.#frame ||= requestAnimationFrame(() => this.#paint());
   }
 
+  /** Zoom by a factor about a pixel, and then shift. */
+  move(factor, [x, y] = [this.width / 2, this.height / 2], [dx, dy] = [0, 0]) {
+    const { camera, fits } = this.page;
+    const least = fits ? 1 : Math.min(LEAST_ZOOM, camera.zoom);
+    const zoom = Math.min(Math.max(camera.zoom * factor, least), MOST_ZOOM);
+    const along = (at, shift, before, side) => {
+      const after = at + shift + ((before - at) * zoom) / camera.zoom;
+      return fits ? Math.min(0, Math.max(after, side * (1 - zoom))) : after;
+    };
+    const [across, down] = [
+      along(x, dx, camera.x, this.width),
+      along(y, dy, camera.y, this.height),
+    ];
+    this.page.camera = { zoom, x: across, y: down };
+    if (this.#cost < SLOW_FRAME) return this.requestFrame();
+    const by = zoom / this.#camera.zoom;
+    this.#transform(
+      `matrix(${[by, 0, 0, by, across - by * this.#camera.x, down - by * this.#camera.y]})`,
+    );
+    clearTimeout(this.#resting);
+    this.#resting = setTimeout(() => this.requestFrame(), REST);
+  }
+
+  /** Show all the ink. */
+  fit() {
+    const { fits, drawings } = this.page;
+    this.page.camera = fits ? HOME : cameraFor(drawings[0].box, this.width, this.height);
+    this.requestFrame();
+  }
+
+  /** Whether there is ink to draw on, but none of it is on the paper. */
+  get isAstray() {
+    const [[drawing], paper] = [this.page.shown, this.#paperBox];
+    const isSeen = (stroke) => paper.meets(this.#places.get(drawing).boxOnScreen(stroke.box));
+    return !this.page.fits && !this.page.isBlank && !drawing.strokes.findLast(isSeen);
+  }
+
+  get #paperBox() {
+    return new Box().hold([0, 0]).hold([this.width, this.height]);
+  }
+
+  #transform(transform) {
+    for (const { canvas } of [this.#settled, this.#moving]) canvas.style.transform = transform;
+  }
+
   placeOf(drawing) {
-    if (!this.#cells || !this.#places.has(drawing)) this.#paint();
+    const isStale = !this.#cells || this.#camera !== this.page.camera;
+    if (isStale || !this.#places.has(drawing)) this.#paint();
     return this.#places.get(drawing);
   }
 
@@ -83,8 +138,9 @@ export class View {
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     if (!this.#cells || this.page.shown.length > this.#cells.length) this.#layOut();
-    const moved = this.#placeDrawings();
-    for (const drawing of moved) this.#repaint(drawing, boxOf(this.#cellOf.get(drawing)));
+    const [started, moved] = [performance.now(), this.#placeDrawings()];
+    for (const drawing of moved) this.#repaint(drawing, this.#paperBox);
+    if (moved.size === this.#places.size) this.#cost = performance.now() - started;
     for (const stroke of this.#grown) {
       if (!this.#spoilt.has(stroke)) this.#paintGrowth(stroke);
     }
@@ -113,6 +169,7 @@ export class View {
     this.brush.readColours();
     this.#cells = grid(this.page.shown.length, width || 1, height || 1);
     this.#cellOf.clear();
+    this.#homes.clear();
     this.#places.clear();
   }
 
@@ -120,18 +177,26 @@ export class View {
   #placeDrawings() {
     const moved = new Set(this.page.shown.slice(this.#cellOf.size));
     for (const drawing of moved) this.#cellOf.set(drawing, this.#cells[this.#cellOf.size]);
-    const { fits } = this.page;
-    const placed = (drawing) => (fits ? fitted : actualSize)(drawing, this.#cellOf.get(drawing));
+    const { fits, camera } = this.page;
     for (const { drawing } of [...this.#grown, ...this.#spoilt]) {
-      const place = this.#places.get(drawing);
-      if (!place || moved.has(drawing)) continue;
-      const suits = fits ? place.hasRoomFor(drawing.box) : place.scale === placed(drawing).scale;
-      if (!suits || place.fullPressure !== drawing.fullPressure) moved.add(drawing);
+      const home = this.#homes.get(drawing);
+      if (!home || moved.has(drawing)) continue;
+      const suits = !fits || home.hasRoomFor(drawing.box);
+      if (!suits || home.fullPressure !== drawing.fullPressure) moved.add(drawing);
     }
     for (const drawing of moved) {
-      const { fullPressure } = drawing;
-      this.#places.set(drawing, Object.assign(placed(drawing), { fullPressure }));
+      const [cell, { fullPressure }] = [this.#cellOf.get(drawing), drawing];
+      const home = fits ? fitted(drawing, cell) : actualSize(cell);
+      this.#homes.set(drawing, Object.assign(home, { fullPressure }));
     }
+    if (camera !== this.#camera) {
+      this.#camera = camera;
+      this.#transform("");
+      this.#settled.clearRect(0, 0, this.width + 1, this.height + 1);
+      for (const drawing of this.#homes.keys()) moved.add(drawing);
+    }
+    for (const drawing of moved)
+      this.#places.set(drawing, this.#homes.get(drawing).through(camera));
     return moved;
   }
 
@@ -152,7 +217,7 @@ export class View {
     const place = this.#places.get(drawing);
     const reach = MOST_SCALE * drawing.usualTolerance + Math.max(widest, style.width ?? 0);
     const all = new Box().join(box).join(this.#painted.get(stroke)?.snapBox ?? {});
-    all.join(boundsOf([this.brush.snapOf(stroke) ?? []]));
+    all.join(boundsOf([stroke.standIn ?? []]));
     return all.left <= all.right ? place.boxOnScreen(all, REACH + reach * place.scale) : all;
   }
 
@@ -168,14 +233,15 @@ export class View {
   #paintStroke(place, stroke, done) {
     this.brush.paintSettled(this.#settled, place, stroke, done);
     const [samples, segments] = [stroke.ink.points.length, stroke.segments.length];
-    const snapBox = boundsOf([this.brush.snapOf(stroke) ?? []]);
+    const snapBox = boundsOf([stroke.standIn ?? []]);
     this.#painted.set(stroke, { samples, segments, snapBox });
   }
 
   #repaint(drawing, box) {
     const [context, place] = [this.#settled, this.#places.get(drawing)];
+    if (this.page.fits && !box.meets(boxOf(place.cell))) return;
     context.save();
-    clipToPixels(context, boxOf(place.cell));
+    if (this.page.fits) clipToPixels(context, boxOf(place.cell));
     clipToPixels(context, box);
     context.clearRect(0, 0, this.width + 1, this.height + 1);
     for (const stroke of drawing.strokes) {

@@ -1,26 +1,48 @@
 // The boards that show a source. The server sends all its ink again on each connection.
 
-import { Link, post } from "./link.js";
+import { Link, post, settings } from "./link.js";
 import { Page, Stroke } from "./page.js";
 
 class Watching {
   page = new Page({ fits: true });
   notice = "";
+  /** Whether the user has turned the ink upside down. */
+  isFlipped = false;
 
   /** For each name: its latest `drawing` event, its drawing, and its open stroke. */
   #pens = new Map();
   #scale = 1;
+  #replayed = null;
 
   constructor(name, changed) {
     this.name = name;
     this.link = new Link(this, changed);
   }
 
+  flip() {
+    this.isFlipped = !this.isFlipped;
+    this.page.flip();
+  }
+
+  /** Any `notice`, and whatever else the server has to say of the source. */
+  hear(news) {
+    Object.assign(this, news);
+  }
+
   /** Begin again, after any drawings that the server will not send. */
   restart(scale, drawings = []) {
-    this.#scale = scale;
+    [this.#scale, this.#replayed] = [scale, null];
     this.#pens.clear();
     this.page.keepDrawings(drawings);
+  }
+
+  /** Empty one drawing, for its ink to come again in the same place. */
+  replay(drawing) {
+    const { box } = drawing;
+    this.#replayed = drawing;
+    this.#pens.clear();
+    this.page.setStrokes(drawing, []);
+    drawing.box = box;
   }
 
   take(event) {
@@ -29,12 +51,14 @@ class Watching {
     if (event.event === "drawing") {
       return this.#pens.set(event.drawing, { drawing: pen?.drawing, heading: event });
     }
+    if (event.event === "eraser") return;
     if (!pen.stroke && ["shape", "stroke"].includes(event.event)) return; // the rest is cleared
     // A name that counts from zero again is a new drawing.
     if (!pen.drawing || (!pen.stroke && event.stroke === 0)) {
       const { isPacked } = this;
       const usualTolerance = pen.heading.tolerance / (isPacked ? 1 : this.#scale);
-      pen.drawing = page.addDrawing({ ...pen.heading, isPacked }, usualTolerance);
+      const heading = { ...pen.heading, isPacked, y_up: pen.heading.y_up !== this.isFlipped };
+      pen.drawing = this.#replayed ?? page.addDrawing(heading, usualTolerance);
     }
     pen.stroke ??= page.addStroke(new Stroke(pen.drawing, { points: [], style: event.style }));
     if (event.event === "samples") page.addSamples(pen.stroke, event);
@@ -45,19 +69,29 @@ class Watching {
 
 /** A broker, a tablet or a pipe. Every tab sees the same ink, which the server keeps. */
 export class Feed extends Watching {
-  hint = "Waiting for ink";
   query = { board: "source" };
   canUndo = false;
+  hasEnded = false;
+  /** Names the server that sent the ink. */
+  run = null;
 
-  #run = null;
   #earlier = [];
   #room = 0;
 
-  greeted({ source, run, kept, clears, notice }, scale) {
+  get hint() {
+    return this.hasEnded ? "No more ink will come" : "Waiting for ink";
+  }
+
+  /** Whether it has ink that the server of this `run` could not send again. */
+  outlasts(run) {
+    return !this.page.isBlank && (run !== this.run || this.#earlier.length > 0);
+  }
+
+  greeted({ source, run, kept, clears }, scale) {
     if (source?.name !== this.name) return;
     // What an earlier server showed is now nowhere else.
-    if (run !== this.#run) [this.#run, this.#earlier] = [run, this.page.drawings];
-    [this.#room, this.canUndo, this.notice] = [2 * kept, clears > 0, notice];
+    if (run !== this.run) [this.run, this.#earlier] = [run, this.page.drawings];
+    [this.#room, this.canUndo] = [2 * kept, clears > 0];
     this.restart(scale, clears ? [] : this.#earlier);
   }
 
@@ -83,12 +117,16 @@ export class Feed extends Watching {
 export class Recording extends Watching {
   isPlaying = true;
   isPacked = false;
+  /** The size of a .sseg file. */
+  fileBytes = null;
 
   #bytes;
   /** How many strokes have been seen. A new connection gets those at once. */
   #seen;
   #seenBeforeClear = null;
   #taken = 0;
+  /** The `number` of the one drawing that is being played again, and the `settings` of the rest. */
+  #only = null;
 
   constructor(name, changed, bytes = null) {
     super(name, changed);
@@ -102,8 +140,12 @@ export class Recording extends Watching {
   }
 
   get query() {
+    if (this.#only && this.#only.settings !== JSON.stringify(settings)) {
+      [this.#only, this.#seen] = [null, Infinity];
+    }
+    const only = this.#only && { only: this.#only.number };
     const board = this.#bytes ? { board: "file", name: this.name } : { board: "source" };
-    return { ...board, rush: Math.min(this.#seen, Number.MAX_SAFE_INTEGER) };
+    return { ...board, ...only, rush: Math.min(this.#seen, Number.MAX_SAFE_INTEGER) };
   }
 
   get canUndo() {
@@ -115,12 +157,8 @@ export class Recording extends Watching {
     if (this.canUndo) return this.link.close();
     if (this.#bytes) this.link.send(this.#bytes);
     [this.isPlaying, this.notice, this.#taken] = [true, "", 0];
-    this.restart(scale);
-  }
-
-  /** Whether it `isPacked` and `isPlaying`, the `fileBytes` of a .sseg, and any `notice`. */
-  hear(news) {
-    Object.assign(this, news);
+    if (this.#only) this.replay(this.page.drawings[this.#only.number]);
+    else this.restart(scale);
   }
 
   take(event) {
@@ -128,19 +166,27 @@ export class Recording extends Watching {
     if (event.event === "stroke") this.#seen = Math.max(this.#seen, ++this.#taken);
   }
 
-  /** Play it at its own pace, after so many strokes. */
-  play(seen = 0) {
+  /** Play what is shown at its own pace or, if it is playing, skip to its end. */
+  play() {
+    const { drawings, shown } = this.page;
+    const only = { number: drawings.indexOf(shown[0]), settings: JSON.stringify(settings) };
+    if (!this.isPlaying) this.#only = shown === drawings ? null : only;
+    this.#playAfter(this.isPlaying ? Infinity : 0);
+  }
+
+  #playAfter(seen) {
     [this.#seen, this.#seenBeforeClear] = [seen, null];
     this.link.connect();
   }
 
   clear() {
     this.link.close();
+    if (this.#only) [this.#only, this.#seen] = [null, Infinity];
     [this.isPlaying, this.notice, this.#seenBeforeClear] = [false, "", this.#seen];
     this.restart(1);
   }
 
   undo() {
-    this.play(this.#seenBeforeClear);
+    this.#playAfter(this.#seenBeforeClear);
   }
 }

@@ -22,7 +22,7 @@ def browser(program):
 
 @pytest.fixture(scope="module")
 def pad(browser):
-    with running_pad() as process:
+    with running_pad("--tolerance", "2") as process:
         yield process
 
 
@@ -31,7 +31,7 @@ def open_tab(browser):
     """No page may raise an error or reach for anything but its own server."""
     faults = []
 
-    def open_(address, beside=None, **options):
+    def open_(address, beside=None, overlay=True, **options):
         """Tabs that are `beside` each other share the browser's storage."""
         options = {"viewport": {"width": 1100, "height": 700}} | options
         context = beside.page.context if beside else browser.new_context(**options)
@@ -39,7 +39,10 @@ def open_tab(browser):
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        return Tab(page, address)
+        tab = Tab(page, address)
+        if overlay:  # its colours tell the kinds of segment apart
+            page.eval_on_selector("#overlay", "(box) => box.checked || box.click()")
+        return tab
 
     with ExitStack() as stack:
         yield open_

@@ -91,7 +91,7 @@ def test_the_picture_is_the_engines_curve_at_each_tolerance(open_tab, pad, pixel
 
 
 def test_the_joints_can_be_natural_or_free(open_tab):
-    with running_pad("--joints", "free") as pad:
+    with running_pad("--joints", "free", "--tolerance", "2") as pad:
         tab = open_tab(pad.address)
         tab.scribble([writing()])
         tab.until(showing(kinds_in([writing()], 2, joints="free")))
@@ -281,36 +281,33 @@ def test_the_footer_has_the_real_bytes_and_a_saved_file_opens_again(tab, open_ta
     other.settle(8)
     points, colours = other.painted()
     assert apart(points[colours == RED], dense([writing()])) < 6
-    for slider, most in [("0", len(data) + 40), ("1", 10 * len(data))]:
-        other.page.fill("#tolerance", slider)
-        other.until(f"$('tolerance-value').textContent === '{2 << int(slider)} px'")
-        again = other.download("save")
-        ((kept, added),) = (drawing.strokes for drawing in stream_seg.unpack(again))
-        assert len(again) < most and added.segments[-1].end == pytest.approx((240, 100), abs=4)
-        assert kept.segments[-1].end == pytest.approx(saved.segments[-1].end, abs=0.1)
+    again = other.download("save")
+    ((kept, added),) = (drawing.strokes for drawing in stream_seg.unpack(again))
+    assert len(again) < len(data) + 40 and kept.segments == saved.segments
+    assert added.segments[-1].end == pytest.approx((240, 100), abs=4)
     for _ in range(2):
         other.page.click("#undo")
     assert shows(other, line(50))
 
 
-@pytest.mark.parametrize("width", [320, 610, 830, 1010])
+@pytest.mark.parametrize("width", [320, 610, 830, 1090])
 def test_every_control_and_figure_is_whole_and_shows_its_focus(open_tab, pad, width):
     tab = open_tab(pad.address, viewport={"width": width, "height": 568})
     tab.scribble([line(100), line(120)])
     tab.page.click("#undo")
     paper = tab.page.locator("#paper").bounding_box()
     tab.until("$('kept').textContent.endsWith('%')")
-    if width < 1000:
+    if width < 1080:
         tab.page.click("#more")
     assert tab.page.locator("#tolerance").bounding_box()["height"] >= 44
     tab.page.focus("#undo")
     tab.page.keyboard.press("Shift+Tab")
     rings = {}
-    for _ in range(14):
+    for _ in range(17):
         tab.page.keyboard.press("Tab")
         rings |= tab.page.evaluate(FOCUS_RING)
     rings.pop("", None)  # the page itself
-    assert len(rings) == 11 + (width < 1000) and all(rings.values())
+    assert len(rings) == 14 + (width < 1080) and all(rings.values())
     assert tab.page.evaluate(CUT_OFF) == []
     assert tab.page.locator("#paper").bounding_box() == paper
 
@@ -350,17 +347,6 @@ def test_a_cancelled_pen_keeps_its_ink(tab):
     tab.page.dispatch_event("#paper", "pointercancel", {"pointerId": 1, "pointerType": "pen"})
     tab.settle(8)
     assert tab.count("line-count") == 1
-
-
-def test_a_smaller_window_still_shows_all_the_ink_and_takes_more_under_the_pen(tab):
-    tab.move([(100, 100), (1000, 100)])
-    tab.page.set_viewport_size({"width": 500, "height": 640})
-    tab.until("$('settled').width < 500")
-    tab.move(line(300))
-    tab.settle(10)
-    points, _ = tab.painted()
-    assert 420 < points[:, 0].max() < 490
-    assert apart(points[points[:, 1] > 200], dense([line(300)])) < 5
 
 
 def test_each_tab_has_its_own_page(tab, open_tab, pad):

@@ -75,7 +75,7 @@ def firefox(program, tmp_path):
 def test_ink_is_drawn_and_outlasts_a_reload(firefox):
     ink = writing(400)[::5]
     is_shown = (
-        f"count('samples') === {len(ink)} && {showing(kinds_in([ink], 2))}"
+        f"count('samples') === {len(ink)} && {showing(kinds_in([ink], 1))}"
         " && isBlank($('moving')) && !isBlank($('settled')) && $('kept').textContent.endsWith('%')"
     )
     with running_pad() as pad:

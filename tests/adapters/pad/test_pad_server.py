@@ -43,9 +43,9 @@ def test_a_socket_carries_the_contracts_samples_and_events():
 
     async def main():
         async with client() as (session, origin):
-            link = await session.ws_connect("/ink?scale=0.5", origin=origin)
+            link = await session.ws_connect("/ink?scale=2", origin=origin)
             assert await link.receive_json() == {
-                "tolerance": 2,
+                "tolerance": 1,
                 "joints": "natural",
                 "source": None,
             }
@@ -55,7 +55,7 @@ def test_a_socket_carries_the_contracts_samples_and_events():
 
     events = [event for event in asyncio.run(main()) if event["event"] != "preview"]
     drawing = stream_seg.Drawing("pad", [stream_seg.Stroke(20 * ink.points)], source="pad")
-    assert events == list(drawing.segment(1.0).events())
+    assert events == list(drawing.segment(2.0).events())
 
 
 def test_only_the_pads_own_page_gets_in():
@@ -169,7 +169,7 @@ def test_a_late_page_gets_the_latest_ink_with_its_heading():
     async def main():
         history = History("feed", kept=2000)
         await play(stream_seg.Drawing("long", [handwriting(9000)], unit="mm")).run(history)
-        assert "oldest ink is gone" in history.news["notice"]
+        assert "oldest ink is gone" in (await anext(history.notices()))["notice"]
         return await anext(history.follow())
 
     heading, *past = asyncio.run(main())
