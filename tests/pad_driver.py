@@ -171,7 +171,7 @@ _DROP = """([name, bytes]) => {
 _SCRIBBLE = """(text) => {
     const [strokes, release, pressure] = JSON.parse(text);
     const paper = document.getElementById("paper");
-    const pen = { pointerId: 1, pointerType: "pen", buttons: 1, pressure };
+    const pen = { pointerId: 1, pointerType: pressure ? "pen" : "mouse", buttons: 1, pressure };
     const event = (type, [clientX, clientY], more) =>
         new PointerEvent(type, { ...pen, clientX, clientY, ...more });
     for (const points of strokes) {

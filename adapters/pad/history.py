@@ -106,7 +106,7 @@ class History:
         self._dismiss_all()
 
     async def follow(self) -> Rounds:
-        """The past and then the present. It ends at a clear or its undo, or if it is left unread."""
+        """The past and then the present. It ends at a clear or its undo, or if left unread."""
         headings, past = dict(self._headings), iter(self._events)
         for hidden in islice(past, max([self._forgotten, *self._clears]) - self._forgotten):
             _pass_over(hidden, headings)

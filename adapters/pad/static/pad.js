@@ -69,7 +69,8 @@ function showState() {
   $("engine").disabled = Boolean(board.isPacked) || isGone;
 
   say("hint", page.isBlank && isGreeted ? board.hint : "");
-  const state = link.isLost ? LOST : isGone ? GONE : board.notice || (view.isAstray && ASTRAY);
+  const notice = board.notice !== board.dismissed && board.notice;
+  const state = link.isLost ? LOST : isGone ? GONE : notice || (view.isAstray && ASTRAY);
   const lines = [remark.text || state, atRisk && `${AT_RISK} ${atRisk.name}.`];
   say("notice", lines.filter(Boolean).join("\n"));
   $("clear").disabled = page.isBlank || isGone;
@@ -158,9 +159,11 @@ $("board").addEventListener("change", ({ target: { selectedIndex } }) => {
   else sheet.turnTo(sheet.others[selectedIndex - all.length]);
 });
 
-// A press that closes the settings does nothing else.
+// A press that closes the settings does nothing else. Any takes a source's notice off its ink.
 $("paper").addEventListener("pointerdown", (event) => {
   if ($("settings").matches(":popover-open")) event.stopImmediatePropagation();
+  if (boards.current !== sketch) boards.current.dismissed = boards.current.notice;
+  view.requestFrame();
 });
 followGestures(
   $("paper"),

@@ -6,6 +6,8 @@ import { Page, Stroke } from "./page.js";
 class Watching {
   page = new Page({ fits: true });
   notice = "";
+  /** The notice that the user has put away. */
+  dismissed = "";
   /** Whether the user has turned the ink upside down. */
   isFlipped = false;
 

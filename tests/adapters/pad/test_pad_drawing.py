@@ -37,7 +37,7 @@ def along(corners):
 def hold(tab, points):
     """Draw, and lift the pen only once the figure has snapped."""
     before = (tab.painted()[1] == SHAPE).sum()
-    tab.scribble([points], release=False)
+    tab.scribble([points], release=False, pressure=0)
     for _ in range(600):
         if (tab.painted()[1] == SHAPE).sum() > before:
             return tab.page.dispatch_event("#paper", "pointerup", {"pointerId": 1})
@@ -182,7 +182,7 @@ def test_closed_letters_are_left_alone_unless_everything_is_to_snap(tab):
 @pytest.mark.parametrize("cuts", [[0, 4], [0, 1, 3, 4]], ids=["one stroke", "three"])
 def test_holding_still_snaps_a_square_cornered_rectangle_and_undo_unsnaps_it(tab, cuts):
     strokes = [along(LOPSIDED[a : b + 1]) for a, b in pairwise(cuts)]
-    tab.scribble([line(50), *strokes[:-1]])
+    tab.scribble([line(50), *strokes[:-1]], pressure=0)
     hold(tab, strokes[-1])
     d = tab.download().rpartition(b' d="M')[2].partition(b'"')[0]
     corners = np.array(d.replace(b"L", b" ").split(), float).view(complex)

@@ -174,7 +174,7 @@ def test_ink_keeps_its_size_when_a_phone_is_turned_and_two_fingers_move_it(open_
     tab.page.set_viewport_size(PHONE["viewport"])
     tab.settle(16)
     assert apart(tab.painted()[0], dense([line(450)])) < 3
-    tab.pinch([(0, 0), (200, 0)] + np.array([20, 20]), [(0, 0), (100, 0)] + np.array([10, 10]))
+    tab.pinch([(20, 20), (220, 20)], [(10, 10), (110, 10)])
     tab.touch(line(300, 3))
     tab.settle(19)
     halved = [line(450) / 2, line(100) / 2 + (200, 0), line(300, 3)]
@@ -197,7 +197,8 @@ def test_a_tap_that_closes_the_settings_draws_nothing(open_tab, pad):
 def test_every_control_is_large_enough_for_a_finger(open_tab, pad, width):
     tab = open_tab(pad.address, **PHONE | {"viewport": {"width": width, "height": 640}})
     faults = """(all) => all.filter((control) => {
-        const { width, height, right } = (control.closest("label") ?? control).getBoundingClientRect();
+        const target = control.closest("label") ?? control;
+        const { width, height, right } = target.getBoundingClientRect();
         return width && (width < 44 || height < 44 || right > document.body.clientWidth);
     }).map(({ outerHTML }) => outerHTML)"""
     tab.page.tap("#more")
