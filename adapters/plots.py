@@ -29,6 +29,7 @@ def plot(
         return _plot_segments(drawing, ax, overlay, **look)
     if overlay:
         raise ValueError("an overlay needs segments: call segment() first")
+    drawing.require_samples()
     ax = _upright(ax, drawing)
     colours = [_colour(stroke.style) for stroke in drawing.strokes]
     _draw(ax, [stroke.points for stroke in drawing.strokes], colours, **look)

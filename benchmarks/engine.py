@@ -15,8 +15,8 @@ from stream_seg.engine.efforts import EFFORTS
 from stream_seg.engine.whole_strokes import segment_batch
 from stream_seg.engine.workspace import Workspace
 from stream_seg.ink.chains import Chains
+from stream_seg.ink.distances import chain_errors
 from stream_seg.ink.rows import KNOT
-from stream_seg.measure import chain_errors
 from stream_seg.synthetic import pages
 from tests.guarantee import ink_turns, plane
 

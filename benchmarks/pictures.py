@@ -10,9 +10,10 @@ import stream_seg
 from benchmarks.common import INK, best_seconds, print_table
 from stream_seg import synthetic
 from stream_seg.adapters.writers import WriteOptions, writer_for
+from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink.drawing import Style
-from stream_seg.ink.results import Passage
 from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.tolerance import Tolerance
 
 FORMATS = ("svg", "pdf", "png")
 
@@ -42,7 +43,7 @@ def inks():
 
 
 def segment(ink):
-    return [Passage.whole(batch, None).segment() for batch in ink]
+    return [segment_ink(Tolerance(None).applied(batch)) for batch in ink]
 
 
 def write(format, batches):

@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from stream_seg.adapters.readers import read as read
     from stream_seg.adapters.saved import load as load
     from stream_seg.adapters.saved import unpack as unpack
+    from stream_seg.adapters.writers import as_bytes as as_bytes
     from stream_seg.adapters.writers import save as save
     from stream_seg.adapters.writers.sseg import pack as pack
     from stream_seg.engine.settings import Settings as Settings
     from stream_seg.engine.streaming import Segmenter as Segmenter
     from stream_seg.engine.whole_strokes import segment as segment
+    from stream_seg.engine.whole_strokes import segment_drawing as segment_drawing
     from stream_seg.engine.whole_strokes import segment_many as segment_many
     from stream_seg.figures.corners import find_corners as find_corners
     from stream_seg.figures.drawings import find_figures as find_figures
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from stream_seg.ink.drawing import Stroke as Stroke
     from stream_seg.ink.drawing import Style as Style
     from stream_seg.ink.results import SegmentedDrawing as SegmentedDrawing
+    from stream_seg.ink.results import SegmentedStroke as SegmentedStroke
     from stream_seg.ink.segment_kinds import Arc as Arc
     from stream_seg.ink.segment_kinds import Conic as Conic
     from stream_seg.ink.segment_kinds import Dot as Dot
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from stream_seg.models.image_circles.search import find_circles as find_circles
     from stream_seg.shapes import ShapeTracker as ShapeTracker
     from stream_seg.shapes import find_shape as find_shape
+    from stream_seg.shapes import find_shapes as find_shapes
 
 __version__ = "0.2.0"
 
@@ -62,15 +66,18 @@ _HOMES = {
     "Line": "ink.segment_kinds",
     "Segment": "ink.segment_kinds",
     "SegmentedDrawing": "ink.results",
+    "SegmentedStroke": "ink.results",
     "Segmenter": "engine.streaming",
     "Settings": "engine.settings",
     "ShapeTracker": "shapes",
     "Stroke": "ink.drawing",
     "Style": "ink.drawing",
+    "as_bytes": "adapters.writers",
     "find_circles": "models.image_circles.search",
     "find_corners": "figures.corners",
     "find_figures": "figures.drawings",
     "find_shape": "shapes",
+    "find_shapes": "shapes",
     "fit_circle": "models.circle_fit",
     "fit_conic": "models.conic_sections.fit",
     "load": "adapters.saved",
@@ -80,6 +87,7 @@ _HOMES = {
     "read": "adapters.readers",
     "save": "adapters.writers",
     "segment": "engine.whole_strokes",
+    "segment_drawing": "engine.whole_strokes",
     "segment_many": "engine.whole_strokes",
     "to_frame": "adapters.frames",
     "unpack": "adapters.saved",

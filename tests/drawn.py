@@ -5,6 +5,7 @@ import math
 import re
 
 import numpy as np
+from msgspec import structs
 from scipy.spatial import cKDTree
 
 from stream_seg.ink.drawing import Drawing, Stroke
@@ -95,8 +96,12 @@ def random_segment(rng, tolerance):
 
 def drawing_of(*segments, tolerance=0.1, id="test", **fields):
     """A drawing with a stroke for each segment, and samples that lie on it."""
-    strokes = [SegmentedStroke(Stroke(one.flatten(tolerance / 2)), [one]) for one in segments]
-    return SegmentedDrawing(Drawing(id, [s.ink for s in strokes], **fields), tolerance, strokes)
+    inks = [Stroke(one.flatten(tolerance / 2)) for one in segments]
+    strokes = [
+        SegmentedStroke(ink, [structs.replace(one, last=len(ink.points) - 1)])
+        for ink, one in zip(inks, segments, strict=True)
+    ]
+    return SegmentedDrawing(Drawing(id, inks, **fields), tolerance, strokes)
 
 
 def distances(points, polyline):

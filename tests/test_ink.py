@@ -70,7 +70,7 @@ def test_ink_that_is_not_segmented_is_not_saved(tmp_path):
         save([Drawing("a", [WIDE])], tmp_path / "a.csv")
 
 
-@pytest.mark.parametrize(("unit", "tolerance"), [(None, 0.4), ("mm", 0.1)])
-def test_ink_with_no_unit_takes_its_millimetres_from_the_plot(unit, tolerance):
+@pytest.mark.parametrize("unit", [None, "mm"])
+def test_millimetres_are_those_of_the_plot(unit):
     ink = InkBatch.of(Drawing("a", [[(0, 0), (300, 400)]], unit=unit))
-    assert Tolerance.parse("0.1mm").for_batch(ink, size=100) == pytest.approx([tolerance])
+    assert Tolerance.parse("0.1mm").for_batch(ink, size=100) == pytest.approx([0.4])

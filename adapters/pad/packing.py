@@ -65,7 +65,8 @@ def _passages(shown: ShownDrawing, settings: dict[str, Any]) -> list[SegmentedDr
         if before.tolerance == shown.tolerance:
             count = len(before.chains)
             since = msgspec.structs.replace(shown, strokes=shown.strokes[count:])
-            more = replace(_segmented(since, settings).batch, first_stroke=count)
+            more = _segmented(since, settings).batch
+            more = replace(more, ink=replace(more.ink, first_stroke=count))
             return [before, SegmentedDrawing.of(more)] if since.strokes else [before]
     return [_segmented(shown, settings)]
 

@@ -11,7 +11,8 @@ from typing import IO
 
 from stream_seg.adapters.readers import STANDARD_INPUT, formats
 from stream_seg.adapters.readers.source import OnDamage, Source, refuse, rewound
-from stream_seg.ink.results import SegmentedBatch, SegmentedDrawing
+from stream_seg.ink.results import SegmentedDrawing
+from stream_seg.ink.segmented import SegmentedBatch
 
 HEAD_BYTES = 4096
 
@@ -36,7 +37,7 @@ def _drawings(batches: Iterator[SegmentedBatch], on_damage: OnDamage) -> list[Se
     drawings: list[SegmentedDrawing] = []
     try:
         for batch in batches:
-            drawings += batch
+            drawings += SegmentedDrawing.each(batch)
     except ValueError as error:
         on_damage(error)
     return drawings

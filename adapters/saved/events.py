@@ -22,10 +22,10 @@ from stream_seg.ink.events import (
     TypedEvent,
     from_dict,
 )
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import Arc, Segment
-from stream_seg.shapes import Shape
+from stream_seg.ink.segmented import SegmentedBatch, Stored
+from stream_seg.ink.shape_kinds import Shape
 
 MOST_HELD = 50_000
 """Events. Past this, the drawings that have no open stroke are taken to be complete."""
@@ -198,16 +198,8 @@ def _batches(drawings: list[_Drawing]) -> Iterator[SegmentedBatch]:
             np.zeros(len(strokes) + 1, np.int64),
             np.empty((0, 2)),
             styles=styles if any(styles) else None,
+            tolerances=np.array([drawing.heading.tolerance for drawing in alike], float),
         )
-        endings = [stroke.ended or "gap" for stroke in strokes]
-        yield SegmentedBatch(
-            ink,
-            np.array([drawing.heading.tolerance for drawing in alike], float),
-            Chains.of([stroke.segments for stroke in strokes]),
-            shared.settings,
-            shared.release,
-            sampled=False,
-            stored_shapes={at: stroke.shape for at, stroke in enumerate(strokes) if stroke.shape},
-            endings={at: ending for at, ending in enumerate(endings) if ending != "pen_up"},
-            stored_samples={at: s.samples for at, s in enumerate(strokes) if s.samples is not None},
-        )
+        chains = Chains.of([stroke.segments for stroke in strokes])
+        stored = [Stored(one.shape, one.samples, one.ended or "gap") for one in strokes]
+        yield SegmentedBatch(ink, chains, shared.settings, shared.release, stored)

@@ -13,7 +13,8 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 from stream_seg.adapters.writers.files import refuse_to_replace, whole_file
 
 if TYPE_CHECKING:
-    from stream_seg.ink.results import SegmentedBatch, SegmentedDrawing
+    from stream_seg.ink.results import SegmentedDrawing
+    from stream_seg.ink.segmented import SegmentedBatch
 
 
 @dataclass(frozen=True)

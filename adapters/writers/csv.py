@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Part, Texts, weave
-from stream_seg.ink.results import SegmentedBatch
+from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.table import COLUMNS, Coded, Column, columns
 
 # A name that has the guarding apostrophe already gets another, so that the two still differ.

@@ -9,8 +9,8 @@ from typing import IO, Any, NamedTuple
 
 from stream_seg.adapters.extras import needs
 from stream_seg.adapters.writers import WriteOptions, sheet
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.segment_kinds import Segment
+from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.models.course import Course, is_straight
 from stream_seg.models.course_pieces import LEAST_SWEEP, control_of, ellipse_of, piece, piece_count
 

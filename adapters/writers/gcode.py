@@ -15,7 +15,7 @@ from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.adapters.writers.sheet import OUTPUT_SHARE
 from stream_seg.engine.settings import Settings
 from stream_seg.ink.drawing import Drawing, Style
-from stream_seg.ink.results import SegmentedBatch
+from stream_seg.ink.segmented import SegmentedBatch
 
 FEED = 1500.0  # millimetres a minute
 PEN_UP, PEN_DOWN, PAUSE, HOME = "G0 Z5", "G1 Z0", "M0", "G0 X0 Y0"

@@ -9,12 +9,12 @@ from orjson import dumps
 
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Framed, Part, Texts, weave
-from stream_seg.ink.chains import Chains
+from stream_seg.ink.chains import KIND_NAMES, Chains
 from stream_seg.ink.drawing import Style, legible
 from stream_seg.ink.events import ShapeEvent, StrokeEvent
-from stream_seg.ink.results import KIND_NAMES, SegmentedBatch
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
+from stream_seg.ink.segmented import SegmentedBatch
 
 _numbers = Texts.of_numbers
 
@@ -57,8 +57,8 @@ def _lines(fields: Mapping[str, Any]) -> Texts:
 def _headings(batch: SegmentedBatch, names: Texts) -> Texts:
     labels = _json(label and legible(label) for label in batch.ink.labels)
     own = {"drawing": names, "label": labels, "tolerance": _numbers(batch.tolerances)}
-    if batch.sources:
-        own["source"] = _json(map(legible, batch.sources))
+    if batch.ink.sources:
+        own["source"] = _json(map(legible, batch.ink.sources))
     return _lines(batch.heading(0).to_dict() | own)
 
 
@@ -66,10 +66,8 @@ def _closings(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
     own = {**places, "segments": _numbers(np.diff(batch.chains.bounds))}
     if batch.sampled:
         own["samples"] = _numbers(np.diff(batch.ink.bounds))
-    elif batch.stored_samples:
-        own["samples"] = _json(map(batch.stored_samples.get, range(len(batch.chains))))
-    if batch.endings:
-        own["ended"] = _json(batch.endings.get(at, "pen_up") for at in range(len(batch.chains)))
+    else:
+        own["samples"], own["ended"] = map(_json, zip(*batch.closings(), strict=True))
     return _lines(StrokeEvent("", 0, None, 0, "pen_up").to_dict() | own)
 
 

@@ -13,7 +13,7 @@ from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
 from stream_seg.adapters.writers.pictures.pdf_text import pdf_text
 from stream_seg.adapters.writers.pictures.scene import Paint, Picture, pictures
 from stream_seg.adapters.writers.sheet import INK
-from stream_seg.ink.results import SegmentedBatch
+from stream_seg.ink.segmented import SegmentedBatch
 
 POINTS_A_MILLIMETRE = 72 / 25.4
 # In points. Viewers take pages from 3 to 14,400 a side.

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from stream_seg.adapters.writers import WriteOptions, pdf, sheet
 from stream_seg.adapters.writers.pictures.scene import Picture, pictures
 from stream_seg.adapters.writers.sheet import BORDER, COLOURS, INK, SAMPLES
-from stream_seg.ink.results import SegmentedBatch
+from stream_seg.ink.segmented import SegmentedBatch
 
 # All in pixels.
 PEN, THINNEST_PEN = 4.0, 1.3

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.rows import DOT_ROW
+from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.tolerance import Tolerance
 
 Item = TypeVar("Item")

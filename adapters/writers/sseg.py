@@ -7,7 +7,8 @@ from stream_seg.adapters.writers import WriteOptions, as_bytes
 from stream_seg.codec.batches import leaves_of
 from stream_seg.codec.frames import write_frames
 from stream_seg.codec.leaves import Leaf
-from stream_seg.ink.results import SegmentedBatch, SegmentedDrawing
+from stream_seg.ink.results import SegmentedDrawing
+from stream_seg.ink.segmented import SegmentedBatch
 
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterable[Leaf]:

@@ -13,8 +13,8 @@ from stream_seg.adapters.writers.pictures.scene import Paint, Part, Picture, cen
 from stream_seg.adapters.writers.pictures.svg_text import svg_text
 from stream_seg.adapters.writers.sheet import BORDER, INK
 from stream_seg.ink.drawing import Style
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.segment_kinds import Segment
+from stream_seg.ink.segmented import SegmentedBatch
 
 __all__ = ["path_data", "render", "write"]
 

@@ -10,8 +10,7 @@ from stream_seg.adapters.extras import MissingExtra
 from stream_seg.adapters.readers import PART_BYTES
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
-from stream_seg.ink.results import BATCH_SAMPLES, SAMPLES_A_DRAWING
-from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.samples import BATCH_SAMPLES, SAMPLES_A_DRAWING, InkBatch
 
 FAULTS = (ValueError, OSError, MissingExtra)
 """What costs a drawing or a file, and not the run."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from stream_seg.adapters.saved import SavedFile, find_saved, unpack
 from stream_seg.adapters.writers import FORMATS
 from stream_seg.cli.segment_job import WriterJob
-from stream_seg.ink.results import SegmentedBatch
+from stream_seg.ink.segmented import SegmentedBatch
 
 A_LINE = b"""
 {"event":"drawing","drawing":"","version":1,"source":"","label":null,"tolerance":1,"unit":"mm","y_up":false}

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, Any
 
@@ -13,7 +13,6 @@ from stream_seg.adapters.writers import csv
 from stream_seg.cli.batches import FAULTS
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
-from stream_seg.ink.results import BATCH_SAMPLES, Passage
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
@@ -46,7 +45,7 @@ class MeasureJob(Job):
             found = (batch for part in self.parts(path) for batch in part.batches(lambda _: None))
             yield from islice(found, SURVEYED_BATCHES)
 
-    def prepare(self, batch: InkBatch) -> Iterable[Passage]:
+    def prepare(self, batch: InkBatch) -> Iterable[InkBatch]:
         unit, source = batch.shared.unit, batch.shared.source
         if unit not in self.tolerances and not os.path.isfile(source):
             found = shared_tolerances(Tolerance.parse(self.tolerance), [batch])
@@ -56,18 +55,17 @@ class MeasureJob(Job):
                 f"{source}: the run's tolerance is in other units than this ink; "
                 "give --resolution (units per mm), or --tolerance as a plain number"
             )
-        passage = Passage(batch, np.full(len(batch.ids), self.tolerances[unit]))
-        return passage.cut(BATCH_SAMPLES, np.inf)
+        return replace(batch, tolerances=np.full(len(batch.ids), self.tolerances[unit])).cut(False)
 
     def warm_up(self) -> None:
         columns(InkBatch.of(sketch()), self.per, 1, self.settings)
 
-    def work(self, batch: Passage) -> tuple[list[Any], Summary]:
-        tolerance, summary = float(batch.tolerances[0]), Summary.of_ink(batch.ink)
+    def work(self, batch: InkBatch) -> tuple[list[Any], Summary]:
+        tolerance, summary = float(batch.tolerances[0]), Summary.of_ink(batch)
         summary.counts[f"tolerance {tolerance:g} {batch.shared.unit or 'units'}"] = 1
         if not summary.counts[self.per]:
             return [], summary
-        table = columns(batch.ink, self.per, tolerance, self.settings)
+        table = columns(batch, self.per, tolerance, self.settings)
         return [csv.lines(map(_shown, table, table.values()))], summary
 
     def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:

@@ -1,6 +1,5 @@
 """The jobs that end in one of the writers."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -10,16 +9,13 @@ import numpy as np
 from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
 from stream_seg.cli.job import Job
 from stream_seg.cli.summary import Summary
+from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink.drawing import Drawing, Stroke
-from stream_seg.ink.results import (
-    BATCH_SAMPLES,
-    Passage,
-    SegmentedBatch,
-    SegmentedDrawing,
-    SegmentedStroke,
-)
+from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import Line
+from stream_seg.ink.segmented import SegmentedBatch
+from stream_seg.ink.tolerance import Tolerance
 
 PACKED = "sseg"
 
@@ -61,19 +57,19 @@ class SegmentJob(WriterJob):
         if settings_for := getattr(writer_for(self.format), "settings_for", None):
             object.__setattr__(self, "settings", settings_for(self.settings))
 
-    def prepare(self, batch: InkBatch) -> Iterable[Passage]:
-        longest = BATCH_SAMPLES if FORMATS[self.format].in_passages else math.inf
-        return Passage.whole(batch, self.tolerance, self.options.size).cut(BATCH_SAMPLES, longest)
+    def prepare(self, batch: InkBatch) -> Iterable[InkBatch]:
+        ink = Tolerance.parse(self.tolerance).applied(batch, self.options.size)
+        return ink.cut(FORMATS[self.format].in_passages)
 
-    def can_join(self, first: Passage, other: Passage) -> bool:
+    def can_join(self, first: InkBatch, other: InkBatch) -> bool:
         if self.format == PACKED or first.partial or other.partial:  # it has one source a batch
             return False
         return first.shared.is_alike(replace(other.shared, source=first.shared.source))
 
-    def join(self, batches: list[Passage]) -> Passage:
-        return Passage.join(batches)
+    def join(self, batches: list[InkBatch]) -> InkBatch:
+        return InkBatch.join(batches)
 
-    def work(self, batch: Passage) -> tuple[list[Any], Summary]:
+    def work(self, batch: InkBatch) -> tuple[list[Any], Summary]:
         return super().work(self._segment(batch))
 
     def warm_up_writer(self) -> None:
@@ -83,6 +79,5 @@ class SegmentJob(WriterJob):
         stroke = SegmentedStroke(Stroke(np.array(ends)), [line])
         super().work(SegmentedDrawing(Drawing("", [], unit="mm"), 1, [stroke]).batch)
 
-    def _segment(self, passage: Passage) -> SegmentedBatch:
-        passage = replace(passage, tracks=FORMATS[self.format].tracks)
-        return passage.segment(**self.settings)
+    def _segment(self, passage: InkBatch) -> SegmentedBatch:
+        return segment_ink(passage, tracks=FORMATS[self.format].tracks, jobs=1, **self.settings)

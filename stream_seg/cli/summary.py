@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_seg.ink.chains import KIND_NAMES
 from stream_seg.ink.drawing import Drawing
-from stream_seg.ink.results import KIND_NAMES, SegmentedBatch
 from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segmented import SegmentedBatch
 
 MOST_NOTES_SHOWN = 20
 

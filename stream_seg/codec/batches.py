@@ -1,6 +1,7 @@
 """Between segmented batches and the leaves of a packed file."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import IO, Any
@@ -15,9 +16,9 @@ from stream_seg.codec.strokes import Gridded
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.ink.drawing import Drawing, legible
 from stream_seg.ink.events import Ending, ShapeEvent, from_dict
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.samples import InkBatch
-from stream_seg.shapes import Shape
+from stream_seg.ink.segmented import SegmentedBatch, Stored
+from stream_seg.ink.shape_kinds import Shape
 
 _SETTINGS = ("models", "tradeoff", "effort", "joints", "keep")
 _PAPER = ("unit", "y_up", "page", "background")
@@ -31,12 +32,22 @@ def leaves_of(batch: SegmentedBatch) -> Iterator[Leaf]:
     common |= {name: settings.get(name) for name in _SETTINGS}
     common = {name: tuple(v) if isinstance(v, list) else v for name, v in common.items()}
     ranges = list(pairwise(ink.firsts.tolist()))
-    parts: Iterable[Gridded] = batch.packed or _rounded(batch, ranges)
+    parts: Iterable[Gridded] = _as_unpacked(batch, ranges) or _rounded(batch, ranges)
     for at, (gridded, (first, end)) in enumerate(zip(parts, ranges, strict=True)):
         id, label, tolerance = ink.ids[at], ink.labels[at], float(batch.tolerances[at])
         head = Head(legible(id), tolerance, label and legible(label), **common)
         styles = ink.styles and ink.styles[first:end]
         yield Leaf(head, gridded, styles, _remarks(batch, first, end), batch.first_stroke == 0)
+
+
+def _as_unpacked(batch: SegmentedBatch, ranges: list[tuple[int, int]]) -> list[Gridded] | None:
+    grids, tolerances = batch.chains.grids, batch.tolerances[batch.owners]
+    if grids is None or not len(grids) or (grids["tolerance"] != tolerances).any():
+        return None
+    parts = [whole.between(k, k + 1, at) for whole, at, k, _ in grids.tolist()]
+    whole = Gridded(*map(np.concatenate, zip(*parts, strict=True)))
+    at = whole.offsets()
+    return [whole.between(first, end, at) for first, end in ranges]
 
 
 def _rounded(batch: SegmentedBatch, ranges: list[tuple[int, int]]) -> list[Gridded]:
@@ -57,10 +68,10 @@ def _rounded(batch: SegmentedBatch, ranges: list[tuple[int, int]]) -> list[Gridd
 def _remarks(batch: SegmentedBatch, first: int, end: int) -> dict[int, dict[str, Any]]:
     """What saved events said of a stroke. Shapes that samples could give are not worked out."""
     remarks: dict[int, dict[str, Any]] = {}
-    for stroke in range(first, end) if batch.stored_shapes or batch.endings else ():
-        fields = shape.to_dict() if (shape := batch.stored_shapes.get(stroke)) else {}
-        if stroke in batch.endings:
-            fields["ended"] = batch.endings[stroke]
+    for stroke, told in enumerate((batch.stored or ())[first:end], first):
+        fields = told.shape.to_dict() if told and told.shape else {}
+        if told and told.ended != "pen_up":
+            fields["ended"] = told.ended
         if fields:
             remarks[stroke - first] = fields
     return remarks
@@ -114,20 +125,18 @@ def _batch(leaves: list[Leaf], source: str, first_stroke: int = 0) -> SegmentedB
         np.zeros(len(chains.bounds), np.int64),
         np.empty((0, 2)),
         styles=styles,
+        tolerances=tolerances,
     )
     settings = {name: value for name in _SETTINGS if (value := getattr(head, name)) is not None}
-    return SegmentedBatch(
-        ink,
-        tolerances,
-        chains,
-        settings or None,
-        release=None,
-        sampled=False,
-        stored_shapes=shapes,
-        endings=endings,
-        packed=[leaf.gridded for leaf in leaves],
-        first_stroke=first_stroke,
-    )
+    stored = [Stored()] * len(chains)
+    for at in remarks:
+        stored[at] = Stored(shapes.get(at), None, endings.get(at, "pen_up"))
+    grids = np.zeros(len(chains), [("whole", "O"), ("at", "O"), ("k", int), ("tolerance", float)])
+    grids["whole"].fill(gridded)
+    grids["at"].fill(gridded.offsets())
+    grids["k"], grids["tolerance"] = np.arange(len(chains)), tolerances.repeat(counts)
+    ink, chains = replace(ink, first_stroke=first_stroke), replace(chains, grids=grids)
+    return SegmentedBatch(ink, chains, settings or None, None, stored)
 
 
 def _shape(fields: dict[str, Any]) -> Shape | None:

@@ -2,23 +2,32 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple, overload
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.engine.arguments import BadStroke
-from stream_seg.engine.settings import COARSEST, FINEST, Settings
+from stream_seg.engine.settings import COARSEST, FINEST, TRACKS, Settings
 from stream_seg.engine.tracks.fitter import ONE_STROKE, Fitter, as_readings
 from stream_seg.engine.workspace import Workspace
+from stream_seg.ink import runs
 from stream_seg.ink.chains import Chains, as_segments, joined, styled
-from stream_seg.ink.drawing import Style
+from stream_seg.ink.drawing import Drawing, Style
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.rows import KNOT
+from stream_seg.ink.samples import BATCH_SAMPLES, InkBatch
 from stream_seg.ink.segment_kinds import Segment
+from stream_seg.ink.segmented import SegmentedBatch
+from stream_seg.ink.tolerance import Tolerance
 from stream_seg.models.points import as_points, as_values
 
 # Most strokes fit in this many probes, and so take one call into the engine.
 CAPACITY = 8192
+# Some milliseconds' work, which hides the cost of handing it to a thread.
+LEAST_SHARE = 10_000
 _NUMBERS = (float, int)
 
 
@@ -100,20 +109,21 @@ def segment_many(
     tolerance: float | Sequence[float],
     *,
     return_knots: bool = False,
+    jobs: int | None = None,
     **settings: Any,
 ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
-    """The segments of many strokes as one structured array, computed without holding the GIL.
+    """The segments of many strokes as one structured array, from `jobs` threads or every core.
 
     `tolerance` is one number, or one for each stroke. The keywords `time`, `pressure` and `width`
     take an array, or None, for each stroke; the rest are of `Settings`.
     """
     arrays = _point_arrays(list(strokes))
-    bounds = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
+    bounds = runs.bounds_of([*map(len, arrays)])
     for name in ("time", "pressure", "width"):
         if settings.get(name) is not None:
             settings[name] = _end_to_end(list(settings[name]), arrays, name)
     points = np.concatenate([np.empty((0, 2)), *arrays])
-    chains = segment_batch(points, bounds, tolerance, **settings)
+    chains = segment_batch(points, bounds, tolerance, jobs=jobs, **settings)
     return (chains.rows, chains.knots) if return_knots else chains.rows
 
 
@@ -141,6 +151,32 @@ def _end_to_end(tracks: list[Any], strokes: list[np.ndarray], name: str) -> np.n
     return np.concatenate([np.empty(0), *tracks])
 
 
+def segment_drawing(
+    drawing: Drawing, tolerance: float | str | None = None, **settings: Any
+) -> SegmentedDrawing:
+    """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
+    ink = Tolerance.parse(tolerance).applied(InkBatch.of(drawing))
+    return SegmentedDrawing.of(segment_ink(ink, **settings))
+
+
+def segment_ink(
+    ink: InkBatch, *, tracks: Iterable[str] = TRACKS, jobs: int | None = None, **settings: Any
+) -> SegmentedBatch:
+    """Drawings at their own tolerances. Of the readings that are kept, only `tracks` are fitted."""
+    settings = Settings(tolerance=1, **settings).model_dump(exclude={"tolerance"})
+    readings, owners = {name: getattr(ink, name) for name in tracks}, ink.owners
+    try:
+        chains = segment_batch(
+            ink.points, ink.bounds, ink.tolerances[owners], jobs=jobs, **readings, **settings
+        )
+    except BadStroke as bad:
+        name, number = ink.name(owners[bad.stroke]), ink.stroke_numbers[bad.stroke]
+        raise ValueError(f"{name}, stroke {number}: {bad.cause}") from None
+    except ValueError as error:
+        raise ValueError(f"{ink.name()}: {error}") from None
+    return SegmentedBatch(ink, chains, settings)
+
+
 def segment_batch(
     points: np.ndarray,
     bounds: np.ndarray,
@@ -149,6 +185,7 @@ def segment_batch(
     time: np.ndarray | None = None,
     pressure: np.ndarray | None = None,
     width: np.ndarray | None = None,
+    jobs: int | None = None,
     **settings: Any,
 ) -> Chains:
     """Segment strokes that lie end to end: stroke s runs from `bounds[s]` up to `bounds[s + 1]`."""
@@ -158,12 +195,44 @@ def segment_batch(
     for extreme in (given.min(initial=1), given.max(initial=1)):
         if not FINEST <= extreme <= COARSEST:
             Settings(tolerance=float(extreme))
-    kit, batch, knots = _borrow(settings), np.empty((count, 3)), np.empty(0, KNOT)
-    readings = as_readings(len(points), time, pressure, width, kit.keep)
-    batch[:, 0], batch[:, 1], batch[:, 2] = bounds[:-1], bounds[1:], given
+    bounds, tolerances = np.ascontiguousarray(bounds, np.int64), np.full(count, given)
+
+    def of_strokes(first: int, end: int) -> Chains:
+        samples, own = (points, time, pressure, width), bounds[first : end + 1]
+        try:
+            return _chains(samples, own, tolerances[first:end], settings)
+        except BadStroke as bad:
+            raise BadStroke(first + bad.stroke, bad.cause) from None
+
+    threads = min(thread_count(jobs), len(points) // LEAST_SHARE, count)
+    if threads <= 1:
+        return of_strokes(0, count)
+    # Several shares each, since some ink is slower than the rest.
+    share = min(max(len(points) // (4 * threads), LEAST_SHARE), BATCH_SAMPLES)
+    with ThreadPoolExecutor(threads) as pool:
+        return Chains.join([*pool.map(lambda run: of_strokes(*run), runs.groups(bounds, share))])
+
+
+def thread_count(jobs: int | None) -> int:
+    """Without `jobs`, one for each core that this process may use."""
+    if jobs is None:
+        return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    if not (isinstance(jobs, int | np.integer) and jobs > 0):
+        raise ValueError(f"jobs must be a whole number above zero (got {jobs!r})")
+    return int(jobs)
+
+
+def _chains(
+    samples: tuple[Any, Any, Any, Any],
+    bounds: np.ndarray,
+    tolerances: np.ndarray,
+    settings: dict[str, Any],
+) -> Chains:
+    points, kit, knots = samples[0], _borrow(settings), np.empty(0, KNOT)
+    readings = as_readings(len(points), *samples[1:], kit.keep)
+    batch = np.column_stack([bounds[:-1], bounds[1:], tolerances])
     rows = kit.workspace.feed_strokes(points, batch)
     if any(map(len, readings)):
-        offsets, tolerances = np.ascontiguousarray(bounds, np.int64), batch[:, 2].copy()
-        knots = joined([kit.fitter.fit(rows, (points, *readings), offsets, tolerances)[0]])
+        knots = joined([kit.fitter.fit(rows, (points, *readings), bounds, tolerances)[0]])
     kit.idle.append(kit)
-    return Chains(rows, knots, rows["stroke"].searchsorted(np.arange(count + 1)))
+    return Chains(rows, knots, rows["stroke"].searchsorted(np.arange(len(bounds))))

@@ -86,13 +86,13 @@ def _figure(index: int, finding: Finding, first_stroke: int) -> Figure:
 
 
 def _drawing_of(strokes: Iterable[ArrayLike]) -> Drawing:
-    drawing = Drawing("", [])
+    checked = []
     for number, points in enumerate(strokes):
         try:
-            drawing.strokes.append(points if isinstance(points, Stroke) else Stroke(points))  # type: ignore[arg-type]
+            checked.append(points if isinstance(points, Stroke) else Stroke(points))  # type: ignore[arg-type]
         except ValueError as error:
             raise ValueError(f"stroke {number}: {error}") from None
-    return drawing
+    return Drawing("", checked)
 
 
 def _sampled(segmented: SegmentedDrawing) -> Drawing:

@@ -1,15 +1,17 @@
-"""The segments of many strokes as arrays, and the way to and from `Segment` objects."""
+"""Segments as columns, and the way to and from `Segment` objects."""
 
 import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from msgspec.structs import force_setattr, replace
 
+from stream_seg.ink import runs
 from stream_seg.ink.drawing import Style
 from stream_seg.ink.rows import (
     ARC_ROW,
@@ -23,11 +25,12 @@ from stream_seg.ink.segment_kinds import Arc, Conic, Dot, Line, Segment
 
 KINDS: tuple[type[Segment], ...] = (Dot, Line, Arc, Conic)
 """By a row's `kind`."""
+KIND_NAMES = [kind.kind for kind in KINDS]
 _NUMBERS = np.array([0, 2, 3, 5])
 _NEITHER = (math.nan, math.nan)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Chains:
     """A chain of segments for each of many strokes."""
 
@@ -37,6 +40,8 @@ class Chains:
     """Of type KNOT, in order of row, track and u: a segment's `times`, `pressures` and `widths`."""
     bounds: np.ndarray
     """Stroke s has the rows from `bounds[s]` up to `bounds[s + 1]`, which may be none."""
+    grids: np.ndarray | None = None
+    """For each stroke, what the codec needs to give it the same bytes again; zeros if nothing."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -51,27 +56,41 @@ class Chains:
             for track, along in enumerate((piece.times, piece.pressures, piece.widths))
             for knot in along
         ]
-        bounds = np.cumsum([0, *map(len, strokes)], dtype=np.int64)
+        bounds = runs.bounds_of([*map(len, strokes)])
         return cls(np.array(rows, SEGMENT), np.array(knots, KNOT), bounds)
 
     @classmethod
-    def join(cls, parts: Iterable["Chains"]) -> "Chains":
+    def join(cls, parts: Sequence["Chains"]) -> "Chains":
         """The strokes of each part in turn."""
-        rows, knots, bounds = [np.empty(0, SEGMENT)], [np.empty(0, KNOT)], [np.zeros(1, np.int64)]
-        stroke = row = 0
-        for part in parts:
-            rows.append(_moved(part.rows, "stroke", stroke))
-            knots.append(_moved(part.knots, "row", row))
-            bounds.append(part.bounds[1:] + row)
-            stroke, row = stroke + len(part), row + len(part.rows)
-        return cls(joined(rows), joined(knots), np.concatenate(bounds))
+        rows, knots = joined([part.rows for part in parts]), joined([part.knots for part in parts])
+        bounds = runs.joined_bounds(part.bounds for part in parts)
+        rows["stroke"] = runs.run_of_each(bounds)
+        first_rows = runs.bounds_of([len(part.rows) for part in parts])[:-1]
+        knots["row"] += first_rows.repeat([len(part.knots) for part in parts])
+        grids = runs.joined_arrays([part.grids for part in parts], map(len, parts), 0)
+        return cls(rows, knots, bounds, grids)
 
     def between(self, first: int, end: int) -> "Chains":
         """The strokes from `first` up to `end`, numbered from 0."""
         bounds = self.bounds[first : end + 1]
-        low, high = self.knots["row"].searchsorted((bounds[0], bounds[-1]))
-        rows = _moved(self.rows[bounds[0] : bounds[-1]], "stroke", -first)
-        return Chains(rows, _moved(self.knots[low:high], "row", -bounds[0]), bounds - bounds[0])
+        low, high = self._knot_bounds[[bounds[0], bounds[-1]]]
+        rows, knots = joined([self.rows[bounds[0] : bounds[-1]]]), joined([self.knots[low:high]])
+        rows["stroke"] -= first
+        knots["row"] -= bounds[0]
+        grids = None if self.grids is None else self.grids[first:end]
+        return Chains(rows, knots, bounds - bounds[0], grids)
+
+    def take(self, strokes: np.ndarray) -> "Chains":
+        """These strokes in turn, numbered from 0."""
+        chosen, bounds = runs.taken(self.bounds, strokes)
+        along, knot_bounds = runs.taken(self._knot_bounds, chosen)
+        rows, knots = self.rows.take(chosen), self.knots.take(along)
+        rows["stroke"], knots["row"] = runs.run_of_each(bounds), runs.run_of_each(knot_bounds)
+        return Chains(rows, knots, bounds, None if self.grids is None else self.grids[strokes])
+
+    @cached_property
+    def _knot_bounds(self) -> np.ndarray:
+        return runs.bounds_of(np.bincount(self.knots["row"], minlength=len(self.rows)))
 
     def segments(self, styles: Iterable[Style | None] | None = None) -> list[list[Segment]]:
         """Each stroke's segments. `styles` has one for each stroke."""
@@ -96,12 +115,6 @@ class Chains:
 def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
     """Structured arrays end to end. As bytes, NumPy copies them several times as fast."""
     return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
-
-
-def _moved(table: np.ndarray, field: str, by: int) -> np.ndarray:
-    table = joined([table])
-    table[field] += by
-    return table
 
 
 def _row(stroke: int, piece: Segment) -> tuple[Any, ...]:

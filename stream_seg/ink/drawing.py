@@ -1,20 +1,17 @@
 """Recorded ink: strokes of samples, grouped in drawings.
 
-Nearly everything imports this module. So that it imports none of them, the shortcuts on `Drawing`
-call the package's public names, as a user would.
+The shortcuts on `Drawing` call the package's public names, as a user would.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
+import stream_seg
 from stream_seg.models.points import as_points, as_values
-
-if TYPE_CHECKING:
-    import stream_seg
 
 
 class Style(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -85,12 +82,18 @@ class Stroke:
                 object.__setattr__(self, name, as_values(values, len(points), name))
 
 
+class Unsampled(Stroke):
+    """What is left of a stroke that was stored as segments: a style, and no points."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Drawing:
     """A group of strokes: a page, or one record of a data set."""
 
     id: str
-    strokes: list[Stroke]
+    strokes: Sequence[Stroke]
     source: str = ""
     label: str | None = None
     unit: Literal["mm"] | None = None
@@ -117,7 +120,7 @@ class Drawing:
         if not isinstance(self.source, str):
             object.__setattr__(self, "source", str(self.source))
         given: Any = self.strokes
-        if not (isinstance(given, list) and all(isinstance(one, Stroke) for one in given)):
+        if not (isinstance(given, list | tuple) and all(isinstance(one, Stroke) for one in given)):
             strokes = [one if isinstance(one, Stroke) else Stroke(one) for one in given]
             object.__setattr__(self, "strokes", strokes)
 
@@ -125,9 +128,14 @@ class Drawing:
         self, tolerance: float | str | None = None, **settings: Any
     ) -> "stream_seg.SegmentedDrawing":
         """Segment every stroke. `tolerance` takes each form that `--tolerance` does."""
-        from stream_seg import SegmentedDrawing
+        return stream_seg.segment_drawing(self, tolerance, **settings)
 
-        return SegmentedDrawing.fit(self, tolerance, **settings)
+    def require_samples(self) -> None:
+        if Unsampled in map(type, self.strokes):
+            raise ValueError(
+                f"drawing {self.id} has strokes that were stored without their samples; "
+                "use the segmented drawing itself, or the recording that it was made from"
+            )
 
     def is_alike(self, other: "Drawing") -> bool:
         """Whether the two differ only in name, label and strokes, and so can share a batch."""
@@ -135,15 +143,11 @@ class Drawing:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each sample."""
-        from stream_seg import to_frame
-
-        return to_frame(self)
+        return stream_seg.to_frame(self)
 
     def plot(self, ax: Any = None, **look: Any) -> Any:
         """Draw the samples on Matplotlib axes, and return those; see `stream_seg.plot`."""
-        from stream_seg import plot
-
-        return plot(self, ax, **look)
+        return stream_seg.plot(self, ax, **look)
 
     def __repr__(self) -> str:
         label = "" if self.label is None else f" ({self.label!r:.40})"

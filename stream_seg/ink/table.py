@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_seg.engine.settings import TRACKS, Settings
+from stream_seg.ink.chains import KIND_NAMES
+from stream_seg.ink.distances import lengths_and_turnings
 from stream_seg.ink.drawing import legible
-from stream_seg.ink.results import KIND_NAMES, SegmentedBatch
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
 from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
-from stream_seg.measure import lengths_and_turnings
+from stream_seg.ink.segmented import SegmentedBatch
 
 SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
 COLUMNS = [
@@ -47,8 +48,8 @@ def columns(batch: SegmentedBatch) -> dict[str, Column]:
         "smooth": Coded([False, True], rows["smooth"].astype(np.int64)),
     }
     table |= {name: getattr(heading, name) for name in ("source", "unit", "y_up", "release")}
-    if batch.sources:
-        table["source"] = Coded([*map(legible, batch.sources)], drawing)
+    if batch.ink.sources:
+        table["source"] = Coded([*map(legible, batch.ink.sources)], drawing)
     table |= {name: _as_given((batch.settings or {}).get(name)) for name in SETTINGS}
     table |= {name: rows[name] for name in ("index", "radius", "sweep", "weight")}
     numbered = rows["first"] != NO_SAMPLE

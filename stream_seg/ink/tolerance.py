@@ -1,7 +1,7 @@
 """The forms a user may give a tolerance in, and what each comes to in a drawing's units."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,6 +57,13 @@ class Tolerance:
 
     def for_drawing(self, drawing: Drawing) -> float:
         return float(self.for_batch(InkBatch.of(drawing))[0])
+
+    def applied(self, ink: InkBatch, size: float | None = None) -> InkBatch:
+        """The same ink, with its `tolerances`."""
+        try:
+            return replace(ink, tolerances=self.for_batch(ink, size))
+        except ValueError as error:
+            raise ValueError(f"{ink.name()}: {error}") from None
 
     def for_batch(self, ink: InkBatch, size: float | None = None) -> np.ndarray:
         """The tolerance of each drawing.

@@ -1,14 +1,16 @@
 """The table of measures: a row for each stroke, or for each drawing."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
+from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.figures.corners import corners_in
 from stream_seg.ink.chains import KINDS
 from stream_seg.ink.drawing import Drawing, legible
-from stream_seg.ink.results import Passage, SegmentedDrawing
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch, batched
 from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
@@ -76,12 +78,12 @@ def _samples_of(drawing: Drawing | SegmentedDrawing) -> Drawing:
 def columns(
     ink: InkBatch, per: Per, tolerance: float, settings: dict[str, Any]
 ) -> dict[str, Column]:
-    passage = Passage(ink, np.full(len(ink.ids), tolerance))
-    counts = _counts(passage, settings)  # first, since the engine names a sample that is not finite
+    ink = replace(ink, tolerances=np.full(len(ink.ids), tolerance))
+    counts = _counts(ink, settings)  # first, since the engine names a sample that is not finite
     with np.errstate(all="ignore"):
         found, power, windows = _of_strokes(ink)
         found |= counts
-        owners, bounds = passage.owners, ink.bounds
+        owners, bounds = ink.owners, ink.bounds
         if per == "drawing":
             found, windows = _of_drawings(found, ink), owners[windows]
             owners, bounds = np.arange(len(ink.ids)), ink.bounds[ink.firsts]
@@ -93,7 +95,7 @@ def columns(
         "source": legible(ink.shared.source),
         "unit": ink.shared.unit,
         "tolerance": tolerance,
-        "stroke": passage.stroke_numbers,
+        "stroke": ink.stroke_numbers,
     }
     for name, values in found.items():
         table[name] = (
@@ -102,9 +104,9 @@ def columns(
     return {name: table[name] for name in COLUMNS[per]}
 
 
-def _counts(passage: Passage, settings: dict[str, Any]) -> _Numbers:
-    ink, sizes = passage.ink, np.diff(passage.ink.bounds)
-    rows = passage.segment(**settings | {"keep": ()}).chains.rows
+def _counts(ink: InkBatch, settings: dict[str, Any]) -> _Numbers:
+    sizes = np.diff(ink.bounds)
+    rows = segment_ink(ink, **settings | {"keep": ()}).chains.rows
     kinds = np.bincount(
         rows["stroke"] * len(KINDS) + rows["kind"], minlength=len(sizes) * len(KINDS)
     )

@@ -9,7 +9,8 @@ from guarantee import curve_of, distances, plane
 
 from stream_seg import Arc, Conic, Dot, Line, Segment
 from stream_seg.ink.chains import Chains
-from stream_seg.measure import lengths_and_turnings, segment_errors
+from stream_seg.ink.distances import lengths_and_turnings
+from stream_seg.measure import segment_errors
 from stream_seg.models.course import part, point_at
 
 

@@ -15,9 +15,9 @@ from stream_seg.adapters.writers.pictures.steps import PATH, STEP, filled
 from stream_seg.adapters.writers.sheet import COLOURS, INK, OUTPUT_SHARE, SAMPLES
 from stream_seg.ink.chains import KINDS, Chains, joined
 from stream_seg.ink.drawing import Style, legible
-from stream_seg.ink.results import SegmentedBatch
 from stream_seg.ink.rows import DOT_ROW, SEGMENT, WIDTH
 from stream_seg.ink.segment_kinds import Segment
+from stream_seg.ink.segmented import SegmentedBatch
 
 # Browsers draw in single precision. Ink that is further from the origin than this many
 # tolerances, and than its own size, is measured from a nearby point instead.

@@ -11,10 +11,13 @@ from msgspec import structs
 
 from stream_seg import Drawing, Stroke, Style, __version__, synthetic
 from stream_seg.adapters.writers import WriteOptions, as_bytes, jsonl
+from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink.chains import Chains
 from stream_seg.ink.events import from_dict
-from stream_seg.ink.results import Passage
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch
+from stream_seg.ink.segmented import Stored
+from stream_seg.ink.tolerance import Tolerance
 from stream_seg.synthetic.demo_page import sketch
 
 NOTHING = Stroke(np.empty((0, 2)))
@@ -56,18 +59,20 @@ def odd_batch(seed):
         )
         for _ in range(rng.integers(1, 6))
     ]
-    return Passage.whole(InkBatch.of(*drawings), "0.5%").segment()
+    return segment_ink(Tolerance(0.5, "%").applied(InkBatch.of(*drawings)))
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_mix_of_drawings_gives_its_events_however_it_is_batched(seed):
     batch = odd_batch(seed)
     assert written(batch) == told(batch)
-    assert [line for drawing in batch for line in written(drawing.batch)] == told(batch)
+    assert [line for one in SegmentedDrawing.each(batch) for line in written(one.batch)] == told(
+        batch
+    )
 
 
 def test_drawings_of_a_batch_are_saved_in_the_order_given_and_pickled_alone():
-    drawings = [*odd_batch(7), *odd_batch(9)]
+    drawings = SegmentedDrawing.each(odd_batch(7)) + SegmentedDrawing.each(odd_batch(9))
     for chosen in drawings, drawings[::-1], drawings[1::2], drawings[:1] * 3:
         alone = (as_bytes([pickle.loads(pickle.dumps(one))], "jsonl") for one in chosen)
         assert as_bytes(chosen, "jsonl") == b"".join(alone)
@@ -91,10 +96,11 @@ def test_ink_without_samples_has_nulls_and_keeps_its_shapes_and_endings():
         [structs.replace(one, first=None, last=None) for one in chain]
         for chain in full.chains.segments()
     ]
-    stored = {"stored_shapes": full.shapes, "endings": {1: "gap"}, "sampled": False}
-    batch = replace(full, ink=ink, chains=Chains.of(chains), **stored)
+    stored = [Stored(full.shapes.get(at)) for at in range(len(chains))]
+    stored[1] = stored[1]._replace(ended="gap")
+    batch = replace(full, ink=ink, chains=Chains.of(chains), stored=stored)
     assert written(batch) == told(batch)
-    counted = replace(batch, stored_samples={2: 7})
+    counted = replace(batch, stored=[one._replace(samples=7) for one in stored])
     assert written(counted) == told(counted) != told(batch)
     events = [*map(json.loads, written(batch))]
     assert {e[name] for e in events for name in ("first", "last", "samples") if name in e} == {None}

@@ -1,0 +1,68 @@
+"""Runs of items that lie end to end: run r is from `bounds[r]` up to `bounds[r + 1]`.
+
+So lie a batch's drawings among its strokes, and its strokes among their samples and segments.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+
+
+def bounds_of(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=bounds[1:])
+    return bounds
+
+
+def joined_bounds(parts: Iterable[np.ndarray]) -> np.ndarray:
+    return bounds_of(np.concatenate([bounds[1:] - bounds[:-1] for bounds in parts]))
+
+
+def run_of_each(bounds: np.ndarray) -> np.ndarray:
+    """The run that each item is in."""
+    return np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+
+
+def taken(bounds: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The items of the chosen runs in turn, and the bounds that those runs then have."""
+    sizes = bounds[chosen + 1] - bounds[chosen]
+    packed = bounds_of(sizes)
+    return np.arange(packed[-1]) + (bounds[chosen] - packed[:-1]).repeat(sizes), packed
+
+
+def groups(bounds: np.ndarray, most: int) -> Iterator[tuple[int, int]]:
+    """Ranges of runs that hold at most this many items, or else one run."""
+    first = 0
+    while first < len(bounds) - 1:
+        end = max(first + 1, int(bounds.searchsorted(bounds[first] + most, "right")) - 1)
+        yield first, end
+        first = end
+
+
+def joined_lists(
+    lists: Sequence[Sequence[Item | None] | None], sizes: Iterable[int]
+) -> list[Item | None] | None:
+    """Columns end to end. None stands for one that holds nothing else."""
+    if not any(lists):
+        return None
+    pairs = zip(lists, sizes, strict=True)
+    return [*chain.from_iterable(column or repeat(None, size) for column, size in pairs)]
+
+
+def joined_arrays(
+    arrays: Sequence[np.ndarray | None], sizes: Iterable[int], absent: float
+) -> np.ndarray | None:
+    """The same for arrays, where None stands for one that holds only `absent`."""
+    like = next((array for array in arrays if array is not None), None)
+    if like is None:
+        return None
+    return np.concatenate(
+        [
+            np.full((size, *like.shape[1:]), absent, like.dtype) if array is None else array
+            for array, size in zip(arrays, sizes, strict=True)
+        ]
+    )
