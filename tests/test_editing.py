@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from drawn import random_segment, drawing_of
+from drawn import drawing_of, random_segment
 
 import stream_seg
 from stream_seg import Drawing, SegmentedStroke, as_bytes, pack, synthetic, unpack

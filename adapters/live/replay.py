@@ -20,6 +20,7 @@ from stream_seg.adapters.readers.options import DEFAULTS, ReadOptions
 from stream_seg.adapters.readers.source import OnDamage, refuse
 from stream_seg.adapters.saved import SavedFile, find_saved, is_saved
 from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.live.protocols import Batch, Feed
 from stream_seg.live.samples import Sample
@@ -87,7 +88,8 @@ def play(
     """
     if saved := _saved_in(Path(path)):
         batches = (batch for file in saved for batch in SavedFile.at(file).batches(on_damage))
-        return Playback(_begun(pick(chain.from_iterable(batches))), speed, rush, options.y_up)
+        stored = chain.from_iterable(map(SegmentedDrawing.each, batches))
+        return Playback(_begun(pick(stored)), speed, rush, options.y_up)
     drawings = iter_drawings(path, on_damage=on_damage, **vars(options))
     return Replay(_begun(pick(drawings)), speed, tolerance, rush)
 

@@ -106,7 +106,7 @@ def columns(
 
 def _counts(ink: InkBatch, settings: dict[str, Any]) -> _Numbers:
     sizes = np.diff(ink.bounds)
-    rows = segment_ink(ink, **settings | {"keep": ()}).chains.rows
+    rows = segment_ink(ink, tracks=(), **settings).chains.rows
     kinds = np.bincount(
         rows["stroke"] * len(KINDS) + rows["kind"], minlength=len(sizes) * len(KINDS)
     )
