@@ -12,6 +12,7 @@ import paho.mqtt.client as paho
 import pytest
 from live_ink import TOLERANCE, chunks, endings, of_ink, offline, once_each, samples_of
 from local_broker import Listener, Mosquitto, wait_for
+from paho.mqtt.properties import VariableByteIntegers
 
 from stream_seg import synthetic
 from stream_seg.live import PEN_UP, Sample, warm_up
@@ -58,11 +59,22 @@ class Peer:
         return once_each(self.events.copy())
 
 
-class Relay:
-    """A link to the broker that can be made to swallow all that goes one way or the other."""
+def packets_from(link):
+    with link.makefile("rb") as stream:
+        while len(head := stream.read(2)) == 2:
+            while head[-1] >= 128:
+                head += stream.read(1)
+            yield head + stream.read(VariableByteIntegers.decode(head[1:])[0])
 
-    def __init__(self, port, admit):
-        self._admit = admit
+
+class Relay:
+    """A link to the broker that can be made to swallow all that goes one way or the other.
+
+    Of the packets that go to the broker, it carries only those that `passes` approves.
+    """
+
+    def __init__(self, port, admit, passes):
+        self._admit, self._passes = admit, passes
         self.upwards = self.downwards = True
         self.server, self.sockets = socket.create_server(("127.0.0.1", 0)), []
         self.url = f"mqtt://127.0.0.1:{self.server.getsockname()[1]}"
@@ -76,14 +88,16 @@ class Relay:
                     continue
                 far = socket.create_connection(("127.0.0.1", port))
                 self.sockets += [near, far]
+                for link in (near, far):
+                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 for way in ((near, far, "upwards"), (far, near, "downwards")):
                     threading.Thread(target=self._carry, args=way, daemon=True).start()
 
     def _carry(self, origin, target, way):
         with contextlib.suppress(OSError), origin:
-            while data := origin.recv(65536):
-                if getattr(self, way):
-                    target.sendall(data)
+            for packet in packets_from(origin):
+                if getattr(self, way) and (way == "downwards" or self._passes(packet)):
+                    target.sendall(packet)
 
     def cut(self):
         """End every connection, and carry the next ones properly."""
@@ -108,8 +122,8 @@ class Rig:
         self._stack.callback(peer.client.disconnect)
         return peer
 
-    def relay(self, admit=lambda link: True):
-        relay = Relay(self.broker.port, admit)
+    def relay(self, admit=lambda link: True, passes=lambda packet: True):
+        relay = Relay(self.broker.port, admit, passes)
         self._stack.callback(relay.server.close)
         self._stack.callback(relay.cut)
         return relay

@@ -21,6 +21,9 @@ with needs("mqtt"):
 KEEPALIVE = 15
 """Seconds. A link that has died without a word is given up within twice this."""
 GOODBYE_SECONDS = 1.0
+BEAT_SECONDS, PATIENCE = 0.25, 8
+"""An acknowledgement is overdue after this many beats. A beat counts only if the broker has
+answered our last ping, and so has read all before it: a slow link makes nothing overdue."""
 WINDOW = 4096
 """Messages that the broker may send before any is acknowledged, so one commit covers many."""
 NEVER_EXPIRES = 0xFFFFFFFF
@@ -82,6 +85,7 @@ class Connection:
         self._pings: deque[bool] = deque()
         """For each that is unanswered, whether its answer is wanted."""
         self._waiting_since = math.inf
+        self._is_owed, self._beats = False, 0
         self._end: Lost | Refused | None = None
 
     async def __aenter__(self) -> Self:
@@ -105,6 +109,10 @@ class Connection:
         """The answer comes from `receive`, unlike the answers to pings that only keep alive."""
         self._pings.append(True)
         self.send(mqtt5.PingReqPacket())
+
+    def expect(self, acknowledgement: bool) -> None:
+        """Start the deadline for one afresh, or lift it. Some brokers discard without a word."""
+        self._is_owed, self._beats = acknowledgement, 0
 
     async def receive(self) -> list[Packet]:
         """The next packets. At the connection's end it raises `Lost` or `Refused`."""
@@ -149,11 +157,20 @@ class Connection:
                 await self._link.send(b"".join(packets))
 
     async def _keep_alive(self) -> None:
-        while time.monotonic() - self._waiting_since < 1.5 * KEEPALIVE:
-            await asyncio.sleep(min(self.terms.server_keep_alive or KEEPALIVE, KEEPALIVE) / 2)
-            self._pings.append(False)
-            self.send(mqtt5.PingReqPacket())
-        self._end = Lost("it has stopped answering")
+        interval = min(self.terms.server_keep_alive or KEEPALIVE, KEEPALIVE) / 2
+        pinged = time.monotonic()
+        while self._end is None:
+            await asyncio.sleep(BEAT_SECONDS)
+            now, counts = time.monotonic(), self._is_owed and all(self._pings)
+            self._beats += counts
+            if self._beats > PATIENCE:
+                self._end = Lost("it did not acknowledge a packet, as when it limits their rate")
+            elif now - self._waiting_since > 1.5 * KEEPALIVE:
+                self._end = Lost("it has stopped answering")
+            elif (counts and self._beats > 1) or now - pinged >= interval:
+                pinged = now
+                self._pings.append(False)
+                self.send(mqtt5.PingReqPacket())
         self._link.abort()
 
     async def _say_goodbye(self) -> None:
@@ -183,6 +200,17 @@ async def connect(broker: Broker, client_id: str, *, lasting: bool = False) -> C
         return await _dial(broker, broker.version or VERSIONS[1], request, has_fallback=False)
     except Refused as refusal:
         raise LoginRefused(str(refusal)) from None
+
+
+async def keeps_clients_apart(broker: Broker, client_id: str) -> bool:
+    """Whether two of our connections can stand at once. It asks thrice: brokers restart."""
+    for _ in range(3):
+        async with await connect(broker, client_id) as one, await connect(broker, f"{client_id}2"):
+            one.ping()
+            with contextlib.suppress(Lost, Refused):
+                await one.receive()
+                return True
+    return False
 
 
 class _NotSpoken(Exception):

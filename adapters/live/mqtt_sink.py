@@ -1,4 +1,4 @@
-"""Messages into a broker, each at least once and in order."""
+"""Messages into a broker, each at least once, and in order unless the broker discards one."""
 
 import asyncio
 from collections import deque
@@ -11,7 +11,7 @@ from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.broker import EVENTS_TOPIC, Broker, Topic
 from stream_seg.adapters.live.connection import Connection, Lost, objection
 from stream_seg.adapters.live.links import Refused
-from stream_seg.adapters.live.packets import Packet
+from stream_seg.adapters.live.packets import OddAnswer, Packet
 from stream_seg.adapters.live.redial import Redial
 from stream_seg.ink.events import Event
 
@@ -88,7 +88,7 @@ class Publisher:
                         if not self._unacknowledged:
                             self._changed.set()
                         for packet in await self._receive(connection):
-                            if type(packet) is mqtt5.PubAckPacket:
+                            if type(packet) in (mqtt5.PubAckPacket, OddAnswer):
                                 self._acknowledged(packet)
                 finally:
                     self._connection = None
@@ -127,8 +127,9 @@ class Publisher:
             else:
                 packet = mqtt5.PublishPacket(*message)
             connection.send(packet)
+        connection.expect(bool(self._unacknowledged))
 
-    def _acknowledged(self, answer: mqtt5.PubAckPacket) -> None:
+    def _acknowledged(self, answer: mqtt5.PubAckPacket | OddAnswer) -> None:
         code = answer.reason_code
         if code != PubAckReasonCode.SUCCESS and answer.packet_id in self._unacknowledged:
             if code != PubAckReasonCode.NO_MATCHING_SUBSCRIBERS:
@@ -150,7 +151,7 @@ class MqttSink(Publisher):
     async def __call__(self, events: list[Event]) -> None:
         messages = []
         for event in events:
-            topic, payload = self._topic.of(event["drawing"]), _encode(event)
+            topic, payload = self._topic.of(event.get("pen", event["drawing"])), _encode(event)
             if event["event"] != "preview" or len(payload) <= await self.room(topic):
                 messages.append((topic, payload))
         await self.publish(messages)

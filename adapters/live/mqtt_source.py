@@ -10,10 +10,7 @@ import msgspec
 from stream_seg.adapters.extras import needs
 from stream_seg.adapters.live.backlog import Backlog
 from stream_seg.adapters.live.broker import SAMPLES_TOPIC, Broker
-from stream_seg.adapters.live.connection import (
-    GOODBYE_SECONDS,
-    Connection,
-)
+from stream_seg.adapters.live.connection import GOODBYE_SECONDS, Connection
 from stream_seg.adapters.live.journal import SqliteJournal
 from stream_seg.adapters.live.redial import Redial
 from stream_seg.adapters.live.session import Session
@@ -86,8 +83,9 @@ class MqttSource:
                             yield self._batch(packet, connection, backlog)
                         elif type(packet) is mqtt5.PingRespPacket:
                             backlog.answer()
-                        elif type(packet) is mqtt5.SubAckPacket:
-                            session.confirm(connection, packet.reason_codes)
+                        elif type(packet) is mqtt5.SubAckPacket and session.confirm(
+                            connection, packet.reason_codes
+                        ):
                             self._announce(backlog)
 
     def _announce(self, backlog: Backlog) -> None:

@@ -4,19 +4,20 @@ That library speaks only version 5. Version 3.1.1 lays out the same packets with
 properties, so the few that a client needs are translated here (its sections 3.1 to 3.14).
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from stream_seg.adapters.extras import needs
 from stream_seg.live.samples import MAX_MESSAGE_BYTES
 
 with needs("mqtt"):
     import mqtt5
-    from mqtt5 import ConnAckReasonCode, QoS
+    from mqtt5 import ConnAckReasonCode, DisconnectReasonCode, QoS
 
 MAX_PACKET_BYTES = 2 * MAX_MESSAGE_BYTES
 """The rest of a longer packet is passed over. What is kept is still refused for its size."""
 
-_CONNECT, _CONNACK, _PUBLISH, _SUBSCRIBE, _SUBACK, _UNSUBSCRIBE, _UNSUBACK = 1, 2, 3, 8, 9, 10, 11
+_CONNECT, _CONNACK, _PUBLISH, _PUBACK = 1, 2, 3, 4
+_SUBSCRIBE, _SUBACK, _UNSUBSCRIBE, _UNSUBACK = 8, 9, 10, 11
 _OLD_REFUSALS = {
     0: ConnAckReasonCode.SUCCESS,
     1: ConnAckReasonCode.UNSUPPORTED_PROTOCOL_VERSION,
@@ -28,6 +29,14 @@ _OLD_REFUSALS = {
 
 Packet = Any
 """One of the packet classes of `mqtt5`."""
+
+
+class OddAnswer(NamedTuple):
+    """A PUBACK with a reason that the specification keeps for other packets, as mosquitto sends."""
+
+    packet_id: int
+    reason_code: DisconnectReasonCode
+    reason_str: None = None
 
 
 class Codec:
@@ -71,6 +80,9 @@ class Codec:
         try:
             return mqtt5.read(whole)[0]
         except (ValueError, IndexError):
+            if kind == _PUBACK:
+                reason = DisconnectReasonCode(whole[body + 2])
+                return OddAnswer(int.from_bytes(whole[body : body + 2]), reason)
             if kind != _PUBLISH:
                 raise
             # One pen's oversized or odd message must not end the connection of them all.

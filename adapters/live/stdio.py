@@ -1,8 +1,11 @@
 """Samples from standard input, and events to standard output, a line each."""
 
 import asyncio
+import contextlib
 import functools
 import os
+import select
+import stat
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -18,13 +21,54 @@ from stream_seg.live.samples import MAX_MESSAGE_BYTES, Sample, decode_samples
 
 PEN = "stdin"
 CHUNK_BYTES = 1 << 16
+ATOMIC_BYTES = getattr(select, "PIPE_BUF", 512)
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 async def print_events(events: list[Event]) -> None:
     """A sink. While it waits for a slow reader, the event loop goes on."""
-    await _writer().call(_write_all, sys.stdout.fileno(), _encode_lines(events))
+    descriptor, lines = sys.stdout.fileno(), _encode_lines(events)
+    if stat.S_ISREG(os.fstat(descriptor).st_mode):
+        _end_torn_line(descriptor)
+        _write_all(descriptor, lines)
+    else:
+        await _writer().call(_write_whole_lines, descriptor, lines)
+
+
+@functools.cache
+def _end_torn_line(descriptor: int) -> None:
+    """Once, in a log that an earlier run has left so, as on a full disk."""
+    with contextlib.suppress(OSError), open(f"/dev/fd/{descriptor}", "rb") as log:
+        log.seek(-1, os.SEEK_END)
+        if log.read(1) != b"\n":
+            os.write(descriptor, b"\n")
+
+
+def _write_whole_lines(descriptor: int, lines: bytes) -> None:
+    """The program may end while a write waits, so none asks a pipe for what it can take in part."""
+    start = 0
+    while start < len(lines):
+        end = lines.rfind(b"\n", start, start + ATOMIC_BYTES) + 1
+        if not end:
+            end = lines.index(b"\n", start) + 1
+            _make_room(descriptor, end - start)
+        _write_all(descriptor, lines[start:end])
+        start = end
+
+
+def _make_room(descriptor: int, size: int) -> None:
+    if sys.platform == "linux":
+        import fcntl
+        import termios
+
+        readers = select.poll()
+        readers.register(descriptor, select.POLLERR)
+        with contextlib.suppress(OSError):  # it is no pipe
+            if fcntl.fcntl(descriptor, fcntl.F_GETPIPE_SZ) < size:
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, size)
+            while any(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4))) and not readers.poll(1):
+                pass
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

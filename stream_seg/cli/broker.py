@@ -4,6 +4,7 @@ import argparse
 import getpass
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,14 @@ log_type notice
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--print", action="store_true", help="only print mosquitto's settings")
     parser.add_argument("--port", type=int, default=1883, help="(default: %(default)s)")
+    parser.add_argument(
+        "--websockets",
+        type=int,
+        nargs="?",
+        const=9001,
+        metavar="PORT",
+        help="also listen on WebSockets, for browsers (default port: 9001)",
+    )
     parser.add_argument(
         "--host",
         default=LOOPBACK[0],
@@ -68,16 +77,24 @@ def run(args: argparse.Namespace) -> int:
     path.write_text(settings, "utf-8")
     command = [program, "-c", str(path)]
     host = f"[{args.host}]" if ":" in args.host else args.host
-    print(f"mosquitto on mqtt://{host}:{args.port}, as set in {path}", file=sys.stderr, flush=True)
+    web = "" if args.websockets is None else f" and ws://{host}:{args.websockets}"
+    addresses = f"mqtt://{host}:{args.port}{web}"
+    print(f"mosquitto on {addresses}, as set in {path}", file=sys.stderr, flush=True)
     if sys.platform == "win32":
         return subprocess.call(command)
     os.execv(program, command)  # so that signals reach it, and it saves before it ends
 
 
 def _settings(args: argparse.Namespace, folder: Path) -> str:
-    if not 0 < args.port < 1 << 16:
-        raise ValueError(f"a port is a number from 1 to 65535 (got {args.port})")
+    for port in (args.port, args.websockets):
+        if port is not None and not 0 < port < 1 << 16:
+            raise ValueError(f"a port is a number from 1 to 65535 (got {port})")
     lines = [f"listener {args.port} {args.host}"]
+    if args.websockets is not None:
+        family, *_, (address, *_) = socket.getaddrinfo(args.host, None, socket.AF_UNSPEC)[0]
+        lines += [f"listener {args.websockets} {address}", "protocol websockets"]
+        if family == socket.AF_INET:
+            lines += ["# Or it takes every address.", "socket_domain ipv4"]
     if args.password_file is not None:
         lines += ["allow_anonymous false", f"password_file {args.password_file.resolve(True)}"]
     elif args.host in LOOPBACK:
