@@ -2,7 +2,8 @@
 
 Each round of the loop appends one row to a log, so a commit costs the same however many pens
 it covers. Now and then a pen is summed up under its own name; the log is then cut from its
-old end, and all that stays of finished strokes is a stroke number and fingerprints.
+old end, and all that stays of finished strokes is a stroke number and fingerprints. Events
+wait in it for the sinks, and finished strokes, or *marks*, for a store.
 """
 
 import contextlib
@@ -10,46 +11,48 @@ import math
 import secrets
 import sqlite3
 import time
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import msgspec
 
 from stream_seg.adapters.live.witness import Witness
 from stream_seg.ink.events import Event
 from stream_seg.live.limits import MAX_WAITING_BYTES
-from stream_seg.live.records import Step
+from stream_seg.live.records import Mark, Step
 
-VERSION = 2
+VERSION = 3
 FILE_NAME = "journal.sqlite"
 WITNESS_NAME = "journal.witness"
-# Finished ink leaves the disk within OVERDUE_SECONDS + ERASE_SECONDS, and ten is promised.
+# Finished ink leaves the disk within SUMMARY_SECONDS + ERASE_SECONDS, and ten is promised.
 SUMMARY_SECONDS = 6.0
-"""How long a pen's steps stay in the log. Longer writes less, and recovers more slowly."""
-OVERDUE_SECONDS = 7.5
+"""From one summary of a pen to its next. Longer writes less, and recovers more slowly."""
 ERASE_SECONDS = 1.0
 """How long SQLite's write-ahead log may hold what has been deleted."""
 READ_BYTES = 1 << 18
 """Of waiting events at a time."""
+MARK_BYTES = 1 << 22
+"""Of a pen's marks at a time."""
 
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-CREATE TABLE log (id INTEGER PRIMARY KEY, steps BLOB NOT NULL);
-CREATE TABLE pens (name TEXT PRIMARY KEY, through INTEGER NOT NULL, summary BLOB NOT NULL);
-CREATE TABLE ink (pen TEXT NOT NULL, stroke INTEGER NOT NULL, steps BLOB NOT NULL);
-CREATE INDEX ink_by_pen ON ink (pen, stroke);
-CREATE TABLE outbox (events BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, steps BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS pens
+    (name TEXT PRIMARY KEY, through INTEGER NOT NULL, summary BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS ink (pen TEXT NOT NULL, stroke INTEGER NOT NULL, steps BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS ink_by_pen ON ink (pen, stroke);
+CREATE TABLE IF NOT EXISTS outbox (events BLOB NOT NULL);
+CREATE TABLE marks (pen TEXT NOT NULL, mark BLOB NOT NULL);
+DROP TABLE IF EXISTS receipts;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-# Version 1 knew messages by their packet ids, and left deleted ink in its free pages.
-_FROM_VERSION_1 = f"""
-VACUUM; BEGIN; DROP TABLE receipts; PRAGMA user_version = {VERSION}; COMMIT;
-"""
+"""It also brings any earlier version up to this one."""
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.decode
@@ -60,10 +63,17 @@ class _Unsummed:
     """What the log alone holds of one pen."""
 
     first_row: int
-    since: float
+    turn: float
+    """When it is to be summed up."""
     stroke: int = -1
     ink: list[msgspec.Raw] = field(default_factory=list)
     """The encoded steps that drew on that stroke."""
+
+
+def _next_turn(pen: str) -> float:
+    """Names spread the pens' turns evenly: to erase all the log at once would stall the loop."""
+    now, turn = time.monotonic(), SUMMARY_SECONDS * crc32(pen.encode()) / 2**32
+    return now + (turn - now) % SUMMARY_SECONDS
 
 
 class SqliteJournal:
@@ -72,10 +82,12 @@ class SqliteJournal:
     def __init__(self, folder: Path | str) -> None:
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = Path(folder, FILE_NAME)
-        self._unsummed: OrderedDict[str, _Unsummed] = OrderedDict()  # oldest first
+        self._unsummed: dict[str, _Unsummed] = {}  # oldest first
         self._recovered: dict[str, list[Step]] = defaultdict(list)
-        self._newest_row = self._steps_a_commit = self._delivered = 0
-        self._erase_at, self._summed_at = math.inf, -math.inf
+        self.unstored: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
+        """The row and size of each pen's marks. The pen that has waited longest comes first."""
+        self._newest_row = self._delivered = 0
+        self._erase_at = math.inf
         with self._explained(), contextlib.ExitStack() as on_failure:
             self._db = sqlite3.connect(self.path, timeout=1, isolation_level=None)
             on_failure.callback(self._db.close)
@@ -105,8 +117,10 @@ class SqliteJournal:
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
             "PRAGMA secure_delete = ON; BEGIN EXCLUSIVE; COMMIT;"
         )
+        if version == 1:  # it left deleted ink in its free pages
+            self._db.execute("VACUUM")
         if version < VERSION:
-            self._db.executescript(_FROM_VERSION_1 if version else _SCHEMA)
+            self._db.executescript(_SCHEMA)
 
     def _read_log(self) -> None:
         through = dict(self._db.execute("SELECT name, through FROM pens"))
@@ -123,6 +137,10 @@ class SqliteJournal:
         """The number and size of each round in the outbox."""
         self._waiting_bytes = sum(size for _, size in self._waiting)
         self.last_round: int = self._waiting[-1][0] if self._waiting else 0
+        query = "SELECT pen, rowid, length(mark) FROM marks ORDER BY rowid"
+        for pen, row, size in self._db.execute(query):
+            self.unstored[pen].append((row, size))
+            self._waiting_bytes += size
 
     def close(self) -> None:
         self._db.close()
@@ -178,22 +196,43 @@ class SqliteJournal:
     def is_full(self) -> bool:
         return self._waiting_bytes >= MAX_WAITING_BYTES
 
+    def marks(self, pen: str) -> list[Mark]:
+        """The first of a pen's marks that are not stored yet."""
+        marks, total = [], 0
+        with self._explained():
+            for row, size in self.unstored[pen]:
+                query = self._db.execute("SELECT mark FROM marks WHERE rowid = ?", [row])
+                marks.append(_decode(query.fetchone()[0], type=Mark))
+                if (total := total + size) >= MARK_BYTES:
+                    break
+        return marks
+
+    def stored(self, marks: list[Mark], moves: list[tuple[str, str]]) -> None:
+        """Forget marks that `marks` gave, and in the same commit note the fact "moves"."""
+        with self._explained(), self._db as db:
+            db.execute("BEGIN")
+            self.set_fact("moves", moves)
+            for mark in marks:
+                waiting = self.unstored.pop(mark.pen)
+                row, size = waiting.popleft()
+                db.execute("DELETE FROM marks WHERE rowid = ?", [row])
+                self._waiting_bytes -= size
+                if waiting:
+                    self.unstored[mark.pen] = waiting
+        self._erase_at = min(self._erase_at, time.monotonic() + ERASE_SECONDS)
+
     def due_pens(self) -> list[str]:
-        # Pens take even turns, so that the log is erased bit by bit: all at once stalls the loop.
-        now, few = time.monotonic(), 2 + self._steps_a_commit // 64
-        due: list[str] = []
-        for place, (pen, unsummed) in enumerate(self._unsummed.items()):
-            age, waited = now - unsummed.since, now - max(unsummed.since, self._summed_at)
-            has_turn = waited * len(self._unsummed) >= (place + 1) * SUMMARY_SECONDS
-            if age < OVERDUE_SECONDS and not (place < few and (has_turn or age >= SUMMARY_SECONDS)):
-                break
-            due.append(pen)
-        return due
+        now = time.monotonic()
+        return [pen for pen, unsummed in self._unsummed.items() if unsummed.turn <= now]
 
     def commit(
-        self, steps: dict[str, Step], summaries: dict[str, Step], round: int, events: list[Event]
+        self,
+        steps: dict[str, Step],
+        summaries: dict[str, Step],
+        round: int,
+        events: list[Event],
+        marks: Sequence[Mark] = (),
     ) -> None:
-        self._steps_a_commit = len(steps)
         has_delivered = bool(self._waiting) and self._waiting[0][0] <= self._delivered
         if steps or summaries or events or has_delivered or self._epoch_is_unsaved:
             self._commits += 1
@@ -206,6 +245,11 @@ class SqliteJournal:
                     self._append(steps)
                 if summaries:
                     self._sum_up(summaries)
+                for mark in marks:
+                    blob = _encode(mark)
+                    row = db.execute("INSERT INTO marks VALUES (?, ?)", [mark.pen, blob]).lastrowid
+                    self.unstored[mark.pen].append((row or 0, len(blob)))
+                    self._waiting_bytes += len(blob)
                 if has_delivered:
                     db.execute("DELETE FROM outbox WHERE rowid <= ?", [self._delivered])
                     while self._waiting and self._waiting[0][0] <= self._delivered:
@@ -237,14 +281,14 @@ class SqliteJournal:
     def _note(self, pen: str, step: Step, encoded: msgspec.Raw) -> None:
         unsummed = self._unsummed.get(pen)
         if unsummed is None:
-            unsummed = self._unsummed[pen] = _Unsummed(self._newest_row, time.monotonic())
+            unsummed = self._unsummed[pen] = _Unsummed(self._newest_row, _next_turn(pen))
         if step.stroke != unsummed.stroke:
             unsummed.stroke, unsummed.ink = step.stroke, []
         if step.ink or step.terms:
             unsummed.ink.append(encoded)
 
     def _sum_up(self, summaries: dict[str, Step]) -> None:
-        db, self._summed_at = self._db, time.monotonic()
+        db = self._db
         for pen, summary in summaries.items():
             row = [pen, self._newest_row, _encode(summary)]
             db.execute("REPLACE INTO pens VALUES (?, ?, ?)", row)

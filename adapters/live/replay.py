@@ -145,5 +145,7 @@ class AsPens:
             if color is not None and style.opacity is not None:
                 color += f"{round(255 * style.opacity):02x}"
             samples[0] = replace(first, color=color, width=first.width or style.width)
+            if style.tool == "highlighter":
+                samples[0] = replace(samples[0], tool=style.tool)
         self._is_down = samples[-1].down
         return samples

@@ -4,6 +4,8 @@ A drawing is told in this order, by a `Narrator`, whether it comes from a file o
 
     drawing, then for each stroke:  (segment | preview | samples)*  shape?  stroke
 
+A live pen may also tell an `eraser`'s path between strokes.
+
 Inside they are typed and frozen. Users get `to_dict()`, or that as JSON.
 """
 
@@ -96,6 +98,17 @@ class PreviewEvent(TypedEvent, frozen=True):
 
     def to_dict(self) -> Event:
         return super().to_dict() | {"segments": [segment.to_dict() for segment in self.segments]}
+
+
+class EraserEvent(TypedEvent, frozen=True):
+    """A piece of an eraser's path, over the strokes that are numbered below `stroke`."""
+
+    event = "eraser"
+
+    stroke: int
+    index: int
+    points: list[Point]
+    width: float | None
 
 
 class SamplesEvent(TypedEvent, frozen=True):

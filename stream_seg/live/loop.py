@@ -1,6 +1,6 @@
 """The event loop: samples from any source, a segmenter for each pen, events to any sinks.
 
-source → Inbox → Desk → Pen → OpenStroke
+source → Inbox → Desk → Pen → Scribe → OpenStroke
                   ↓ ↓
             journal Outbox → sinks
 """
@@ -23,14 +23,17 @@ from stream_seg.live.desk import Desk
 from stream_seg.live.inbox import Inbox
 from stream_seg.live.limits import DEFAULT_MAX_PENS, DEFAULT_TIMEOUT
 from stream_seg.live.outbox import Outbox
-from stream_seg.live.pen import Pen, Shared
+from stream_seg.live.pen import Pen
 from stream_seg.live.protocols import Batch, Feed, Sink, Source
-from stream_seg.live.records import Journal, Terms
+from stream_seg.live.records import Journal, Store, Terms
 from stream_seg.live.samples import Sample
+from stream_seg.live.scribe import Shared
 from stream_seg.shapes import compile_now
 
 TICK = 0.1
 """Seconds between looks for silent pens. A stall of the loop counts as two ticks at most."""
+SHORT_TICK = 0.01
+"""The same while something is about to fall due."""
 SHORTEST_ROUND = 0.005
 """Seconds, with a journal. A commit costs as much as five messages, so it pays to gather them."""
 TURNS_FOR_SINKS = 5
@@ -46,9 +49,8 @@ def warm_up() -> None:
     terms = Terms(Feed(), {"tolerance": 0.01})
     pen = Pen("", Shared(lambda _: terms))
     ring = [Sample(math.cos(k / 10), math.sin(k / 10), k, k % 2, width=k % 3) for k in range(64)]
-    pen.take(Batch("", ring))
-    assert pen.stroke is not None
-    pen.stroke.preview()
+    pen.use([Batch("", ring)])
+    pen.scribe.preview()
     pen.finish("pen_up")
 
 
@@ -70,13 +72,17 @@ class Loop:
         timeout: float | None = DEFAULT_TIMEOUT,
         max_pens: int = DEFAULT_MAX_PENS,
         journal: Journal | None = None,
+        store: Store | None = None,
         **settings: Any,
     ) -> None:
         self._source = source
         self._tolerance = Tolerance.parse(tolerance)
         self._settings = Settings(tolerance=1, **settings).model_dump(mode="json")
         patience = math.inf if timeout is None else timeout
-        self._desk = Desk(Shared(self._terms_for, patience, echo), journal, max_pens, previews)
+        shared = Shared(self._terms_for, patience, echo, journal.epoch if journal else None)
+        shared.marks = None if store is None else []
+        self._desk = Desk(shared, journal, max_pens, previews)
+        self._store = store
         self._inbox: Inbox | None = None
         self._stopped = self._was_full = False
         self.tally = self._desk.tally
@@ -129,6 +135,10 @@ class Loop:
             inbox.stop()
         intake = asyncio.create_task(self._take_in(inbox, outbox))
         intake.add_done_callback(lambda _: outbox.close())
+        tasks = [intake]
+        if self._store is not None:
+            tasks.append(asyncio.create_task(self._store.follow(intake)))
+            tasks[-1].add_done_callback(lambda _: inbox.stop())
         try:
             yield outbox
             intake.result()
@@ -137,12 +147,14 @@ class Loop:
             if journal is None:
                 intake.cancel()
             try:
-                await asyncio.wait([intake])
+                await asyncio.wait(tasks)
                 if journal is not None and not intake.exception():
                     journal.commit({}, {}, 0, [])  # to erase what has been delivered since
             finally:
-                intake.cancel()
+                for task in tasks:
+                    task.cancel()
                 await inbox.close()
+        tasks[-1].result()
 
     async def _take_in(self, inbox: Inbox, outbox: Outbox) -> None:
         """A round at a time: all that is waiting is segmented, journalled and acknowledged."""
@@ -154,7 +166,7 @@ class Loop:
                 await outbox.until_empty()
             elif journal.is_full:
                 await self._wait_for_room(journal, inbox, outbox)
-            await inbox.wait(TICK)
+            await inbox.wait(SHORT_TICK if desk.is_waiting else TICK)
             ended, behind, now = inbox.has_ended, inbox.is_full, time.monotonic()
             if not behind and getattr(self._source, "caught_up", True):
                 desk.clock += min(now - then, 2 * TICK)

@@ -4,8 +4,9 @@ Journals outlive releases. So a field is only ever added, at the end, and with a
 is right for the records that lack it.
 """
 
+import asyncio
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import nan
 from typing import Any, Protocol
 
@@ -19,12 +20,13 @@ from stream_seg.live.samples import Sample
 
 COLUMNS = ("x", "y", "t", "pressure", "width")
 """A row of ink: little-endian doubles, NaN where the sample has none."""
+ROW_BYTES = 8 * len(COLUMNS)
 
 _ROW = np.dtype(("<f8", len(COLUMNS)))
 _pack_row = struct.Struct(f"<{len(COLUMNS)}d").pack
 
 
-def rows_of(samples: Iterable[Sample]) -> np.ndarray:
+def ink_of(samples: Iterable[Sample]) -> bytes:
     rows = [
         _pack_row(
             s.x,
@@ -35,7 +37,7 @@ def rows_of(samples: Iterable[Sample]) -> np.ndarray:
         )
         for s in samples
     ]
-    return np.frombuffer(b"".join(rows), _ROW)
+    return b"".join(rows)
 
 
 class Terms(msgspec.Struct, frozen=True):
@@ -44,6 +46,32 @@ class Terms(msgspec.Struct, frozen=True):
     feed: Feed
     settings: dict[str, Any]
     """The keywords for `Segmenter`, the tolerance among them."""
+    erases: bool = False
+    """It is an eraser's path, and no stroke."""
+
+    @property
+    def eraser_width(self) -> float | None:
+        return (self.feed.style.width or None) if self.feed.style else None
+
+
+class Mark(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A finished stroke or eraser's path, for a store."""
+
+    pen: str
+    page: str | None
+    terms: Terms
+    ink: bytes
+    """As the samples gave it."""
+
+
+def drawing_id(pen: str, page: str | None) -> str:
+    return pen if page is None else f"{pen}:{page}"
+
+
+def scaled(ink: bytes | bytearray, feed: Feed) -> np.ndarray:
+    """Rows of `COLUMNS` in the unit of the events."""
+    rows, per_mm = np.frombuffer(ink, _ROW), feed.resolution
+    return rows / (per_mm, per_mm, 1, 1, per_mm) if per_mm else rows
 
 
 class Tip(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -62,7 +90,7 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     """A pen's state, and what it has gained since its last step."""
 
     stroke: int
-    """The number of the open stroke, or else of the next."""
+    """How many strokes and erasers' paths the pen has ended, on all its pages."""
     terms: Terms | None
     """Present in the step that opens the stroke."""
     ink: bytes
@@ -78,6 +106,15 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     clock: tuple[float, float] | None = None
     columns: int = 4
     """How many of `COLUMNS` the ink has."""
+    page: str | None = None
+    number: int | None = None
+    """Of the open stroke, or else the next, on that page; None if it is `stroke`."""
+    pages: dict[str, int] | None = None
+    """The same for the pages that it has left; None if they are as they were."""
+    erasers: int = 0
+    """How many `eraser` events it has told."""
+    early: list[tuple[float, list[Any], Feed]] = []
+    """The `Lobby`'s: each message's place, samples and feed."""
 
 
 class Journal(Protocol):
@@ -111,9 +148,19 @@ class Journal(Protocol):
         """Every sink has the events of these rounds, so the next commit may erase them."""
 
     def commit(
-        self, steps: dict[str, Step], summaries: dict[str, Step], round: int, events: list[Event]
+        self,
+        steps: dict[str, Step],
+        summaries: dict[str, Step],
+        round: int,
+        events: list[Event],
+        marks: Sequence[Mark] = (),
     ) -> None:
         """Make all this durable at once.
 
         A summary stands for all of a pen's steps so far, but for the ink of its open stroke.
         """
+
+
+class Store(Protocol):
+    async def follow(self, intake: asyncio.Future[None]) -> None:
+        """Take the marks out of the journal, until the intake is done and none is left."""

@@ -13,6 +13,7 @@ MAX_MESSAGE_BYTES = 1 << 20
 """Room for about 10,000 samples, where a pen sends tens."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Name = Annotated[str, msgspec.Meta(max_length=256)]
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 
 
@@ -33,6 +34,10 @@ class Sample(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """On a stroke's first sample, as "#rrggbb" or any CSS colour."""
     width: Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)] | None = None
     """In the unit of x and y: the stroke's on its first sample, and after that the width here."""
+    page: Name | Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)] | Finite | None = None
+    """Any name. A change starts a drawing, and a sample without one stays on the page."""
+    tool: Name | None = None
+    """On a stroke's first sample. Its name may hold "eraser" or "highlight"."""
 
     def __post_init__(self) -> None:
         if self.down and not math.isfinite(self.x + self.y):
@@ -44,7 +49,7 @@ PEN_UP = Sample(down=False)
 _READINGS = {
     field.name: field.type
     for field in msgspec.structs.fields(Sample)
-    if field.name in ("t", "pressure", "color", "width")
+    if field.name in ("t", "pressure", "color", "width", "page", "tool")
 }
 _decode = msgspec.json.Decoder(list[Sample] | Sample, strict=False).decode
 
@@ -89,7 +94,8 @@ def _reading(name: str, given: Any) -> Any:
     if name == "t" and isinstance(given, str) and ":" in given:
         return iso_seconds(given)
     try:
-        return msgspec.convert(given, _READINGS[name], strict=False)
+        reading = msgspec.convert(given, _READINGS[name], strict=False)
+        return reading.encode().decode() if isinstance(reading, str) else reading  # no half pairs
     except ValueError:
         return None
 

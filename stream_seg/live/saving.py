@@ -3,10 +3,14 @@
 import math
 
 import numpy as np
+from msgspec.structs import replace
 
-from stream_seg.live.pen import Pen, Shared, scaled
-from stream_seg.live.records import COLUMNS, Step, Terms
+from stream_seg.live.ordering import Early
+from stream_seg.live.pen import Pen
+from stream_seg.live.protocols import Batch
+from stream_seg.live.records import COLUMNS, Step
 from stream_seg.live.samples import Sample
+from stream_seg.live.scribe import Shared
 from stream_seg.live.trail import LENGTH
 
 BEFORE_THESE_SETTINGS = {"joints": "free"}
@@ -15,23 +19,45 @@ BEFORE_THESE_SETTINGS = {"joints": "free"}
 
 def step_of(pen: Pen) -> Step:
     """What has changed since the last call."""
-    count = pen.sequencer
-    step = _state(pen, pen.unsaved_terms, bytes(pen.unsaved_ink), count.unsaved, count.repeats)
-    pen.unsaved_terms, count.unsaved = None, 0
-    pen.unsaved_ink.clear()
+    count, scribe = pen.sequencer, pen.scribe
+    step = _state(pen, count.unsaved)
+    step.ink, step.repeats = bytes(scribe.unsaved_ink), count.repeats
+    if scribe.has_unsaved_terms:
+        step.terms = scribe.terms
+    if scribe.has_unsaved_pages:
+        step.pages = scribe.pages
+    scribe.has_unsaved_terms, scribe.has_unsaved_pages, count.unsaved = False, False, 0
+    scribe.unsaved_ink.clear()
     return step
 
 
 def summary_of(pen: Pen) -> Step:
-    """All that is worth keeping, apart from ink."""
-    return _state(pen, None, b"", len(pen.sequencer.seen), [])
+    """All that is worth keeping, apart from the open stroke's ink."""
+    step = _state(pen, len(pen.sequencer.seen))
+    step.pages = pen.scribe.pages
+    return step
 
 
-def _state(pen: Pen, terms: Terms | None, ink: bytes, unsaved: int, repeats: list[Sample]) -> Step:
-    count, tip = pen.sequencer, pen.stroke.tip if pen.stroke else None
-    seen = bytes(count.seen[-unsaved:]) if unsaved else b""
-    place = count.expected, count.highest, repeats, count.left_off, count.boot, count.clock
-    return Step(pen.narrator.stroke, terms, ink, tip, seen, *place, len(COLUMNS))
+def _state(pen: Pen, unsaved: int) -> Step:
+    count, scribe, waiting = pen.sequencer, pen.scribe, pen.lobby.waiting
+    return Step(
+        stroke=scribe.ended,
+        terms=None,
+        ink=b"",
+        tip=scribe.stroke and scribe.stroke.tip,
+        seen=bytes(count.seen[-unsaved:]) if unsaved else b"",
+        expected=count.expected,
+        highest=count.highest,
+        repeats=[],
+        left_off=count.left_off,
+        boot=count.boot,
+        clock=count.clock,
+        columns=len(COLUMNS),
+        page=scribe.page,
+        number=scribe.narrator.stroke,
+        erasers=scribe.erasers,
+        early=[(at, [*b.samples], b.feed) for at, _, b in waiting] if waiting else [],
+    )
 
 
 def restored(name: str, shared: Shared, steps: list[Step], rolled_back: bool = False) -> Pen:
@@ -39,29 +65,28 @@ def restored(name: str, shared: Shared, steps: list[Step], rolled_back: bool = F
     pen = Pen(name, shared)
     if not steps:
         return pen
-    latest, count = steps[-1], pen.sequencer
-    pen.narrator.stroke = latest.stroke
+    latest, count, scribe = steps[-1], pen.sequencer, pen.scribe
+    scribe.ended, scribe.erasers = latest.stroke, latest.erasers
+    scribe.open_page(latest.page, latest.stroke if latest.number is None else latest.number)
     count.expected, count.highest, count.left_off = latest.expected, latest.highest, latest.left_off
     count.boot, count.clock = latest.boot, latest.clock
     count.repeats = [Sample(**fields) for fields in latest.repeats]
+    for place, samples, feed in latest.early:
+        batch = Batch(name, [Sample(**fields) for fields in samples], feed, may_repeat=True)
+        pen.lobby.waiting.append(Early(place, 0.0, batch))
     for step in steps:
         count.remember(step.seen)
+        scribe.pages = step.pages or scribe.pages
     count.unsaved = 0
     current = [step for step in steps if step.stroke == latest.stroke]
     if (terms := next((step.terms for step in current if step.terms), None)) is None:
         return pen
-    terms = Terms(terms.feed, BEFORE_THESE_SETTINGS | terms.settings)
-    rows, tip = np.concatenate([*map(_rows, current)]), latest.tip
+    terms = replace(terms, settings=BEFORE_THESE_SETTINGS | terms.settings)
+    rows = np.concatenate([*map(_rows, current)])
     if rolled_back:
-        # How the stroke went on is lost. What may not have been told opens the new epoch.
-        pen.open(terms)
-        pen.draw(rows[tip.last if tip else 0 :])
-        pen.finish("gap")
+        scribe.salvage(terms, rows.tobytes(), latest.tip)
         return pen
-    stroke = pen.open(terms, announce=False)
-    pen.unsaved_terms = None
-    pen.narrator.segments_told = tip.segments if tip else 0
-    shared.events += pen.narrator.segments(stroke.resume(scaled(rows, terms.feed), tip))
+    scribe.resume(terms, rows.tobytes(), latest.tip)
     places = rows[-LENGTH:, :3].tolist()
     if lately := [Sample(x, y, None if math.isnan(t) else t) for x, y, t in places]:
         pen.trail.pauses(lately, math.inf)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 
 from stream_seg.live.protocols import Doubt
@@ -11,6 +11,8 @@ from stream_seg.live.samples import PEN_UP, Sample
 
 LENGTH = 64
 """Samples on either side of a doubt that show how the pen usually moves."""
+GLANCE = 16
+"""Samples that show its usual step in `t`, for a question that is put to every message."""
 LATE = 1.5
 """Times the usual step in `t`, beyond which there was room for another sample."""
 LEAP = 3
@@ -48,6 +50,21 @@ class Trail:
         places = [place for place, sample in enumerate(samples) if sample.t is not None]
         steps = zip(places, (b - a for a, b in pairwise(times)), strict=True)
         return [(place, step) for place, step in steps if abs(step) > longest]
+
+    def leaves_room(self, samples: Sequence[Sample]) -> bool:
+        """Whether by `t` a message may be missing before this one, which has no `seq`."""
+        first = samples[0]
+        if first.t is None or (self._time is not None and first.t <= self._time):
+            return False
+        times: list[float] = []  # of the open stroke, newest first
+        for sample in islice(reversed(self._recent), GLANCE):
+            if sample.t is None:
+                break
+            times.append(sample.t)
+        if len(times) < 2:
+            return first.down or bool(times)
+        usual = (times[0] - times[-1]) / (len(times) - 1)
+        return first.t - times[0] > usual * (1 + min(len(samples), len(times)) / 2)
 
     def is_broken(self, samples: Sequence[Sample], tolerance: float) -> bool:
         """Whether samples seem to be missing before these, of an open stroke without `seq`."""

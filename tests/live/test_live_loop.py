@@ -6,9 +6,10 @@ import math
 import numpy as np
 import pytest
 from live_ink import TOLERANCE, chunks, endings, live, of_ink, offline, samples_of, source_of
+from msgspec.structs import replace
 
 from stream_seg import Stroke, synthetic
-from stream_seg.live import PEN_UP, Batch, Break, Doubt, Feed, Loop, Sample
+from stream_seg.live import PEN_UP, Batch, Break, Doubt, Feed, Loop, Sample, ordering, scribe
 from stream_seg.live.inbox import CAPACITY
 
 DASH = [Sample(0, 0), Sample(5, 0)]
@@ -230,3 +231,82 @@ def test_a_strokes_first_sample_gives_its_brush_and_the_echo_has_all_that_was_gi
     assert not any("widths" in event for event in events)
     echo = events[1]
     assert (echo["time"], echo["width"], echo["style"]) == ([1, None], [0.4, None], style)
+
+
+def test_a_page_starts_a_drawing_and_a_return_to_one_goes_on_with_its_numbers():
+    pages = [None, 1, None, "x/#", "1"]
+    ink = [
+        s for y, page in enumerate(pages) for s in (Sample(0, y, page=page), Sample(5, y), PEN_UP)
+    ]
+    ink[-1:] = [Sample(7, 7, page=2), PEN_UP]
+    strokes = [event for event in live([Batch("p", ink)]) if event["event"] == "stroke"]
+    assert [(e["drawing"], e["stroke"], e["samples"], e.get("pen")) for e in strokes] == [
+        ("p", 0, 2, None),
+        ("p:1", 0, 2, "p"),
+        ("p:1", 1, 2, "p"),
+        ("p:x/#", 0, 2, "p"),
+        ("p:1", 2, 2, "p"),
+        ("p:2", 0, 1, "p"),
+    ]
+
+
+def test_past_the_pages_that_are_remembered_no_two_strokes_share_a_number(monkeypatch):
+    monkeypatch.setattr(scribe, "MOST_PAGES", 2)
+    events = live([Batch("p", [Sample(0, 0, page=page) for page in "abcdcadbc"])])
+    assert len({(e["drawing"], e["stroke"]) for e in events if e["event"] == "stroke"}) == 9
+
+
+def test_an_eraser_is_never_ink_and_its_path_is_told():
+    rubbing = [Sample(20, -10, tool="Eraser", width=5), Sample(20, 10)]
+    marker = [Sample(0, 0, tool="highlighter"), Sample(50, 0), PEN_UP]
+    parts = [DASH + rubbing, [Sample(30, 10), *marker], [Sample(1, 1, tool="eraser")]]
+    events = live([Batch("p", part, Feed(resolution=10)) for part in parts])
+    assert endings(events) == [(0, 2, "pen_up"), (1, 2, "pen_up")]
+    assert [e.get("style") for e in events if "kind" in e] == [None, {"tool": "highlighter"}]
+    assert [
+        (e["stroke"], e["index"], e["points"], e["width"]) for e in events if "points" in e
+    ] == [
+        (1, 0, [[2, -1]], 0.5),
+        (1, 1, [[2, -1], [2, 1]], 0.5),
+        (1, 2, [[2, 1], [3, 1]], 0.5),
+        (2, 3, [[0.1, 0.1]], None),
+    ]
+
+
+def messages_of(samples):
+    return [Batch("p", part, may_repeat=True) for part in chunks(samples, 10)]
+
+
+@pytest.mark.parametrize("first_seq", [0, None])
+@pytest.mark.parametrize("seed", range(3))
+def test_messages_that_overtake_each_other_are_put_back(first_seq, seed):
+    strokes = synthetic.page(900, seed).strokes
+    samples = samples_of(strokes, first_seq)
+    for place, sample in enumerate(samples):
+        if not sample.down:
+            samples[place] = replace(sample, t=samples[place - 1].t)
+    messages, rng = messages_of(samples), np.random.default_rng(seed)
+    order = np.argsort(np.arange(len(messages)) + rng.uniform(0, 4, len(messages)))
+    assert of_ink(live([messages[place] for place in order])) == offline("p", strokes)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_message_that_comes_too_late_is_a_stroke_of_its_own(numbered, monkeypatch):
+    monkeypatch.setattr(ordering, "MOST_WAITING", 15)
+    line = [Sample(x, 0, x / 100, seq=x if numbered else None) for x in range(50)]
+    a, late, c, d, e = messages_of(line)
+    events = live([a, c, d, late, e])
+    spans = [(round(e["start"][0]), round(e["end"][0])) for e in events if "start" in e]
+    assert spans == [*([(0, 9), (20, 39)] if numbered else [(0, 39)]), (10, 19), (40, 49)]
+
+
+def test_an_early_message_waits_only_a_moment():
+    a, _, c = messages_of([*(Sample(x, 0, seq=x) for x in range(29)), PEN_UP])
+
+    async def main():
+        async for event in (loop := Loop(source_of([a, c, 600]), TOLERANCE, timeout=None)):
+            if event.get("ended") == "pen_up":
+                loop.stop()
+        return loop.tally.gaps
+
+    assert asyncio.run(asyncio.wait_for(main(), 60)) == 1

@@ -84,6 +84,8 @@ def test_readings_as_programs_write_them(field, value):
         '"pressure":{}',
         '"width":-1',
         '"color":7',
+        '"page":[1]',
+        '"page":"\\ud800"',
     ],
 )
 def test_a_bad_reading_is_reported_and_costs_no_ink(field):

@@ -4,6 +4,7 @@ import json
 import random
 import sqlite3
 import struct
+from itertools import chain
 from math import cos, sin
 from pathlib import Path
 from shutil import copytree
@@ -22,7 +23,10 @@ from stream_seg.ink.drawing import Style
 from stream_seg.ink.segment_kinds import Line
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample, desk, outbox
 from stream_seg.live.inbox import CAPACITY
-from stream_seg.live.records import Terms, Tip, rows_of
+from stream_seg.live.pen import Pen
+from stream_seg.live.records import Terms, Tip, ink_of, scaled
+from stream_seg.live.saving import step_of
+from stream_seg.live.scribe import Shared
 from stream_seg.live.stroke import OpenStroke, Spares
 
 
@@ -70,7 +74,7 @@ def rows(folder, table):
         return db.execute(f"SELECT * FROM {table}").fetchall()
 
 
-@pytest.mark.parametrize("summary_seconds", [0, 0.002, 10])
+@pytest.mark.parametrize("summary_seconds", [1e-6, 0.002, 10])
 @pytest.mark.parametrize("seed", range(3))
 def test_crashes_anywhere_lose_and_change_nothing(tmp_path, monkeypatch, summary_seconds, seed):
     monkeypatch.setattr(journal_module, "SUMMARY_SECONDS", summary_seconds)
@@ -124,7 +128,7 @@ def test_a_reboot_is_told_from_a_redelivery_across_a_crash(tmp_path):
 
 
 def test_it_is_pruned_around_a_pen_that_stays_down(tmp_path, monkeypatch):
-    monkeypatch.setattr(journal_module, "SUMMARY_SECONDS", 0)
+    monkeypatch.setattr(journal_module, "SUMMARY_SECONDS", 1e-6)
     resting = Batch("resting", [Sample(1, 1)])
     run(tmp_path, [resting, *batches("busy", samples_of(synthetic.page(60_000).strokes), 200)])
     assert (tmp_path / FILE_NAME).stat().st_size < 400_000
@@ -168,7 +172,8 @@ def test_a_stroke_stays_whole_though_each_restart_brings_another_engine(
 
 
 def test_all_that_is_left_for_another_engine_may_be_a_dot():
-    ink = rows_of([Sample(0, 0, 0), Sample(9, 0, 1), Sample(9, 0.05, 2), Sample(9, 0.05, 3)])
+    samples = [Sample(0, 0, 0), Sample(9, 0, 1), Sample(9, 0.05, 2), Sample(9, 0.05, 3)]
+    ink = scaled(ink_of(samples), Feed())
     stroke = OpenStroke(Terms(Feed(), {"tolerance": TOLERANCE}), Spares())
     assert stroke.resume(ink, Tip(1, 1, (9, -0.05))) == []
     assert stroke.finish()[0] == [Line(1, 1, 3, (9, -0.05), (9, 0.05), (1, 3), None)]
@@ -185,6 +190,48 @@ def test_a_version_1_stroke_goes_on_from_the_segments_that_were_told(tmp_path):
     events = told + run(tmp_path, batches("p", samples[:150]))
     events += run(tmp_path, batches("p", [*samples[150:], PEN_UP]))
     assert_one_whole_stroke(events, samples)
+
+
+def test_a_version_2_journal_opens_whole(tmp_path):
+    """All its events are undelivered. Pen p is in mid-stroke, with only a part summed up."""
+    restore(tmp_path, "journal_version_2.sql")
+    samples = [
+        Sample(k / 10 + 3 * cos(k / 6), 3 * sin(k / 6) + sin(k / 17), k / 100, seq=k)
+        for k in range(200)
+    ]
+    a = [Sample(0.0, 4.0, seq=1), Sample(down=False, seq=2), Sample(7.0, 7.0, seq=3), PEN_UP]
+    events = run(tmp_path, [Batch("a", a), *batches("p", [*samples[60:], PEN_UP])])
+    assert {event["epoch"] for event in events} == {"a0390fd55fc9"}
+    assert endings(of_ink(events, "a")) == [(0, 2, "pen_up"), (1, 1, "pen_up")]
+    assert assert_one_whole_stroke(of_ink(events, "p"), samples)[0].style == Style("#ff0000")
+
+
+def test_pens_that_began_together_are_summed_up_in_even_turns(tmp_path, monkeypatch):
+    now, turns, sizes = 0.0, [], []
+    monkeypatch.setattr(journal_module, "time", SimpleNamespace(monotonic=lambda: now))
+    steps = {f"pen-{n}": step_of(Pen("", Shared(None))) for n in range(500)}
+    with contextlib.closing(SqliteJournal(tmp_path)) as journal:
+        for tenth in range(150):
+            now = tenth / 10
+            turns.append(due := journal.due_pens())
+            journal.commit(steps, {pen: steps[pen] for pen in due}, 0, [])
+            sizes.append(journal._db.execute("SELECT count(*) FROM log").fetchone()[0])
+    assert max(map(len, turns)) <= 25  # an even share is 8
+    assert all({*chain(*turns[first : first + 62])} == {*steps} for first in range(88))
+    assert max(sizes) <= 61 and np.diff(sizes).min() >= -2
+
+
+def test_pages_erasers_and_early_messages_outlast_a_crash(tmp_path):
+    def dash(y, **fields):
+        return [Sample(0, y, **fields), Sample(5, y), Sample(9, y), PEN_UP]
+
+    ink = dash(0, page=1) + dash(1, page="b") + dash(2, tool="eraser", width=1) + dash(3, page=1)
+    ink = [replace(sample, seq=seq) for seq, sample in enumerate(ink)]
+    ink[5:7] = ink[6], ink[5]
+    items = batches("p", ink, 1, may_repeat=True)
+    events = [event for item in items for event in run(tmp_path / "crashing", [item])]
+    assert of_ink(events) == of_ink(run(tmp_path / "steady", items))
+    assert endings(of_ink(events, "p:1")) == [(0, 3, "pen_up"), (1, 3, "pen_up")]
 
 
 def test_a_brush_and_widths_outlast_a_crash(tmp_path):
