@@ -52,7 +52,7 @@ class PenDecoder:
     ) -> None:
         per_mm = resolutions.get(ABS_X, 0), resolutions.get(ABS_Y, 0)
         self.unit: Literal["mm"] | None = "mm" if min(per_mm) > 0 else None
-        self._per_unit = per_mm if self.unit else (1, 1)
+        self.per_unit = per_mm if self.unit else (1, 1)
         self._switch: int | None = BTN_TOUCH
         if BTN_TOUCH not in keys:
             self._switch = None if ABS_PRESSURE in resolutions else BTN_LEFT
@@ -107,7 +107,7 @@ class PenDecoder:
         draws = tools is None or (BTN_TOOL_RUBBER not in tools and tools & self._drawing_tools)
         if not (touching and draws and ABS_X in axes and ABS_Y in axes):
             return self._lift(time, gap=False)
-        x, y = axes[ABS_X] / self._per_unit[0], axes[ABS_Y] / self._per_unit[1]
+        x, y = axes[ABS_X] / self.per_unit[0], axes[ABS_Y] / self.per_unit[1]
         self._newest = PenSample(x, y, time, pressure, True)
         return self._newest
 

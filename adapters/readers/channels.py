@@ -1,8 +1,8 @@
-"""From columns of samples to strokes, in millimetres and seconds."""
+"""A column of samples: its units, and what to make of its bad values."""
+
+import math
 
 import numpy as np
-
-from stream_seg.ink.drawing import Stroke
 
 MILLIMETRES = {
     "m": 1000.0,
@@ -16,23 +16,41 @@ MILLIMETRES = {
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 # Seconds since 1970 stay below this for three thousand years.
 _LATEST_SECOND = 1e11
+# A little under a second, so that a kilohertz clock which jitters is still milliseconds.
+_LONGEST_STEP = 0.9
 _ENOUGH_TICKS = 10_000
+MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"})
 
 
-def infer_tick(clock: np.ndarray) -> float:
-    """Seconds in a unit of a clock that does not say.
+def clock_unit(clock: np.ndarray) -> str:
+    """The unit of a clock that does not say.
 
-    Pens are sampled between once and a thousand times a second, and only one of seconds, milli-,
-    micro- and nanoseconds puts the usual step in that range.
+    Pens are sampled more than once and up to a thousand times a second, and only one of seconds,
+    milli-, micro- and nanoseconds puts the usual step in that range. So 0, 1, 2 is milliseconds,
+    though a clock that stands for many samples before each such step counts whole seconds.
     """
-    clock = clock[np.isfinite(clock)][:_ENOUGH_TICKS]
-    steps = clock[1:] - clock[:-1]
-    step, latest = (
-        np.sort(values)[(len(values) - 1) // 2] if len(values) else 0
-        for values in (steps[steps > 0], clock)
-    )
-    fitting = (t for t in SECONDS.values() if step * t <= 1 and latest * t < _LATEST_SECOND)
-    return next(fitting, SECONDS["ns"])
+    rows = np.flatnonzero(np.isfinite(clock))[:_ENOUGH_TICKS]
+    clock = clock[rows]
+    steps = (clock[1:] - clock[:-1]) / (rows[1:] - rows[:-1])
+    rises = steps[steps > 0]
+    step, latest = (np.sort(v)[(len(v) - 1) // 2] if len(v) else 0 for v in (rises, clock))
+    longest = 1 if 4 * len(rises) < len(steps) else _LONGEST_STEP
+    fitting = (u for u, t in SECONDS.items() if step * t <= longest and latest * t < _LATEST_SECOND)
+    return next(fitting, "ns")
+
+
+def number(word: str) -> float:
+    try:
+        return float(word.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def filled(values: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Each value that is not given takes the last that is."""
+    if given.all():
+        return values
+    return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
 
 
 def shifted(flags: np.ndarray) -> np.ndarray:
@@ -40,45 +58,6 @@ def shifted(flags: np.ndarray) -> np.ndarray:
     before = np.zeros(len(flags), bool)
     before[1:] = flags[:-1]
     return before
-
-
-def stroke_bounds(ink: np.ndarray, starts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Where strokes begin and end among the rows that are `ink`, and each one's first row.
-
-    A stroke is a run of such rows, cut again before each one in `starts`.
-    """
-    continues = ink & shifted(ink)
-    if starts is not None:
-        continues &= ~starts
-    heads = np.flatnonzero(ink & ~continues)
-    skipped = np.flatnonzero(~ink)
-    return np.append(heads - skipped.searchsorted(heads), len(ink) - len(skipped)), heads
-
-
-def cut_strokes(
-    points: np.ndarray,
-    time: np.ndarray | None = None,
-    pressure: np.ndarray | None = None,
-    *,
-    ink: np.ndarray | None = None,
-    starts: np.ndarray | None = None,
-) -> list[Stroke]:
-    """The strokes that `stroke_bounds` finds."""
-    bounds = np.array([0, len(points)][: len(points) + 1])
-    if ink is not None or starts is not None:
-        ink = np.ones(len(points), bool) if ink is None else ink
-        bounds, points = stroke_bounds(ink, starts)[0], points[ink]
-        time, pressure = (None if values is None else values[ink] for values in (time, pressure))
-    points = np.ascontiguousarray(points, float)
-    time, pressure = forward(time, bounds), not_negative(pressure)
-    return [
-        Stroke(
-            points[run],
-            None if time is None else time[run],
-            None if pressure is None else pressure[run],
-        )
-        for run in map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
-    ]
 
 
 def forward(time: np.ndarray | None, bounds: np.ndarray) -> np.ndarray | None:

@@ -4,7 +4,8 @@ import functools
 import logging
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS
 
@@ -38,6 +39,8 @@ _NAMES = {
     "subjectid participant participantid writer writerid",
     "label": "label word",
 }
+MEASURED = ("x", "y", "time", "pressure", "width", "opacity")
+NAMED = ("drawing", "label", "color", "tool")
 _ROLES = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
 }
@@ -58,6 +61,7 @@ _MINDLOGGER = {"linenumber", "utctimestamp", "epochtimeinsecondsstart"}
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_Cells = TypeVar("_Cells")
 
 
 class Column(NamedTuple):
@@ -126,6 +130,12 @@ def choose(names: list[str]) -> list[Column]:
             places = f"{rival.position + 1} and {column.position + 1}"
             raise ValueError(f"columns {places} could both be {column.role}")
     return [c for c in columns if best[c.role] is c or c.role in ("drawing", "state")]
+
+
+def named(table: Mapping[str, _Cells]) -> dict[Column, _Cells]:
+    """The columns of a table whose names keep no order, so that a place follows from a name."""
+    names = [*table]
+    return {c._replace(position=c.rank): table[names[c.position]] for c in choose(names)}
 
 
 def as_given(names: list[str], width: int | None = None) -> list[Column]:

@@ -15,6 +15,7 @@ _HALLMARKS = {
     "inkml": rb"InkML|<(?:\w+:)?ink[\s>]",
     "json_ink": rb'(?is)"(?:strokes|points|drawing|x)"\s*:\s*\[|"freedraw"|'
     rb'"\w*x"\s*:[^{}]{1,200}"\w*y"\s*:[^{}]{1,400}\}[\s,]*[{\]]|\A\s*(?:\[\s*){2,}-?\d',
+    "study": rb'\bstrokes\b|[,;\t."]x[,;\t"]|\[\s*[\[(]\s*[-\d\[(]',
     "unipen": rb"(?:^|[\r\n])\.(?:SEGMENT|PEN_DOWN|INCLUDE)\s",
 }
 _INCLUDE = re.compile(rb"^\.INCLUDE\s+(\S+)", re.MULTILINE)
@@ -74,7 +75,7 @@ def _files(folder: Path) -> Iterator[Path]:
 def _holds_ink(path: Path, head: bytes, format: str) -> bool:
     """Whether it is a recording or was one before it was damaged, which reading it will report."""
     suffix = path.suffix.lower()
-    if formats.segmented(head) or _PROSE.match(path.name):
+    if formats.segmented(head) or (_PROSE.match(path.name) and format != "obsidian"):
         return False
     if name := formats.unread(head):
         return name in formats.UNREAD_INK

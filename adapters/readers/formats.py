@@ -5,11 +5,12 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from os.path import splitext
-from typing import Literal
+from typing import Any, Literal
 
-from stream_seg.adapters.readers.source import NULS, Source
+from stream_seg.adapters.readers.source import NULS, Source, decoded
 from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.samples import InkBatch
 
@@ -30,6 +31,7 @@ _SIGNATURES = {
     # Strokes of a list for each axis; a fourth list shows them to be lists of points.
     "quickdraw": rb'[\s\[]*+\{.*?"drawing"\s*+:\s*+\[\s*+'
     rb'(?![^{}"]{0,999}?(?:%s){3})(?:\]|\[\s*+[][])' % _LIST,
+    "obsidian": rb"\s*+---\s.*?excalidraw-plugin:",
     # JSON under a comment or a Markdown fence is broken JSON, and not a table with a title.
     "json_ink": rb"(?:\s*+(?://|```)[^\n]*+)*+"
     rb'(?:[\s\[\],]*+\{\s*+["}]|\s*+\[[\s\[\],]*+-?[\d.]++[\deE+-]*+\s*+[],])',
@@ -47,19 +49,17 @@ EXTENSIONS = {
     ".rm": "remarkable",
     ".rmdoc": "archive",
     ".svc": "table",
+    ".tldr": "json_ink",
     ".xoj": "archive",
     ".xopp": "archive",
 }
-WITH_COLUMNS = ("table", "svc", "json_ink")
+_SEARCHED = ("json_ink", "obsidian", "study")
+WITH_COLUMNS = ("table", "svc", *_SEARCHED)
 
 _AS_CSV, _AS_FRAME = "save it as CSV", "save it as CSV, or load it and pass it to stream_seg.read"
 _ZIP = rb"PK\x03\x04.*?"
 # What is often tried and is not read: how it begins, and what to do instead.
 _UNREAD = {
-    "a tldraw document": (
-        rb'\s*+\{.*?(?:"tldrawFileFormatVersion"|"com\.tldraw\.|"typeName"\s*+:\s*+"shape")',
-        "its strokes can be read from a list of their points",
-    ),
     "an Rnote document": (
         rb'RNOTE|\s*+\{.*?"(?:engine_snapshot|store_snapshot)"',
         "export it as .xopp",
@@ -76,14 +76,19 @@ _UNREAD = {
     "a picture or PDF": (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|%PDF-", "it has no pen samples"),
 }
 _UNREAD_STARTS = [(name, re.compile(start, re.DOTALL)) for name, (start, _) in _UNREAD.items()]
-UNREAD_INK = ("a tldraw document", "an Rnote document")
+UNREAD_INK = ("an Rnote document",)
 
 
 def recognise(head: bytes, name: str = "") -> str:
     # Without its marks and zero bytes, the start of XML in UTF-16 is that of XML in UTF-8.
     text = head.lstrip(b"\xef\xbb\xbf\xfe\xff").replace(b"\0", b"")
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, text, re.DOTALL))
-    return next(matches, EXTENSIONS.get(splitext(name)[1].lower(), "table"))
+    format = next(matches, EXTENSIONS.get(splitext(name)[1].lower(), "table"))
+    if format == "table" and (b"[" in text or b"trial_type" in text):
+        from stream_seg.adapters.readers.table_layout import is_study
+
+        return "study" if is_study("\n".join(decoded(text).splitlines())) else format
+    return format
 
 
 def segmented(head: bytes) -> Literal["sseg", "events"] | None:
@@ -114,5 +119,22 @@ def read(format: str, source: Source) -> Iterator[Drawing | InkBatch]:
         if (at := source.head.find(bytes(4), 0, 20)) >= 0:
             raise source.error(source.head.count(b"\n", 0, at) + 1, NULS)
         raise source.error(None, "is UTF-16 or not text at all; save text as UTF-8")
-    ink: Iterator[Drawing | InkBatch] = import_module(f"{__package__}.{format}").read(source)
-    return ink
+    reader = import_module(f"{__package__}.{format}").read
+    return _searched(reader, source) if format in _SEARCHED else reader(source)
+
+
+def _searched(read: Any, source: Source) -> Iterator[InkBatch]:
+    """For a format in which ink must be looked for, it is an error to find none and no damage."""
+    said = False
+
+    def tell(damage: ValueError) -> None:
+        nonlocal said
+        said = True
+        source.on_damage(damage)
+
+    for ink in read(replace(source, on_damage=tell)):
+        said = True
+        yield ink
+    if not said:
+        cause = "holds no ink that can be read: no samples with x and y, and no lists of points"
+        raise source.error(None, cause)

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.readers import rows
-from stream_seg.adapters.readers.cells import Cells, largest_number
-from stream_seg.adapters.readers.columns import as_given, choose, y_runs_up
+from stream_seg.adapters.readers.cells import Cells, Rows
+from stream_seg.adapters.readers.columns import Column, as_given, choose, y_runs_up
 from stream_seg.adapters.readers.options import ReadOptions
-from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import OnDamage, Source
 from stream_seg.ink.samples import InkBatch
 
@@ -27,26 +26,19 @@ def read(frame: Any, options: ReadOptions, on_damage: OnDamage) -> Iterator[InkB
         columns = choose(names) if options.columns is None else as_given(names, width)
         if not {"x", "y"} <= {column.role for column in columns}:
             raise ValueError('no columns are named x and y; name them, as in columns="x,y,-,time"')
-        cells = {}
+        cells: dict[Column, Cells] = {}
         for column in columns:
             values = _array(table[column.position][1])
             if values.dtype.kind in "mM":
-                start = np.array(0, values.dtype)
-                values, column = (
-                    (values - start) / np.timedelta64(1, "s"),
-                    column._replace(unit="s"),
-                )
-            if largest_number(column) < 0 and values.dtype.kind != "O":
-                distinct, places = np.unique(values, return_inverse=True)
-                cells[column] = Cells.of(distinct, column).taken(places)
-            else:
-                cells[column] = Cells.of(values, column)
-        count, *others = {len(values.numbers) for values in cells.values()}
+                values = (values - np.array(0, values.dtype)) / np.timedelta64(1, "s")
+                column = column._replace(unit="s")
+            cells[column] = values
+        count, *others = {*map(len, cells.values())}
         if others:
             raise ValueError("its columns differ in length")
     except ValueError as error:
         raise source.error(None, error) from None
-    block = Rows(cells, np.zeros(count, int), items=np.arange(1, count + 1))
+    block = Rows(cells, np.zeros(count, int), item=np.arange(1, count + 1))
     return rows.batches(source, [block], source.drawing([], y_up=y_runs_up(names)))
 
 
@@ -71,4 +63,6 @@ def _array(column: Any) -> np.ndarray:
     values = np.asarray(column, "M8[ns]" if getattr(getattr(column, "dtype", 0), "tz", 0) else None)
     if values.ndim != 1:
         raise ValueError("each column must hold one value a row")
+    if values.dtype.kind == "O":  # pandas' own missing values cannot be compared
+        return np.where([str(value) in ("<NA>", "NaT") for value in values], np.array(None), values)
     return values

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.readers import json_text, rows
-from stream_seg.adapters.readers.cells import Cells
+from stream_seg.adapters.readers.cells import Rows
 from stream_seg.adapters.readers.columns import y_runs_up
 from stream_seg.adapters.readers.json_nested import Finder
-from stream_seg.adapters.readers.json_table import Table, cells_of
 from stream_seg.adapters.readers.options import UNUSED_COLUMNS
-from stream_seg.adapters.readers.row_arrays import Rows
 from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.traces import Table, as_rows
 from stream_seg.ink.samples import InkBatch
 from stream_seg.live.samples import Sample
 from stream_seg.live.sequence import REMEMBERED, Sequencer
@@ -35,6 +34,8 @@ class Feed:
         source = self._source
         for batch in rows.batches(source, (self._rows(*b) for b in blocks), source.drawing([])):
             notes = batch.shared.notes + (UNUSED_COLUMNS,) * bool(source.options.columns)
+            if "t" in self._names:  # which a live pen gives in seconds, so that is no assumption
+                notes = tuple(note for note in notes if note != rows.CLOCK_NOTES["s"])
             if self._missing:
                 gaps = f"seq skips {self._missing:,}, first at line {self._first_gap}"
                 notes, self._missing = (*notes, f"{gaps}; no stroke crosses a gap"), 0
@@ -58,14 +59,14 @@ class Feed:
         self._names += [name for name in table if name not in self._names]
         if "down" in self._names:
             table.setdefault("down", [None] * len(places))
-        found = Rows(cells_of(self._source, table), places, items)
         if "boot" in table:
             table.setdefault("seq", [None] * len(places))
         if "seq" not in table or not len(places) or self._follows_on(table):
-            return found
+            return as_rows(self._source, table, places, item=items)
         kept, starts = self._in_sequence(table, places)
-        cells: dict[Any, Cells] = {column: v.taken(kept) for column, v in found.cells.items()}
-        return Rows(cells, places[kept], None if items is None else items[kept], None, starts)
+        table = {name: [*map(values.__getitem__, kept)] for name, values in table.items()}
+        item = None if items is None else items[kept]
+        return as_rows(self._source, table, places[kept], item=item, starts=starts)
 
     def _follows_on(self, table: Table) -> bool:
         """Whether `seq` just counts on. The sequencer then hears of it only if it must later."""
@@ -84,7 +85,7 @@ class Feed:
             self._unheard.popleft()
         return True
 
-    def _in_sequence(self, table: Table, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _in_sequence(self, table: Table, lines: np.ndarray) -> tuple[list[int], np.ndarray]:
         """The rows that are not redeliveries, and which of them follow a jump in `seq`."""
         while self._unheard:
             self._sequencer.sort(_samples(self._unheard.popleft()))
@@ -99,7 +100,7 @@ class Feed:
             kept += found
             starts += [jump != 0 and row == found[0] for row in found]
         self._next = self._sequencer.expected
-        return np.array(kept, int), np.array(starts, bool)
+        return kept, np.array(starts, bool)
 
 
 def _samples(table: Table) -> list[Sample]:

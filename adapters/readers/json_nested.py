@@ -1,15 +1,15 @@
 """Finding the strokes in a JSON value, however they are nested."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
-from stream_seg.adapters.readers import json_apps
-from stream_seg.adapters.readers.cells import MEASURED
-from stream_seg.adapters.readers.columns import role_of
-from stream_seg.adapters.readers.json_table import Table, as_table, field_names, has_position
+from stream_seg.adapters.readers import json_apps, tldraw
+from stream_seg.adapters.readers.columns import MEASURED, role_of
 from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.traces import Sheet, Table, Trace, is_number
 
 MAX_DEPTH = 32
 
@@ -22,45 +22,11 @@ _SHAPES = ("rect", "rectangle", "ellipse", "circle", "text", "image")
 _MODES = ("tool", "type", "mode", "compositeOperation", "globalCompositeOperation")
 _STYLE = ("color", "width", "opacity", "tool")
 _PLAIN = (*MEASURED, "down", "up", "state")  # roles under which no ink is sought
+_POSITIONS = ("position", "pos", "point", "location")
 _SCALARS = (str, int, float)
 
 
-@dataclass
-class Trace:
-    """A list of samples: a stroke, or a recording with its own way to mark them."""
-
-    line: int
-    table: Table
-    lists: list[list[Any]] = field(default_factory=list)
-    """Values without names: a list for each sample or for each axis, to be told from the rest."""
-    under: str = ""
-    """The field that held it."""
-    fields: dict[str, Any] = field(default_factory=dict)
-    """What holds for all its samples."""
-    origin: tuple[float, float] | None = None
-
-    @property
-    def size(self) -> int:
-        return max(map(len, self.table.values()), default=0)
-
-
-@dataclass
-class Sheet:
-    """A drawing."""
-
-    traces: list[Trace]
-    id: str | None = None
-    label: str | None = None
-    page: tuple[float, float] | None = None
-    background: str | None = None
-    left_out: Counter[str] = field(default_factory=Counter)
-
-
 Found = Trace | Sheet | list[Sheet] | None
-
-
-def is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < 1e308
 
 
 def _is_eraser(stroke: dict[str, Any]) -> bool:
@@ -83,13 +49,13 @@ class Finder:
             values = [{} if value is None else value for value in chain.from_iterable(listed)]
             if not {*map(type, values)} <= {dict}:
                 return None
-        names = field_names(values)
+        names = _field_names(values)
         others = [name for name in names if name != "seq" and role_of(name) not in _PLAIN]
         kinds = {type(item) for value in values[:1] for item in value.values()}
         kinds.update(*(map(type, map(dict.get, values, repeat(name))) for name in others))
         if {list, dict} & kinds and any(map(self._holds_ink, values)):
             return None
-        return as_table(values, names)
+        return _as_table(values, names)
 
     def _holds_ink(self, value: Any) -> bool:
         """Damaged ink and shapes that are left out count."""
@@ -104,10 +70,13 @@ class Finder:
     def _walk(self, value: Any, under: str, depth: int) -> Found:
         if depth > MAX_DEPTH:
             raise self._source.error(self._line, f"JSON is nested past the limit of {MAX_DEPTH}")
+        if type(value) not in (list, dict) or not value:
+            return None
+        items = value if type(value) is list else [value] if "typeName" in value else value.values()
+        if tldraw.is_record(next(iter(items))):
+            return tldraw.sheets([*items], self._line, partial(self._source.damaged, self._line))
         if type(value) is dict:
             return self._object(value, depth)
-        if type(value) is not list or not value:
-            return None
         if is_number(value[0]):
             if under in _POINTS and len(value) % 2 == 0:
                 return Trace(self._line, {"x": value[::2], "y": value[1::2]})
@@ -116,8 +85,10 @@ class Finder:
             return Trace(self._line, {}, value, under)
         if type(value[0]) is dict and not any(map(_is_holder, value[0].items())):
             samples = [sample if type(sample) is dict else {} for sample in value]
-            names = field_names(samples)
-            if not {"points", "strokes"} & {*names} and has_position(t := as_table(samples, names)):
+            names = _field_names(samples)
+            if not {"points", "strokes"} & {*names} and has_position(
+                t := _as_table(samples, names)
+            ):
                 return Trace(self._line, t)
         if any(map(json_apps.is_excalidraw_element, value)):
             return self._excalidraw(value, {})
@@ -127,7 +98,7 @@ class Finder:
         """Strokes make a drawing. Lists of them make several, unless they are layers."""
         traces = [part for part in parts if isinstance(part, Trace)]
         if under in (*_GROUPS, "strokes") or len(traces) == sum(map(bool, parts)):
-            traces = [*chain.from_iterable(map(_traces, parts))]
+            traces = [*chain.from_iterable(map(traces_in, parts))]
             return Sheet(traces) if traces else None
         listed = (part if isinstance(part, list) else [part] for part in parts)
         sheets = [part for part in chain.from_iterable(listed) if isinstance(part, Sheet)]
@@ -212,7 +183,6 @@ class Finder:
                 style.setdefault("color", plain["stroke"])
             count = found.size or len(found.lists)
             found.table = {n: v for n, v in _lists(holder).items() if len(v) == count} | found.table
-            json_apps.add_signature_pad_widths(found.table, plain)
             if _is_eraser(plain):
                 style["tool"] = "eraser"
             found.fields |= {
@@ -225,9 +195,10 @@ class Finder:
             labels = (item for name, item in plain.items() if role_of(name) == "label")
             found.id = found.id or next(map(str, ids), None)
             found.label = found.label or next(map(str, labels), None)
-        traces = _traces(found)
+        traces = traces_in(found)
         for trace in traces:
             trace.fields = style | trace.fields
+            json_apps.add_known_meanings(trace.table, plain)
         x, y = plain.get("x", ""), plain.get("y", "")
         if is_number(x) and is_number(y) and traces and (x or y):
             if _begins_at_origin(traces[0]):
@@ -252,10 +223,35 @@ class Finder:
         return sheet
 
 
-def _traces(found: Found) -> list[Trace]:
+def traces_in(found: Found) -> list[Trace]:
     if isinstance(found, list):
         return [trace for sheet in found for trace in sheet.traces]
     return found.traces if isinstance(found, Sheet) else [found] if found else []
+
+
+def _field_names(samples: list[dict[str, Any]]) -> list[str]:
+    return sorted(set[str]().union(*samples))
+
+
+def _as_table(samples: list[dict[str, Any]], names: list[str]) -> Table:
+    """The fields that mean something."""
+    table = {
+        name: [*map(dict.get, samples, repeat(name))]
+        for name in names
+        if role_of(name) or name in ("seq", "boot", "height", *_POSITIONS)
+    }
+    for name in [name for name in _POSITIONS if name in table and "x" not in table]:
+        pairs = [at if type(at) is dict else _as_pair(at) for at in table[name]]
+        table |= {axis: [pair.get(axis) for pair in pairs] for axis in "xy"}
+    return table
+
+
+def _as_pair(value: Any) -> dict[str, Any]:
+    return dict(zip("xy", value, strict=False)) if type(value) is list else {}
+
+
+def has_position(table: Table) -> bool:
+    return {"x", "y"} <= {*map(role_of, table)}
 
 
 def _lists(value: dict[str, Any]) -> Table:

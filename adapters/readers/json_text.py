@@ -17,6 +17,7 @@ _SPACE = re.compile(r"\s*")
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
 _STRAY_BYTE = re.compile(r"(?<!\\)\\x")
 _FIRST_KEY = re.compile(rb'\[?\{\s*"[^"]*"')
+_ANY = msgspec.json.Decoder()
 
 Values = tuple[Sequence[int], list[Any]]
 """The lines on which some top-level values begin, and those values."""
@@ -40,7 +41,7 @@ def values(source: Source, type: Any, size: int) -> Iterator[Values]:
     """Those in each run of about `size` bytes. A broken line is reported and gives a None."""
     decoder = msgspec.json.Decoder(type)
     if is_indented(source.head):
-        yield _carefully(source, decoder, source.data(), source.first_line)
+        yield parse(source, source.data(), source.first_line, decoder)
         return
     broken = 0
     for first, block in source.blocks(size):
@@ -55,7 +56,7 @@ def values(source: Source, type: Any, size: int) -> Iterator[Values]:
         found = []
         for number, line in enumerate(block.splitlines(), first):
             try:
-                _, more = _carefully(source, decoder, line, number)
+                _, more = parse(source, line, number, decoder)
                 broken = 0
             except ValueError as damage:
                 yield places, found  # first, in case damage ends the reading
@@ -68,7 +69,7 @@ def values(source: Source, type: Any, size: int) -> Iterator[Values]:
         yield places, found
 
 
-def _carefully(source: Source, decoder: msgspec.json.Decoder, data: bytes, line: int) -> Values:
+def parse(source: Source, data: bytes, line: int, decoder: msgspec.json.Decoder = _ANY) -> Values:
     """Python's parser is slower, but takes NaN and several values, and says where it stopped."""
     with suppress(ValueError, RecursionError):
         return [line], [decoder.decode(data)]

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.adapters.readers.cells import MISSING, Cells, number
-from stream_seg.adapters.readers.channels import shifted
+from stream_seg.adapters.readers.channels import MISSING, filled, number, shifted
 
 # ON and OFF are states. DOWN may be one, but after a MOVE it is an event, as OPENS always is.
 AS_BEFORE, OFF, ON, DOWN, OPENS, MOVE, UNKNOWN, _ZERO = range(8)
@@ -63,22 +62,11 @@ class Drawings(NamedTuple):
         return filled(values, given)
 
 
-def filled(values: np.ndarray, given: np.ndarray) -> np.ndarray:
-    if given.all():
-        return values
-    return values[np.maximum.accumulate(np.where(given, np.arange(len(values)), 0))]
-
-
-def read_states(cells: Cells) -> np.ndarray:
-    """Each cell's state, with numbers left for one of the codes above to interpret."""
-    numbers = cells.numbers
-    coded = (numbers >= 0) & (numbers <= _LARGEST_CODE) & (numbers == np.floor(numbers))
-    values = np.where(coded, numbers + _ZERO, np.where(np.isnan(numbers), AS_BEFORE, UNKNOWN))
-    return cells.read(_state, values.astype(np.int8))
-
-
 @functools.lru_cache(maxsize=256)
-def _state(text: str) -> int:
+def state_of(text: str, header: str) -> int:
+    """A cell's state, with a number left for one of the codes above to interpret."""
+    if text == header:
+        return AS_BEFORE
     if (value := number(text)) in range(_LARGEST_CODE + 1):
         return _ZERO + int(value)
     word = text.lower()
@@ -90,18 +78,24 @@ def _state(text: str) -> int:
 
 def ink_and_starts(
     rows: Mapping[str, np.ndarray], drawings: Drawings, whole_strokes: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows are ink, and which begin a stroke though the row before is ink."""
-    starts = rows["opens"] | rows.get("stroke", False) | rows.get("starts", False)
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Which rows are ink, which begin a stroke though the row before is ink, and whether a drawing
+    was taken for ink though nothing says so and its pressure is zero."""
+    starts = rows["opens"] | rows.get("starts", False)
+    if "stroke" in rows:
+        names = filled(rows["stroke"], rows["stroke"] != 0)
+        starts[1:] |= (names[1:] != names[:-1]) & (names[:-1] != 0)
     if "first" in rows:
         starts |= (rows["first"] > OFF) & (rows["first"] < MOVE)
     if "last" in rows:
         starts[1:] |= rows["last"][:-1] == ON
     numbered = whole_strokes or bool({"stroke", "first", "last"} & rows.keys())
     states, stated = _stated(rows, drawings)
-    ink = np.ones(len(starts), bool)
+    ink, unpressed = np.ones(len(starts), bool), False
     if "pressure" in rows and not whole_strokes and not stated.all():
-        ink = _by_pressure(rows["pressure"], starts if numbered else None, drawings)
+        hover = _hover(rows["pressure"], starts if numbered else None) & ~stated
+        pressed = drawings.any(rows["pressure"] > 0)
+        ink, unpressed = ~(hover & pressed), bool((hover & ~pressed).any())
     if stated.any():
         down, opens = _by_state(states, drawings)
         ink, starts = np.where(stated, down, ink), starts | (opens & stated)
@@ -112,7 +106,7 @@ def ink_and_starts(
         has_lifts = np.repeat(np.add.reduceat(lands, drawings.firsts) > 1, drawings.sizes)
         suspects = _suspects(rows, drawings) & ~stated & ~has_lifts
         starts[_jumps(rows["x"], rows["y"], suspects, drawings)] = True
-    return ink, starts
+    return ink, starts, unpressed
 
 
 def _stated(rows: Mapping[str, np.ndarray], drawings: Drawings) -> tuple[np.ndarray, np.ndarray]:
@@ -162,14 +156,14 @@ def _by_state(found: np.ndarray, drawings: Drawings) -> tuple[np.ndarray, np.nda
     return drawings.filled(found, (found != AS_BEFORE) & (found != MOVE)) != OFF, opens
 
 
-def _by_pressure(pressure: np.ndarray, starts: np.ndarray | None, drawings: Drawings) -> np.ndarray:
-    """Which rows are ink. `starts` are those of numbered strokes."""
+def _hover(pressure: np.ndarray, starts: np.ndarray | None) -> np.ndarray:
+    """The rows that have no pressure. `starts` are those of numbered strokes."""
     lifted = pressure == 0
     if starts is not None:
         # A numbered stroke may touch down or leave with no pressure; hover lasts longer.
         pairs = lifted[1:] & lifted[:-1] & ~starts[1:]
         lifted = np.r_[False, pairs] | np.r_[pairs, False]
-    return ~(lifted & drawings.any(pressure > 0))
+    return lifted
 
 
 def _interruptions(time: np.ndarray, drawings: Drawings) -> np.ndarray:

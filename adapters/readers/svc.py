@@ -1,10 +1,11 @@
 """SVC: a count of samples, then rows of x, y, time, button[, azimuth, altitude, pressure].
 
-Nothing in a file names its dialect, so the values do:
+The button's lowest bit is the pen's tip, and the others are on its barrel. Nothing in a file names
+its dialect, so the values do:
 
-- SVC2004: button 0 marks a stroke's first sample, and so has pressure.
-- PaHaW: button 0 is hover, and y comes before x.
-- BDALab's later files: button 0 is hover, and x comes first, in millimetres if it has fractions.
+- SVC2004: the tip is off at a stroke's first sample, which has pressure.
+- PaHaW: the tip is off in hover, and y comes before x.
+- BDALab's later files: likewise, but x comes first, in millimetres if it has fractions.
 """
 
 from collections.abc import Iterator
@@ -13,9 +14,8 @@ from dataclasses import replace
 import numpy as np
 
 from stream_seg.adapters.readers import rows, table
-from stream_seg.adapters.readers.cells import Cells
-from stream_seg.adapters.readers.columns import Column, as_given, choose
-from stream_seg.adapters.readers.row_arrays import Rows
+from stream_seg.adapters.readers.cells import Rows, numbers_and_words
+from stream_seg.adapters.readers.columns import as_given, choose
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.table_layout import Layout
 from stream_seg.ink.samples import InkBatch
@@ -23,6 +23,7 @@ from stream_seg.ink.samples import InkBatch
 _NAMES = ["x", "y", "time", "down", "-", "-", "pressure"]
 # PaHaW was recorded on a Wacom Intuos 4, which has no higher pressure.
 _PAHAW_PRESSURE = 2047
+_MILLIMETRES = "SVC was taken to be in millimetres, since its coordinates have fractions"
 
 
 def read(source: Source) -> Iterator[InkBatch]:
@@ -33,37 +34,47 @@ def read(source: Source) -> Iterator[InkBatch]:
     try:
         if given is not None:  # the columns that it leaves off keep their usual names
             names = [*given.split(","), *names[given.count(",") + 1 :]]
-        columns = choose(names) if given is None else as_given(names, width)
+        columns = {c.role: c for c in (choose(names) if given is None else as_given(names, width))}
     except ValueError as error:
         raise source.error(None, error) from None
-    blocks = [*table.blocks(source, Layout(" ", width, columns, count_line, ragged=False), text)]
-    found = np.concatenate([block.lines for block in blocks])
-    if len(found) < int(count) and not any(block.losses for block in blocks):
-        raise source.error(int(found[-1]), f"ends after {len(found)} of its {int(count)} samples")
-    values = {c.role: np.concatenate([b.cells[c].numbers for b in blocks]) for c in columns}
+    layout = Layout(" ", width, [*columns.values()], count_line, ragged=False)
+    (found,) = table.blocks(source, layout, iter(["".join(text)]))
+    if len(found.line) < int(count) and not found.losses:
+        cause = f"ends after {len(found.line)} of its {int(count)} samples"
+        raise source.error(int(found.line[-1]), cause)
+    values = {role: numbers_and_words(found.cells[c])[0] for role, c in columns.items()}
+    with np.errstate(all="ignore"):
+        return _batches(source, found, values)
 
-    lifted, pressure = values.get("down", np.ones(1)) == 0, values.get("pressure")
-    marks_starts = pressure is None or (lifted[0] and np.mean(pressure[lifted] > 0) > 0.5)
+
+def _batches(source: Source, found: Rows, values: dict[str, np.ndarray]) -> Iterator[InkBatch]:
+    button, pressure = values.get("down", np.ones(len(found.line))), values.get("pressure")
+    off = button % 2 == 0
+    marks_starts = pressure is None or 2 * np.count_nonzero(pressure[off] > 0) > off.sum() > 0
     in_millimetres = any((np.floor(values[axis]) < values[axis]).any() for axis in "xy")
-    changes: dict[str, dict] = {"time": {} if in_millimetres else {"unit": "ms"}}
-    notes: tuple[str, ...] = ()
-    if given is None and not (marks_starts or in_millimetres):
-        x_first, notes = _order(values["x"][~lifted], values["y"][~lifted], values["pressure"])
-        if not x_first:
-            changes |= {"x": {"role": "y", "name": "y"}, "y": {"role": "x", "name": "x"}}
-
-    def as_meant(block: Rows) -> Rows:
-        cells: dict[Column, Cells] = {}
-        for column, found in block.cells.items():
-            if column.role == "down" and marks_starts:
-                column, found = column._replace(role="first"), Cells(1.0 * (found.numbers == 0))
-            cells[column if column.unit else column._replace(**changes.get(column.role, {}))] = (
-                found
+    notes: tuple[str, ...] = (_MILLIMETRES,) * in_millimetres
+    x_first = True
+    if source.options.columns is None and not (marks_starts or in_millimetres):
+        x_first, notes = _order(values["x"][~off], values["y"][~off], values["pressure"])
+    lifted = off & (button > 0) & (pressure == 0) if marks_starts else off
+    cells = {}
+    for column, given in found.cells.items():
+        if column.role == "down":
+            states = 1.0 * ~lifted
+            given = (
+                states
+                if np.isfinite(button).all()
+                else np.where(button % 1 == 0, states, np.array(given, object))
             )
-        return replace(block, cells=cells)
-
+        elif column.role == "time" and not (column.unit or in_millimetres):
+            column = column._replace(unit="ms")
+        elif column.role in ("x", "y") and not x_first:
+            other = "x" if column.role == "y" else "y"
+            column = column._replace(role=other, name=other)
+        cells[column] = given
     like = source.drawing([], unit="mm" if in_millimetres else None, y_up=True, notes=notes)
-    return rows.batches(source, map(as_meant, blocks), like, whole_strokes="down" in values)
+    block = replace(found, cells=cells, starts=off & marks_starts)
+    return rows.batches(source, [block], like, whole_strokes="down" in values)
 
 
 def _order(
@@ -81,5 +92,4 @@ def _order(
 def _advance(values: np.ndarray) -> float:
     """How far a straight line through the values in order rises from its start to its end."""
     share = np.linspace(-0.5, 0.5, len(values))
-    with np.errstate(all="ignore"):
-        return float(12 * np.mean(share * (values - values.mean())))
+    return float(12 * np.mean(share * (values - values.mean())))

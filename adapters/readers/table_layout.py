@@ -1,6 +1,5 @@
 """How a table is laid out: its separator, its columns, and where its rows begin."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from stream_seg.adapters.readers.columns import (
     as_given,
     choose,
     column_named,
+    role_of,
     unit_named,
     y_runs_up,
 )
@@ -22,6 +22,9 @@ MAX_PREAMBLE = 200
 MAX_COLUMNS = 1000
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?|nan", re.IGNORECASE)
+LIST = re.compile(r'"?\[\s*(?:[\[{(]|[-\d.][^\s,\]]*\s*[,\]]|[-\d.][\d.]*$|np\.)')
+# These stand for separators and line ends once quotes, which may hold both, are gone.
+CELL, ROW, _QUOTED = "\x01\x02\x03"
 _OMNIGLOT = re.compile(r"START\n[-.\d]+,[-.\d]+,[.\d]+$")
 
 
@@ -42,14 +45,48 @@ class Layout:
 
 
 def cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in marked(line, separator).split(CELL)]
+
+
+def marked(text: str, separator: str, width: int = MAX_COLUMNS) -> str:
+    """The text without its quotes, and with marks for the separators and line ends outside them.
+
+    A quote that is not closed at a cell's end, or that would swallow whole rows of this width, is
+    a ditto or an inch mark, and stays.
+    """
+    parts = [text.replace(_QUOTED, "?")]
+    if '"' in text:
+        ends, pad = (r" \t\n", "") if separator == " " else (re.escape(separator) + r"\n", " *+")
+        parts = re.split(
+            rf'(?<![^{ends}]){pad}"([^"]*+(?:""[^"]*+)*+)"{pad}(?![^{ends}])', parts[0]
+        )
+    inside = [cell.replace('""', '"') for cell in parts[1::2]]
+    for at, cell in enumerate(inside):
+        if "\n" in cell and cell.count("\n") * (width - 1) <= cell.count(separator):
+            parts[2 * at], inside[at] = f'{parts[2 * at]}"{cell}"', ""
+    outside = _QUOTED.join(parts[::2])
     if separator == " ":
-        line = " ".join(line.split())
-    try:
-        return [
-            c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        ]
-    except csv.Error:
-        return []
+        outside = "\n".join([" ".join(line.split()) for line in outside.split("\n")])
+    outside = outside.replace(separator, CELL).replace("\n", ROW)
+    parts[::2], parts[1::2] = outside.split(_QUOTED), inside
+    return "".join(parts)
+
+
+def study_header(text: str) -> tuple[str, list[str]]:
+    return max(_splittings(text.partition("\n")[0]), key=lambda way: len(way[1]), default=(",", []))
+
+
+def is_study(text: str) -> bool:
+    """Whether a table's ink is in lists within its cells, and not a sample a row."""
+    lines = text.lstrip("\n").split("\n", MAX_PREAMBLE)[:MAX_PREAMBLE]
+    separator, names = study_header(lines[0])
+    if not names or _share_of_numbers(names):
+        return False
+    rows = [cells(line, separator) for line in lines[1:]]
+    listed = {at for row in rows for at, cell in enumerate(row) if LIST.match(cell)}
+    if header := _header(lines):
+        return any(role_of(name) == "x" and at in listed for at, name in enumerate(header[2]))
+    return bool(listed) or {"trial_type", "strokes"} <= {*names}
 
 
 def find_layout(source: Source, lines: list[str]) -> Layout:

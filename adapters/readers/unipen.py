@@ -2,17 +2,21 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, cut_strokes, numbers
+from stream_seg.adapters.readers import rows
+from stream_seg.adapters.readers.cells import Rows
+from stream_seg.adapters.readers.channels import MILLIMETRES, SECONDS, numbers
+from stream_seg.adapters.readers.columns import named
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.unipen_text import Statement, statements
-from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.samples import InkBatch
 
 _RANGE = re.compile(r"(\d{1,9})(?::(\d{1,9}))?(?:-(\d{1,9})(?::(\d{1,9}))?)?")
 _LABEL = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
@@ -24,10 +28,14 @@ _Piece = tuple[int, slice]  # a component's number, and the points taken from it
 
 
 class _Component(NamedTuple):
-    stroke: Stroke | None
-    """None while the pen is up."""
-    unit: str | None
+    samples: np.ndarray
+    """Rows of x, y, seconds and pressure."""
+    down: bool
+    in_mm: bool
     included: bool
+
+    def part(self, points: slice) -> "_Component":
+        return self._replace(samples=self.samples[points])
 
 
 class _Segment(NamedTuple):
@@ -47,26 +55,36 @@ class _Set:
     pieces_taken: int = 0
 
 
-def read(source: Source) -> Iterator[Drawing]:
+def read(source: Source) -> Iterator[InkBatch]:
     recording = _Recording(source)
     for statement in statements(source):
         recording.take(statement)
+    drawings = [
+        (label, [ink.components[index].part(points) for index, points in pieces])
+        for ink in recording.sets
+        for label, pieces in recording.drawings(ink)
+    ]
     number = 0
-    for ink in recording.sets:
-        for label, pieces in recording.drawings(ink):
-            taken = [(ink.components[index], points) for index, points in pieces]
-            strokes = [_part(whole.stroke, points) for whole, points in taken if whole.stroke]
-            unit = "mm" if all(whole.unit for whole, _ in taken) else None
-            id = f"{source.name}:{number}"
-            yield source.drawing(strokes, id, label=label, unit=unit, y_up=recording.y_up)
-            number += 1
+    for in_mm, alike in groupby(drawings, lambda drawing: all(part.in_mm for part in drawing[1])):
+        labels, parts = zip(*alike, strict=True)
+        like = source.drawing([], unit="mm" if in_mm else None, y_up=recording.y_up)
+        (batch,) = rows.batches(source, [_rows(parts)], like, whole_strokes=True)
+        ids = [f"{source.name}:{number + at}" for at in range(len(labels))]
+        yield replace(batch, ids=ids, labels=[*labels])
+        number += len(labels)
 
 
-def _part(stroke: Stroke, points: slice) -> Stroke:
-    if not points.start and points.stop is None:
-        return stroke
-    time, pressure = (None if v is None else v[points] for v in (stroke.time, stroke.pressure))
-    return Stroke(stroke.points[points], time, pressure)
+def _rows(drawings: Sequence[list[_Component]]) -> Rows:
+    """A row with no position comes before each stroke, and another opens each drawing."""
+    lift, blocks, firsts = np.full((1, 4), np.nan), [], []
+    for parts in drawings:
+        firsts.append(len(blocks))
+        blocks.append(lift)
+        blocks += [block for part in parts if part.down for block in (lift, part.samples)]
+    table = dict(zip(("x", "y", "time_s", "pressure"), np.concatenate(blocks).T, strict=True))
+    opens = np.zeros(len(table["x"]), bool)
+    opens[np.cumsum([0, *map(len, blocks)])[firsts]] = True
+    return Rows({**named(table)}, np.zeros(len(opens), int), opens=opens)
 
 
 class _Recording:
@@ -111,25 +129,24 @@ class _Recording:
             self._missing += body.split()[:1]
 
     def _component(self, statement: Statement) -> _Component:
-        included = statement.source is not self._source
+        included, in_mm = statement.source is not self._source, all(self._per_mm.values())
         try:
-            rows = _rows(statement, self._coordinates)
+            values = _values(statement, self._coordinates)
         except ValueError as damage:
             self._source.on_damage(damage)
-            return _Component(None, "mm" if all(self._per_mm.values()) else None, included)
-        columns: dict[str, Any] = dict(zip(self._coordinates, rows.T, strict=True))
-        time = None
-        if "T" in columns:
-            time = columns["T"] * SECONDS["ms"]
+            return _Component(np.empty((0, 4)), False, in_mm, included)
+        samples = np.full((len(values), 4), np.nan)
+        for at, name in enumerate("XYTP"):
+            if name in self._coordinates:
+                samples[:, at] = values[:, self._coordinates.index(name)]
+        if "T" in self._coordinates:
+            samples[:, 2] *= SECONDS["ms"]
         elif self._rate:
-            time = self._clock + np.arange(len(rows)) / self._rate
-            self._clock += len(rows) / self._rate
-        points, unit = rows.take([*map(self._coordinates.index, "XY")], 1), None
-        if all(self._per_mm.values()):
-            points, unit = points / (self._per_mm["X"], self._per_mm["Y"]), "mm"
-        if statement.keyword == "PEN_UP":
-            return _Component(None, unit, included)
-        return _Component(cut_strokes(points, time, columns.get("P"))[0], unit, included)
+            samples[:, 2] = self._clock + np.arange(len(values)) / self._rate
+            self._clock += len(values) / self._rate
+        if in_mm:
+            samples[:, :2] /= self._per_mm["X"], self._per_mm["Y"]
+        return _Component(samples, statement.keyword == "PEN_DOWN", in_mm, included)
 
     def drawings(self, ink: _Set) -> Iterator[tuple[str | None, list[_Piece]]]:
         """The widest segments, so that no ink is read as a word and again as its letters."""
@@ -139,7 +156,7 @@ class _Recording:
         found = [list(self._delineate(segments, ink)) for segments in levels.values()]
         if not self._hierarchy:
             found.sort(key=lambda level: -sum(len(p) for _, p in level) / max(len(level), 1))
-        left = {index for index, component in enumerate(ink.components) if component.stroke}
+        left = {index for index, component in enumerate(ink.components) if component.down}
         for level in found:
             fresh = [(label, p) for label, p in level if any(index in left for index, _ in p)]
             left -= {index for _, pieces in fresh for index, _ in pieces}
@@ -185,12 +202,12 @@ class _Recording:
         ]
 
 
-def _rows(statement: Statement, names: list[str]) -> np.ndarray:
+def _values(statement: Statement, names: list[str]) -> np.ndarray:
     lines = statement.body.split("\n")
     with suppress(ValueError):
-        rows = np.loadtxt(lines, comments=None, ndmin=2)
-        if rows.shape[1] == len(names) and np.isfinite(rows).all():
-            return rows
+        values = np.loadtxt(lines, comments=None, ndmin=2)
+        if values.shape[1] == len(names) and np.isfinite(values).all():
+            return values
     found = []  # a line may hold several points, or be broken
     for at, line in enumerate(lines):
         try:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.readers import rows, xml_tree
-from stream_seg.adapters.readers.cells import Cells
-from stream_seg.adapters.readers.columns import choose
-from stream_seg.adapters.readers.row_arrays import Rows
+from stream_seg.adapters.readers.cells import Rows
+from stream_seg.adapters.readers.columns import named
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink.samples import InkBatch
 
@@ -21,9 +20,8 @@ def read(source: Source) -> Iterator[InkBatch]:
         for at, point in enumerate(stroke.iter("Point"))
     ]
     lines, starts, *table = zip(*found, strict=True) if found else [()] * 6
-    columns = choose(["x", "y", "time_s", "colour"])
-    cells = {column: Cells.of(table[column.position], column) for column in columns}
-    block = Rows(cells, np.array(lines, int), starts=np.array(starts, bool))
+    cells = named(dict(zip(("x", "y", "time_s", "colour"), map(list, table), strict=True)))
+    block = Rows({**cells}, np.array(lines, int), starts=np.array(starts, bool))
     corners = [sensor.get("corner", "top_left") for sensor in root.iter("SensorLocation")]
     notes = tuple(
         f"its sensor was at the {corner[:20]} corner, but x was taken to run right and y down"

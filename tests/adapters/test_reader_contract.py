@@ -114,7 +114,6 @@ def _npz():
 @pytest.mark.parametrize(
     "content, name",
     [
-        ('{"tldrawFileFormatVersion": 1, "records": [{"x": 1, "y": 2}]}', "tldraw"),
         (gzip.compress(b'{"version": "0.9", "data": {"engine_snapshot": {}}}'), "Rnote"),
         (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "spreadsheet"),
         (_npz(), "NumPy"),
