@@ -84,7 +84,7 @@ def is_study(text: str) -> bool:
         return False
     rows = [cells(line, separator) for line in lines[1:]]
     listed = {at for row in rows for at, cell in enumerate(row) if LIST.match(cell)}
-    if header := _header(lines):
+    if header := _header(lines[:-1]):  # the last may end within a cell
         return any(role_of(name) == "x" and at in listed for at, name in enumerate(header[2]))
     return bool(listed) or {"trial_type", "strokes"} <= {*names}
 

@@ -76,7 +76,7 @@ def read(source: Source) -> Iterator[InkBatch]:
 
 def _rows(drawings: Sequence[list[_Component]]) -> Rows:
     """A row with no position comes before each stroke, and another opens each drawing."""
-    lift, blocks, firsts = np.full((1, 4), np.nan), [], []
+    lift, blocks, firsts = np.full((1, 4), np.nan), list[np.ndarray](), []
     for parts in drawings:
         firsts.append(len(blocks))
         blocks.append(lift)

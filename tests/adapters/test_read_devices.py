@@ -1,11 +1,15 @@
 """What is particular to SVC, evemu and IAM-OnDB files."""
 
+import random
+from itertools import groupby
+
 import numpy as np
 import pytest
 import recording_files as files
 from reading import ink_of, points, read, refusal, salvage
 
 import stream_seg
+from stream_seg.adapters.pen_decoder import PenDecoder
 
 INK = files.scribbles(2, 5)
 
@@ -87,3 +91,22 @@ def test_a_whiteboard_s_colours_and_transcription_are_kept():
     (drawing,) = read(text.replace(b"<StrokeSet>", b'<TextLine text="A move"/><StrokeSet>'))
     assert drawing.label == "A move"
     assert [stroke.style.color for stroke in drawing.strokes] == ["#ff0000", "#000000"]
+
+
+@pytest.mark.parametrize("first", ["9 9 0 2 0 0 0\n1 2 0 0", "1 2 0 2", "1 2 0 0"])
+def test_a_barrel_button_leaves_svc2004_as_it_is(first):
+    rows = f"{first} 0 0 400\n3 4 10 3 0 0 400\n5 6 20 2 0 0 400\n7 8 30 1 0 0 400\n"
+    assert ink_of(f"4\n{rows}") == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_evemu_gives_what_a_live_tablet_would(seed):
+    chance = random.Random(seed)
+    kinds = [(0, 0)] * 30 + [(3, 0), (3, 1), (3, 0x18)] * 9 + [(0, 3), (1, 0x140), (1, 0x141)]
+    kinds += [(1, 0x14A)] * (seed % 2) * 3
+    events = [(*chance.choice(kinds), chance.randrange(4), at / 100) for at in range(2000)]
+    decoder = PenDecoder({0: 0, 1: 0, 0x18: 0}, {code for type, code in kinds if type == 1})
+    samples = filter(None, (decoder.feed(*event) for event in events))
+    runs = [[*run] for down, run in groupby(samples, lambda sample: sample.down) if down]
+    text = "".join(f"E: {t:f} {type:04x} {code:04x} {value}\n" for type, code, value, t in events)
+    assert runs and ink_of(text) == [[[sample.x, sample.y] for sample in run] for run in runs]

@@ -164,3 +164,11 @@ def test_labels_in_another_encoding_stay_different():
 def test_samples_take_the_names_that_tables_do(field, values):
     samples = [{"posX": at, "Y": 0, field: value} for at, value in enumerate(values)]
     assert ink_of(json.dumps(samples)) == [[[0, 0], [1, 0]], [[3, 0], [4, 0]]]
+
+
+def test_a_record_s_numbers_are_read_as_python_reads_them():
+    random = np.random.default_rng(1)
+    values = random.normal(size=150) * 10.0 ** random.integers(-2, 15, 150)
+    texts = [form.format(v) for v in values.tolist() for form in ("{!r}", "{:.18E}", "{:.5f}")]
+    axis = ", ".join(texts)
+    assert ink_of(f'{{"drawing": [[[{axis}], [{axis}]]]}}') == [[[float(t)] * 2 for t in texts]]

@@ -271,3 +271,19 @@ def test_an_eraser_s_rows_cut_the_ink_drawn_before_them_in_their_own_drawing():
 def test_an_eraser_of_no_stated_width_takes_no_ink_and_a_note_says_so():
     (drawing,) = read("x,y,eraser\n0,0.5,0\n1,0.5,0\n0.5,0,1\n0.5,1,1")
     assert points(drawing) == [[[0, 0.5], [1, 0.5]]] and "no width" in drawing.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text, note",
+    [
+        ("x,y,time\n0,0,0\n1,0,1\n2,0,2", "count milliseconds"),
+        ("x,y,time\n0,0,0\n1,0,0.01", "count seconds"),
+        ("x,y,time\n" + "".join(f"{at},0,{at // 9}\n" for at in range(30)), "count seconds"),
+        ("x,y,time_s,pressure\n0,0,0,0\n1,0,1,0", "pressure is zero throughout"),
+        ("x,y,time_s,pressure,down\n0,0,0,0,1\n1,0,1,0,1", None),
+        ("x,y,time\n0,0,12:00:00\n1,0,12:00:01", None),
+    ],
+)
+def test_what_was_assumed_is_said(text, note):
+    (drawing,) = read(text)
+    assert [note in sentence for sentence in drawing.notes] == [True] * bool(note)
