@@ -1,19 +1,19 @@
 """What a page shows, as packed ink. The page sends its samples, since the server keeps none."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
 import stream_seg
-from stream_seg.ink.drawing import Drawing, Place, Stroke, Style
+from stream_seg.ink.drawing import Drawing, Stroke, Style
 from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.ink.segment_kinds import Point, Segment
 from stream_seg.synthetic import handwriting
 
 BYTES_A_VALUE = 4
 """What a sample's x, y, time, pressure or width is taken to cost unpacked: a 32-bit float."""
-_PAPER = ("label", "unit", "y_up", "page", "background", "place")
 
 
 class ShownStroke(msgspec.Struct):
@@ -37,7 +37,6 @@ class ShownDrawing(msgspec.Struct):
     strokes: list[ShownStroke]
     page: tuple[float, float] | None = None
     background: str | None = None
-    place: Place | None = None
     opened: bytes | None = None
     """The packed drawing from which the first strokes came."""
 
@@ -55,24 +54,38 @@ def packed(request: bytes, settings: dict[str, Any]) -> tuple[bytes, int]:
         for drawing in shown
         for stroke in drawing.strokes
     )
-    return stream_seg.pack(_segmented(one, settings) for one in shown), BYTES_A_VALUE * values
+    passages = (passage for one in shown for passage in _passages(one, settings))
+    return stream_seg.pack(passages), BYTES_A_VALUE * values
+
+
+def _passages(shown: ShownDrawing, settings: dict[str, Any]) -> list[SegmentedDrawing]:
+    """Strokes that were packed before keep their bytes. From segments they take far more."""
+    if shown.opened is not None:
+        (before,) = stream_seg.unpack(shown.opened)
+        if before.tolerance == shown.tolerance:
+            count = len(before.chains)
+            since = msgspec.structs.replace(shown, strokes=shown.strokes[count:])
+            more = _segmented(since, settings).batch
+            more = replace(more, ink=replace(more.ink, first_stroke=count))
+            return [before, SegmentedDrawing.of(more)] if since.strokes else [before]
+    return [_segmented(shown, settings)]
 
 
 def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:
-    before = None if shown.opened is None else stream_seg.unpack(shown.opened)[0]
-    kept = before.strokes if before else ()
     # A figure's strokes but the last have no segments to show.
-    strokes = [stroke for stroke in shown.strokes[len(kept) :] if stroke.segments != []]
-    facts = {name: getattr(shown, name) for name in _PAPER}
-    drawing = Drawing(shown.drawing, [*map(_ink, strokes)], **facts)
-    fitted = drawing.segment(shown.tolerance, **settings)
-    added = (
+    strokes = [stroke for stroke in shown.strokes if stroke.segments != []]
+    facts = {name: getattr(shown, name) for name in ("label", "unit", "y_up", "page", "background")}
+    drawing, tolerance = Drawing(shown.drawing, [*map(_ink, strokes)], **facts), shown.tolerance
+    fitted = drawing.segment(tolerance, **settings)
+    if not any(stroke.segments for stroke in strokes):
+        return fitted
+    mixed = [
         SegmentedStroke(own.ink, [*map(Segment.from_dict, given.segments)])
         if given.segments
         else own
         for given, own in zip(strokes, fitted.strokes, strict=True)
-    )
-    return (before or fitted).with_strokes([*kept, *added])
+    ]
+    return SegmentedDrawing(drawing, tolerance, mixed, fitted.batch.settings)
 
 
 def _ink(shown: ShownStroke) -> Stroke:
