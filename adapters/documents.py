@@ -4,7 +4,7 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,33 +16,28 @@ ZIP_DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, ValueError
 _PDFIUM = threading.RLock()  # it may not be used by two threads at once
 
 
-def find(notebook: str, name: str) -> Path | zipfile.ZipInfo:
+def find(notebook: str, name: str) -> Path | zipfile.ZipInfo | None:
     """A document that a notebook names: in the notebook's archive, or else in its folder.
 
     Nowhere else will do, or a stranger's notebook could have any of one's files copied out.
     """
     if Path(notebook).is_file():
-        if zipfile.is_zipfile(notebook):
-            with zipfile.ZipFile(notebook) as archive:
-                if name in archive.namelist():
-                    return archive.getinfo(name)
+        with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(notebook) as archive:
+            return archive.getinfo(name)
         folder = Path(notebook).parent.resolve()
         if (path := (folder / name).resolve()).is_relative_to(folder) and path.is_file():
             return path
-    raise ValueError(
-        f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
-        "name that with --over"
-    )
+    return None
 
 
-def content(notebook: str, name: str) -> bytes:
-    if isinstance(found := find(notebook, name), Path):
+def content(notebook: str, found: Path | zipfile.ZipInfo) -> bytes:
+    if isinstance(found, Path):
         return found.read_bytes()
     with zipfile.ZipFile(notebook) as archive:
         try:
             return unzipped(archive, found.filename, MOST_BYTES)
         except ValueError as error:
-            raise ValueError(f"{notebook}: {name!r} {error}") from None
+            raise ValueError(f"{notebook}: {found.filename!r} {error}") from None
 
 
 def unzipped(archive: zipfile.ZipFile, name: str, most: int) -> bytes:

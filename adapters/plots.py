@@ -9,6 +9,7 @@ from stream_seg.adapters.extras import needs
 from stream_seg.adapters.writers import sheet
 from stream_seg.ink.drawing import Drawing, Style
 from stream_seg.ink.results import SegmentedDrawing
+from stream_seg.ink.samples import InkBatch
 
 with needs(package="matplotlib"):
     from matplotlib.collections import LineCollection
@@ -61,8 +62,8 @@ def _upright(ax: Any, drawing: Drawing) -> Any:
         ax = pyplot.gca()
     ax.set_aspect("equal")
     ax.yaxis.set_inverted(not drawing.y_up)
-    if drawing.background:
-        ax.set_facecolor(drawing.background)
+    if paper := sheet.papers(InkBatch.of(drawing))[0]:
+        ax.set_facecolor(paper)
     return ax
 
 

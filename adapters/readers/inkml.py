@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 
 from stream_seg.adapters.readers import inkml_trace, xml_tree
@@ -15,9 +16,21 @@ from stream_seg.adapters.readers.inkml_context import Channel, Context, Definiti
 from stream_seg.adapters.readers.inkml_placement import Placement, is_office, placement
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.xml_tree import positive
-from stream_seg.ink.drawing import Drawing, Stroke
+from stream_seg.ink.drawing import Drawing, Place, Stroke
 
 _X, _Y, _TIME, _PRESSURE, _WIDTH, _DOWN = range(6)
+_Positive = Annotated[float, msgspec.Meta(gt=0)]
+_PAGE = "annotation[@type='page'][@encoding='JSON']"
+
+
+class Paper(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What InkML has no words for. A group that is annotated with it is a drawing of its own."""
+
+    unit: Literal["mm"] | None = None
+    page: tuple[_Positive, _Positive] | None = None
+    background: Annotated[str, msgspec.Meta(pattern="^#[0-9a-fA-F]{6}$")] | None = None
+    place: Place | None = None
+    tolerance: _Positive | None = None
 
 
 class _Pen(NamedTuple):
@@ -47,23 +60,38 @@ def read(source: Source) -> Iterator[Drawing]:
     # Traces in different units cannot share a drawing.
     groups: dict[tuple[Any, str | None, bool], list[_Trace]] = {}
     for ink in inks:
+        pages = ink.findall(f"traceGroup/{_PAGE}/..")
         with np.errstate(all="ignore"):  # what is not finite is reported
-            traces = document.traces(ink)
-        for trace in traces:
-            place = trace.pen.placement
-            groups.setdefault((ink, place.unit, place.y_up), []).append(trace)
+            parts = [(page, document.traces(page)) for page in pages]
+            apart = set(pages)
+            parts.append((ink, document.traces(child for child in ink if child not in apart)))
+        for part, traces in parts:
+            for trace in traces:
+                place = trace.pen.placement
+                groups.setdefault((part, place.unit, place.y_up), []).append(trace)
+            if part is not ink and not traces:
+                groups[part, None, False] = []
     groups = groups or {(inks[0], None, False): []}
     backgrounds = len(root.findall("resource/templateImage"))  # in Wacom's files
     for number, ((ink, unit, y_up), traces) in enumerate(groups.items(), 1):
+        page = traces[0].pen.placement.page if traces else None
         yield source.drawing(
             erased([mark for trace in traces for mark in _marks(trace)]),
             f"{source.name}:{number}" if len(groups) > 1 else None,
             label=_label(ink),
-            unit=unit,
             y_up=y_up,
-            page=traces[0].pen.placement.page if traces else None,
             left_out={"background": backgrounds} if backgrounds and number == 1 else {},
+            **{"unit": unit, "page": page} | _stated(source, ink.find(_PAGE)),
         )
+
+
+def _stated(source: Source, annotation: Any) -> dict[str, Any]:
+    try:
+        if annotation is not None:
+            return msgspec.structs.asdict(msgspec.json.decode(annotation.text or "", type=Paper))
+    except (ValueError, RecursionError) as error:
+        source.damaged(annotation.line, f"broken annotation of a page: {error}")
+    return {}
 
 
 def _label(ink: Any) -> str | None:

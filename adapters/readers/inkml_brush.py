@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stream_seg.adapters.readers.channels import MILLIMETRES
+from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
 from stream_seg.adapters.readers.inkml_placement import Placement
 from stream_seg.adapters.readers.rounding import rounded
 from stream_seg.adapters.readers.xml_tree import positive
@@ -25,12 +25,17 @@ class Brush:
         self._tip = (width, height) if width and height and width != height else None
         colour = value("color") if re.fullmatch("#[0-9a-f]{6}", value("color")) else None
         clear = positive(properties["transparency"], "value") if value("transparency") else None
+        square = value("tip") == "rectangle" and not self._tip
+        dash = numbers(value("dash")) if re.fullmatch(r"[\d.e+ -]+", value("dash")) else np.zeros(1)
+        fill = positive(properties["fill"], "value") if value("fill") else None
         self._style = Style(
             color=colour or ("#000000" if office else None),
             opacity=None if clear is None else round(max(1 - clear / 255, 0), 3),
             width=width or height,
             tool="highlighter" if value("rasterOp") == "maskpen" else "pen",
-            cap="square" if value("tip") == "rectangle" and not self._tip else None,
+            cap="butt" if value("cap") == "butt" else "square" if square else None,
+            dash=tuple(dash.tolist()) if dash.any() and dash.min() >= 0 else None,
+            fill=fill and min(fill, 1),
         )
         self._stated = bool(properties)
         self._follows_pressure = office and value("ignorePressure") not in ("1", "true")

@@ -25,6 +25,8 @@ class WriteOptions:
     """Show samples, joints and model colours."""
     plain: bool = False
     """Draw thin centre lines, whatever brush the ink states."""
+    over: str | os.PathLike[str] | None = None
+    """The PDF that the ink was written on."""
     pen_up: str | None = None
     pen_down: str | None = None
     pen_change: str | None = None
@@ -41,6 +43,8 @@ class WriteOptions:
                 raise ValueError(f"{name} must be a number above zero (got {value!r})")
         if self.overlay and self.plain:
             raise ValueError("an overlay and plain lines are different pictures; choose one")
+        if self.over is not None and (self.overlay or self.plain):
+            raise ValueError("an overlay or plain lines have no pages, so --over cannot be used")
 
 
 class Format(NamedTuple):
@@ -61,7 +65,9 @@ FORMATS = {
     "sseg": Format(in_passages=True, binary=True),  # it fits its own tracks
     "svg": Format(_PICTURE, tracks=("width",)),
     "png": Format(_PICTURE, binary=True, tracks=("width",)),
-    "pdf": Format(_PICTURE, binary=True, tracks=("width",)),
+    "pdf": Format((*_PICTURE, "over"), binary=True, tracks=("width",)),
+    "xopp": Format(("over",), binary=True, tracks=("width",)),
+    "inkml": Format(tracks=_EVERY_TRACK),
     "dxf": Format(),
     "gcode": Format(("pen_up", "pen_down", "pen_change", "feed", "size")),
 }
@@ -96,7 +102,7 @@ def choose_format(
         name = option.name
         if getattr(options, name) != option.default and name not in FORMATS[format].options:
             fitting = ", ".join(key for key, other in FORMATS.items() if name in other.options)
-            kind = "a picture" if name in _PICTURE else "a plot"
+            kind = "a picture" if name in _PICTURE else "pages" if name == "over" else "a plot"
             raise ValueError(f"--{name.replace('_', '-')} needs {kind} ({fitting}), not {format}")
     return format
 

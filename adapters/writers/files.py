@@ -15,7 +15,7 @@ class Output(io.BufferedIOBase):
     """Counts what is written, and puts the file's name in an error such as a full disk's."""
 
     def __init__(self, file: IO[bytes], name: str | os.PathLike[str]) -> None:
-        self._file, self._name, self._size = file, os.fspath(name), 0
+        self._file, self.name, self._size = file, os.fspath(name), 0
 
     def writable(self) -> bool:
         return True
@@ -30,7 +30,7 @@ class Output(io.BufferedIOBase):
         try:
             count = self._file.write(data)
         except OSError as error:
-            error.filename = self._name
+            error.filename = self.name
             raise
         self._size += count
         return count

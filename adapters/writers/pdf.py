@@ -1,21 +1,25 @@
-"""PDF: a page for each drawing, at true size where its unit is known."""
+"""PDF: a page for each drawing, at true size where its unit is known, and on its document."""
 
 import functools
+import io
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
+import numpy as np
 import pydyf
 
-from stream_seg.adapters.writers import WriteOptions, sheet
+from stream_seg.adapters import documents
+from stream_seg.adapters.documents import POINTS_A_MILLIMETRE
+from stream_seg.adapters.writers import WriteOptions, pages
+from stream_seg.adapters.writers.pages import Document, Page
 from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
 from stream_seg.adapters.writers.pictures.pdf_text import pdf_text
 from stream_seg.adapters.writers.pictures.scene import Paint, Picture, pictures
 from stream_seg.adapters.writers.sheet import INK
 from stream_seg.ink.segmented import SegmentedBatch
 
-POINTS_A_MILLIMETRE = 72 / 25.4
 # In points. Viewers take pages from 3 to 14,400 a side.
 SHORTEST_SIDE, LONGEST_SIDE, SIDE_WITHOUT_UNIT = 3, 14_400, 595
 _CAPS = {"butt": 0, None: 1, "square": 2}
@@ -40,38 +44,71 @@ class Blend(NamedTuple):
         return f"{'M' if self.multiplies else 'N'}{self.line:g}-{self.inside:g}"
 
 
-class Page(NamedTuple):
+class Content(NamedTuple):
+    """Of a page, in points."""
+
     size: tuple[float, float]
-    operators: bytes
-    blends: list[Blend]
+    operators: bytes = b""
+    blends: Sequence[Blend] = ()
     compressed: bool = False
 
 
+def points_a_unit(unit: str | None, width: float, height: float) -> float:
+    side = max(width, height)
+    return min(POINTS_A_MILLIMETRE if unit else SIDE_WITHOUT_UNIT / side, LONGEST_SIDE / side)
+
+
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Page]:
-    for picture in pictures(batch, options, svg=False):
-        frame = picture.frame
-        side = max(frame.width, frame.height)
-        scale = POINTS_A_MILLIMETRE if picture.unit == "mm" else SIDE_WITHOUT_UNIT / side
-        scale = min(scale, LONGEST_SIDE / side)
-        size = (max(frame.width * scale, SHORTEST_SIDE), max(frame.height * scale, SHORTEST_SIDE))
+    has_pages, paper = not (options.overlay or options.plain), batch.shared.page
+    for at, picture in enumerate(pictures(batch, options, svg=False)):
+        x, y, width, height, pen = picture.frame
+        scale = points_a_unit(picture.unit, width, height)
+        size = (max(width * scale, SHORTEST_SIDE), max(height * scale, SHORTEST_SIDE))
+        top = (paper or (0, y + height))[1] - y - height if picture.y_up else y
+        box = (x, top, size[0] / scale, size[1] / scale) if picture.unit else None
+        page = pages.page_of(batch, at, box, None, None) if has_pages else Page(None, None)
+        _check_at_hand(page, options)
+        margins = b""
+        if page.number or options.over is not None:
+            picture = picture._replace(paper=None)
+            if paper and (width, height) != paper:  # hide what the document's own edge hid
+                hole = (-x * scale, size[1] + (top - paper[1]) * scale, *np.multiply(paper, scale))
+                margins = f"1 g {_rectangle(0, 0, *size)} {_rectangle(*hole)} f*\n".encode()
         # As fine as the picture's grid, within what viewers can hold.
         decimals = min(max(math.ceil(picture.decimals - math.log10(scale)), 2), 5)
-        page = page_of(picture, size, scale, frame.pen, decimals)
-        yield page._replace(operators=zlib.compress(page.operators, 1), compressed=True)
+        content = content_of(picture, size, scale, pen, decimals)
+        operators = zlib.compress(margins + content.operators, 1)
+        yield page._replace(ink=content._replace(operators=operators, compressed=True))
 
 
-def page_of(
+def _check_at_hand(page: Page, options: WriteOptions) -> None:
+    name, notebook = page.document or ("", None)
+    if options.over is None and notebook is not None and not documents.find(notebook, name):
+        raise ValueError(
+            f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
+            "give it with --over"
+        )
+
+
+def content_of(
     picture: Picture, size: tuple[float, float], scale: float, pen: float, decimals: int
-) -> Page:
+) -> Content:
     """The picture at the top left of a page. `scale` is points to a unit of the drawing."""
-    width, height = (number(side, 3) for side in size)
-    opening = f"{_rgb(picture.paper)} rg 0 0 {width} {height} re f\n" if picture.paper else ""
+    height, opening = number(size[1], 3), _paper(picture.paper, size)
     bottom = number(size[1] - picture.frame.height * scale, 3)
     opening += f"1 0 0 1 0 {bottom} cm 1 j\n" if picture.y_up else f"1 0 0 -1 0 {height} cm 1 j\n"
     dashed = any(paint.style.dash for paint in picture.paints)
     phrases, blends = _phrases(picture.paints, scale if dashed else 0.0)
     text = text_of(pdf_text, picture.paths, picture.steps, phrases, decimals, pen, scale)
-    return Page(size, opening.encode() + text, blends)
+    return Content(size, opening.encode() + text, blends)
+
+
+def _paper(colour: str | None, size: tuple[float, float]) -> str:
+    return f"{_rgb(colour)} rg {_rectangle(0, 0, *size)} f\n" if colour else ""
+
+
+def _rectangle(*sides: float) -> str:
+    return " ".join(number(side, 3) for side in sides) + " re"
 
 
 def _rgb(colour: str) -> str:
@@ -92,9 +129,30 @@ def _phrases(paints: tuple[Paint, ...], scale: float) -> tuple[Phrases, list[Ble
 
 
 def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> None:
-    blank = Page((SIDE_WITHOUT_UNIT, SIDE_WITHOUT_UNIT), b"", [])  # a PDF must have a page
+    shown, pdfs = pages.gather(rendered, options.over, file)
+    file.write(file_of(shown, pdfs))
+
+
+def file_of(shown: Sequence[Page], pdfs: Mapping[Document, bytes]) -> bytes:
+    inks = alone([page.ink or _blank(page) for page in shown])
+    if not pdfs:
+        return inks
+    from stream_seg.adapters.writers.stamping import stamped  # PDFium takes a while to load
+
+    return stamped(shown, inks, pdfs)
+
+
+def _blank(page: Page) -> Content:
+    width, height = page.size or (1, 1)
+    scale = points_a_unit("mm", width, height)
+    size = (max(width * scale, SHORTEST_SIDE), max(height * scale, SHORTEST_SIDE))
+    return Content(size, _paper(page.background, size).encode())
+
+
+def alone(shown: Sequence[Content]) -> bytes:
+    """A file of these pages, with no document under them."""
     document = pydyf.PDF()
-    for page in sheet.gather(rendered) or [blank]:
+    for page in shown or [Content((SIDE_WITHOUT_UNIT,) * 2)]:  # a PDF must have a page
         contents = pydyf.Stream(
             [page.operators], {"Filter": "/FlateDecode"} if page.compressed else {}
         )
@@ -117,4 +175,5 @@ def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> N
             "Resources": pydyf.Dictionary({"ExtGState": pydyf.Dictionary(states)}),
         }
         document.add_page(pydyf.Dictionary(fields))
-    document.write(file)
+    document.write(file := io.BytesIO())
+    return file.getvalue()

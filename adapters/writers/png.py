@@ -1,15 +1,13 @@
 """PNG: one drawing large, or several on a sheet. PDFium paints each from a page of PDF."""
 
-import io
 import math
-import threading
 from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
-import pypdfium2
 from PIL import Image, ImageDraw, ImageFont
 
+from stream_seg.adapters import documents
 from stream_seg.adapters.writers import WriteOptions, pdf, sheet
 from stream_seg.adapters.writers.pictures.scene import Picture, pictures
 from stream_seg.adapters.writers.sheet import BORDER, COLOURS, INK, SAMPLES
@@ -28,8 +26,6 @@ PAGE_IN_PENS = 300  # a drawing that is this large is like a page: it could not 
 CAPTION_COLOUR = "#59636e"
 CAPTION_LETTERS = 300  # more than the widest tile has room for
 
-_PDFIUM = threading.Lock()  # it may not be used by two threads at once
-
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Picture]:
     return pictures(batch, options, svg=False)
@@ -43,13 +39,12 @@ def write(rendered: Iterable[Picture], file: IO[bytes], options: WriteOptions) -
         frame = tile.frame
         sizes.append((math.ceil(frame.width * scale), math.ceil(frame.height * scale) + caption))
         pen = min(max(frame.pen * scale, THINNEST_PEN), PEN if caption else math.inf)
-        pages.append(pdf.page_of(tile, sizes[-1], scale, pen / scale, decimals=2))
+        pages.append(pdf.content_of(tile, sizes[-1], scale, pen / scale, decimals=2))
     layout = sheet.arrange(sizes)
     width = max(int(layout.width), SMALLEST_SIDE if legend else 1)
     image = Image.new("RGB", (width, int(layout.height) + legend or 1), "white")
     font = ImageFont.load_default(CAPTION * 0.68)
-    pdf.write(pages, document := io.BytesIO(), options)
-    with _PDFIUM, pypdfium2.PdfDocument(document.getvalue()) as opened:
+    with documents.opened(pdf.alone(pages), "the ink") as opened:
         for tile, page, (x, y) in zip(tiles, opened, layout.corners, strict=False):
             picture = page.render(rev_byteorder=True, prefer_bgrx=True).to_pil()
             page.close()

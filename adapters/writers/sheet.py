@@ -1,15 +1,19 @@
 """The colours of a picture, the box that holds each drawing, and where each goes on a sheet."""
 
+import functools
+import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.ink.rows import DOT_ROW
+from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.tolerance import Tolerance
 
@@ -26,6 +30,42 @@ _NO_BOX = (np.inf, np.inf, -np.inf, -np.inf)
 INK, SAMPLES, BORDER = "#1b1f24", "#b4bac2", "#e6e9ed"
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {"line": "#0072b2", "arc": "#d55e00", "conic": "#009e73", "dot": "#cc79a7"}
+# For white ink whose paper is not stated. Red, green and blue differ by this much to be seen.
+_GREYS, _CONTRAST = ("#9c9c9c", "#c8c8c8", "#707070"), 16
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def checked(colour: str | None) -> str | None:
+    """For a colour is written into a file as it stands."""
+    if colour is not None and not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+        raise ValueError(f'a colour must be "#rrggbb" (got {colour!r})')
+    return colour
+
+
+def xml_text(text: str, quote: bool = True) -> str:
+    return html.escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text), quote)
+
+
+def papers(ink: InkBatch) -> list[str | None]:
+    """Each drawing's colour of paper, or None for white. Where that would hide ink, it is grey."""
+    if ink.shared.background or not ink.styles or (ink.shared.place and ink.shared.place.page):
+        return [checked(ink.shared.background)] * len(ink.ids)
+    return [
+        _paper(frozenset(style and style.color for style in ink.styles[a:b]), bool(ink.shared.page))
+        for a, b in pairwise(ink.firsts.tolist())
+    ]
+
+
+@functools.lru_cache(256)
+def _paper(colours: frozenset[str | None], is_page: bool) -> str | None:
+    def contrasts(paper: str) -> list[int]:
+        inks = (bytes.fromhex((checked(colour) or INK)[1:]) for colour in colours)
+        return [max(abs(level - int(paper[-2:], 16)) for level in ink) for ink in inks]
+
+    # A page is white by its writer's choice, and there a white pen hides other ink.
+    if not colours or (max if is_page else min)(contrasts("#ffffff")) >= _CONTRAST:
+        return None
+    return max(_GREYS, key=lambda grey: min(contrasts(grey)))
 
 
 class Frame(NamedTuple):
@@ -83,7 +123,7 @@ def gather(rendered: Iterable[Item]) -> list[Item]:
     items = list(islice(rendered, MOST_DRAWINGS + 1))
     if len(items) > MOST_DRAWINGS:
         raise ValueError(
-            f"a picture or DXF file holds at most {MOST_DRAWINGS:,} drawings; "
+            f"a file of this format holds at most {MOST_DRAWINGS:,} drawings or pages; "
             "split the input, or write jsonl or csv"
         )
     return items

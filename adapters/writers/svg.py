@@ -1,8 +1,6 @@
 """SVG in the drawing's units: a group a drawing and a path a stroke."""
 
 import functools
-import html
-import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
@@ -11,7 +9,7 @@ from stream_seg.adapters.writers import WriteOptions, sheet
 from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
 from stream_seg.adapters.writers.pictures.scene import Paint, Part, Picture, centre_line, pictures
 from stream_seg.adapters.writers.pictures.svg_text import svg_text
-from stream_seg.adapters.writers.sheet import BORDER, INK
+from stream_seg.adapters.writers.sheet import BORDER, INK, xml_text
 from stream_seg.ink.drawing import Style
 from stream_seg.ink.segment_kinds import Segment
 from stream_seg.ink.segmented import SegmentedBatch
@@ -21,8 +19,6 @@ __all__ = ["path_data", "render", "write"]
 PEN_PIXELS = 2.5  # sets the size on screen of ink that has no unit
 MOST_PIXELS = 8000
 DWARFED = 10  # times smaller than the largest drawing
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Group(NamedTuple):
@@ -54,21 +50,17 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Group]:
 
 def _group(picture: Picture) -> Group:
     frame, origin, decimals = picture.frame, picture.origin, picture.decimals
-    attributes = f' data-drawing="{_text(picture.id)}" stroke-width="{frame.pen:.3g}"'
+    attributes = f' data-drawing="{xml_text(picture.id)}" stroke-width="{frame.pen:.3g}"'
     if origin:
         frame = frame._replace(x=frame.x - origin.real, y=frame.y - origin.imag)
         attributes += f' data-origin="{origin.real!r} {origin.imag!r}"'
     paths = text_of(
         svg_text, picture.paths, picture.steps, _phrases(picture.paints), decimals, frame.pen
     )
-    title = _text(picture.title)
+    title = xml_text(picture.title)
     return Group(
         attributes, title, paths, frame, decimals, picture.y_up, picture.unit, picture.paper
     )
-
-
-def _text(text: str) -> str:
-    return html.escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text))
 
 
 @functools.lru_cache(64)
@@ -93,7 +85,9 @@ def _painted(style: Style, part: Part) -> str:
             attributes["stroke-opacity"], attributes["fill-opacity"] = style.opacity, style.fill
     if style.tool == "highlighter":
         attributes["style"] = "mix-blend-mode:multiply"
-    given = ((name, _text(str(value))) for name, value in attributes.items() if value is not None)
+    given = (
+        (name, xml_text(str(value))) for name, value in attributes.items() if value is not None
+    )
     return "".join(f' {name}="{value}"' for name, value in given)
 
 

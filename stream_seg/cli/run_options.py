@@ -33,6 +33,7 @@ def add_writer_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--plain", action="store_true", help="draw thin centre lines in place of the ink's brushes"
     )
+    group.add_argument("--over", metavar="PDF", help="the document that the ink was written on")
     group = parser.add_argument_group("G-code")
     group.add_argument(
         "--pen-up", metavar="COMMAND", help=r'what lifts the pen; \n parts lines (default: "G0 Z5")'

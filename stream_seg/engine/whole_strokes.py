@@ -17,6 +17,7 @@ from stream_seg.ink import runs
 from stream_seg.ink.chains import Chains, as_segments, joined, styled
 from stream_seg.ink.drawing import Drawing, Style
 from stream_seg.ink.results import SegmentedDrawing
+from stream_seg.ink.retracing import retraced
 from stream_seg.ink.rows import KNOT
 from stream_seg.ink.samples import BATCH_SAMPLES, InkBatch
 from stream_seg.ink.segment_kinds import Segment
@@ -174,6 +175,7 @@ def segment_ink(
         raise ValueError(f"{name}, stroke {number}: {bad.cause}") from None
     except ValueError as error:
         raise ValueError(f"{ink.name()}: {error}") from None
+    chains = retraced(ink, chains, settings, readings, grid=0)
     return SegmentedBatch(ink, chains, settings)
 
 

@@ -50,7 +50,7 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """Where a drawing lies in its notebook, and on the document that was annotated."""
 
     document: str | None = None
-    """The name of that PDF, without its folder."""
+    """That PDF's name, as seen from the notebook's folder or archive."""
     page: _Count | None = None
     """Its page under the ink, from 1. As shown, that has its top left corner at the origin."""
     before: tuple[Inkless, ...] = ()
@@ -108,6 +108,8 @@ class Drawing:
     """The paper's colour as "#rrggbb", where it is not white."""
     place: Place | None = None
     """None unless it lies on a document, or next to pages that have no ink."""
+    tolerance: float | None = None
+    """That its file states. It is the default for ink that has no unit."""
     exact: bool = False
     """Whether it is vector art, whose samples have none of a hand's noise."""
 

@@ -74,6 +74,8 @@ class Tolerance:
         if size and (self.amount is None or self.suffix == "mm"):
             longer = _sides(ink.points, ink.bounds[ink.firsts]).max(axis=0)
             return _or_for_dots(longer * (self.amount or DEFAULT_MILLIMETRES) / size)
+        if self.amount is None and unit is None and ink.shared.tolerance:
+            return np.full(len(ink.ids), ink.shared.tolerance)
         if self.amount is None and ink.shared.exact:
             art = Tolerance(ART_MILLIMETRES) if unit else Tolerance(100 * ART_SHARE_OF_DRAWING, "%")
             return art.for_batch(ink)

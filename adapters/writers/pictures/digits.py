@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from stream_seg.adapters.writers.pictures.steps import filled
 from stream_seg.models.jit import routine
@@ -12,6 +13,7 @@ from stream_seg.models.jit import routine
 # Bytes: enough for most steps, and for any step with numbers of any size.
 USUAL_STEP, ROOM = 64, 4096
 SPACE, MINUS, POINT, ZERO = b" -.0"
+_SPACED = bytes.maketrans(b",;n", b" ,?")
 
 
 class Phrases(NamedTuple):
@@ -86,3 +88,9 @@ def decimals_for(step: np.ndarray) -> np.ndarray:
 def number(value: float, decimals: int) -> str:
     """For the few numbers outside a path."""
     return f"{value:z.{max(decimals, 1)}f}".rstrip("0").rstrip(".")
+
+
+def numbers(values: np.ndarray) -> bytes:
+    """With spaces between them, commas between a table's rows, and "?" for NaN."""
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text.replace(b"],[", b";").translate(_SPACED, b"[]ull")

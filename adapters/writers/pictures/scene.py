@@ -1,6 +1,5 @@
 """Which paths make the picture of a drawing, and how each is painted."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
@@ -80,7 +79,7 @@ def pictures(batch: SegmentedBatch, options: WriteOptions, svg: bool) -> Iterato
         steps = _with_outlines(batch, paths, steps)
 
     ink, bounds = batch.shared, paths["drawing"].searchsorted(range(len(frames) + 1)).tolist()
-    paper = _colour(ink.background) or ("#ffffff" if ink.page else None) if brushed else None
+    papers = sheet.papers(batch.ink) if brushed else [None] * len(frames)
     for number, (id, label) in enumerate(zip(batch.ids, batch.ink.labels, strict=True)):
         own, used = paths[bounds[number] : bounds[number + 1]], paints
         if len(paints) > 1:
@@ -97,7 +96,7 @@ def pictures(batch: SegmentedBatch, options: WriteOptions, svg: bool) -> Iterato
             used,
             ink.unit,
             ink.y_up,
-            paper,
+            papers[number] or ("#ffffff" if brushed and ink.page else None),
         )
 
 
@@ -153,15 +152,8 @@ def _strokes(batch: SegmentedBatch, brushed: bool) -> tuple[np.ndarray, tuple[Pa
         under = paths[insides]
         under["outlined"], under["paint"] = False, under["paint"] + 1
         paths = np.insert(paths, insides, under)
-    brushes = [replace(style, width=None, color=_colour(style.color)) for style in brushes]
+    brushes = [replace(style, width=None, color=sheet.checked(style.color)) for style in brushes]
     return paths, tuple(Paint(style, part) for style in brushes for part in get_args(Part))
-
-
-def _colour(given: str | None) -> str | None:
-    """Checked, since it is written into the file as it stands."""
-    if given is not None and not re.fullmatch("#[0-9a-fA-F]{6}", given):
-        raise ValueError(f'a colour must be "#rrggbb" (got {given!r})')
-    return given
 
 
 def _with_outlines(batch: SegmentedBatch, paths: np.ndarray, steps: np.ndarray) -> np.ndarray:

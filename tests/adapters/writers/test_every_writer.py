@@ -15,7 +15,7 @@ import pytest
 from drawn import AWKWARD, dot, drawing_of
 from PIL import Image
 
-from stream_seg import Drawing, Stroke, load, synthetic
+from stream_seg import Drawing, Stroke, load, read, synthetic
 from stream_seg.adapters.writers import WriteOptions, save, sheet, writer_for
 
 OPENERS = {
@@ -26,6 +26,8 @@ OPENERS = {
     "csv": pd.read_csv,
     "pdf": lambda path: pypdfium2.PdfDocument(path.read_bytes()),
     "sseg": load,
+    "xopp": read,
+    "inkml": read,
 }
 
 

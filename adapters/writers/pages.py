@@ -1,0 +1,101 @@
+"""The pages of an output: one for each drawing, those without ink, and the document under them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from stream_seg.adapters import documents
+from stream_seg.adapters.writers import sheet
+from stream_seg.adapters.writers.files import refuse_to_replace
+from stream_seg.ink.drawing import Inkless, Place
+from stream_seg.ink.segmented import SegmentedBatch
+
+Box = tuple[float, float, float, float]
+_SAME_SIZE = 0.99
+
+
+class Document(NamedTuple):
+    name: str
+    notebook: str | None
+    """The file that named it. None for stored ink, whose source is only a claim."""
+
+
+class Page(NamedTuple):
+    size: tuple[float, float] | None
+    """Of the paper. Like `box`, in millimetres."""
+    box: Box | None
+    """The x, y, width and height that are shown. None if the ink has no true size."""
+    background: str | None = None
+    ink: Any = None
+    """In the writer's own form."""
+    document: Document | None = None
+    number: int | None = None
+    """The document's page under it, from 1."""
+    before: tuple[Inkless, ...] = ()
+    after: tuple[Inkless, ...] = ()
+
+
+def page_of(batch: SegmentedBatch, at: int, box: Box | None, paper: str | None, ink: Any) -> Page:
+    shared, sources = batch.shared, batch.ink.sources
+    place, source = shared.place or Place(), sources[at] if sources else shared.source
+    document = (
+        Document(place.document, source if batch.sampled else None) if place.document else None
+    )
+    return Page(shared.page, box, paper, ink, document, place.page, place.before, place.after)
+
+
+def gather(
+    rendered: Iterable[Page], over: str | os.PathLike[str] | None, output: IO[bytes]
+) -> tuple[list[Page], dict[Document, bytes]]:
+    """Every page in order, and those of their documents that are at hand."""
+    pages = sheet.gather(page for drawn in rendered for page in _with_inkless(drawn))
+    pdfs, path = {}, getattr(output, "name", "")
+    if over is not None:
+        refuse_to_replace(path, [over])
+        document = Document(os.fspath(over), None)
+        pdfs[document] = Path(over).read_bytes()
+        pages = _laid_over(pages, document, documents.page_sizes(pdfs[document], document.name))
+    for document in dict.fromkeys(page.document for page in pages if page.document):
+        if document.notebook is not None:
+            found = documents.find(document.notebook, document.name)
+            refuse_to_replace(path, [found] if isinstance(found, Path) else [])
+            pdfs |= {document: documents.content(document.notebook, found)} if found else {}
+    return pages, pdfs
+
+
+def _with_inkless(drawn: Page) -> Iterator[Page]:
+    def inkless(runs: tuple[Inkless, ...]) -> Iterator[Page]:
+        for run in runs:
+            blank = Page(run.size, (0, 0, *run.size), sheet.checked(run.background))
+            for k in range(run.count):
+                on = run.page and blank._replace(document=drawn.document, number=run.page + k)
+                yield on or blank
+
+    yield from inkless(drawn.before)
+    yield drawn if drawn.number else drawn._replace(document=None)
+    yield from inkless(drawn.after)
+
+
+def _laid_over(pages: list[Page], over: Document, sizes: list[tuple[float, float]]) -> list[Page]:
+    if len(names := {page.document.name for page in pages if page.document}) > 1:
+        raise ValueError(f"--over gives one document, but the ink lies on {len(names)}")
+    if not names:
+        if not all(page.box for page in pages):
+            raise ValueError("--over needs ink in millimetres: give --resolution (units per mm)")
+        if len(pages) != len(sizes):
+            raise ValueError(
+                f"{over.name}: the ink does not say which pages it lies on, so it needs one for "
+                f"each of the document's {len(sizes):,}, but has {len(pages):,}"
+            )
+        pages = [page._replace(document=over, number=n) for n, page in enumerate(pages, 1)]
+    for page in pages:
+        if page.size and page.number and page.number <= len(sizes):
+            (width, height), stated = sizes[page.number - 1], page.size
+            # A page may have been given margins, but is never smaller than the document's.
+            if min(stated[0] / width, stated[1] / height) < _SAME_SIZE:
+                raise ValueError(
+                    f"{over.name}: its page {page.number} is {width:.0f} × {height:.0f} mm, but "
+                    f"the ink was written on one of {stated[0]:.0f} × {stated[1]:.0f}"
+                )
+    return [page._replace(document=page.document and over) for page in pages]
