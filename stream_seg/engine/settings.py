@@ -1,8 +1,9 @@
 """The engine's settings, validated once at the edge."""
 
+from collections.abc import Collection
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 Model = Literal["line", "arc", "conic"]
 Effort = Literal["fast", "balanced", "best"]
@@ -16,6 +17,11 @@ FINEST, COARSEST = 1e-280, 1e280
 DEFAULT_TRADEOFF = 0.95
 DEFAULT_EFFORT: Effort = "balanced"
 DEFAULT_JOINTS: Joints = "natural"
+
+
+def suits_grid(models: Collection[str]) -> bool:
+    """Whether the grid can serve: it has no flat arcs for lines, nor round conics for arcs."""
+    return "line" in models and ("arc" in models or "conic" not in models)
 
 
 class Settings(BaseModel):
@@ -33,6 +39,8 @@ class Settings(BaseModel):
     """The width of the search."""
     joints: Joints = DEFAULT_JOINTS
     """Whether the chain bends only where the ink does, or wherever that saves numbers."""
+    grid: bool = False
+    """Whether joints stand on the grid of packed ink, and pieces are priced in its bits."""
     keep: tuple[Track, ...] = TRACKS
     """What is kept along the segments, as names, one comma-separated string, or "none"."""
 
@@ -50,6 +58,13 @@ class Settings(BaseModel):
         if not FINEST <= tolerance <= COARSEST:
             raise ValueError(f"it must be from {FINEST} to {COARSEST}")
         return tolerance
+
+    @field_validator("grid")
+    @classmethod
+    def _check_models(cls, grid: bool, given: ValidationInfo) -> bool:
+        if grid and not suits_grid(given.data.get("models", MODELS)):
+            raise ValueError("it needs lines among the models, and arcs if there are conics")
+        return grid
 
     @field_validator("models", "keep", mode="before")
     @classmethod
