@@ -103,14 +103,14 @@ def role_of(name: str) -> str | None:
 
 def y_runs_up(names: list[str]) -> bool:
     """Whether these are the columns of a table whose y grows towards the top of the page."""
-    plain = [*map(_plain, names)]
+    plain = [*map(plain_name, names)]
     if not any(name.startswith("yup") for name in plain):
         return _MINDLOGGER.issubset(plain)
     return any(c.role == "y" and plain[c.position].startswith("yup") for c in choose(names))
 
 
 @functools.lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return "".join(_words(name))
 
 

@@ -87,7 +87,7 @@ def recognise(head: bytes, name: str = "") -> str:
     if format == "table" and (b"[" in text or b"trial_type" in text):
         from stream_seg.adapters.readers.table_layout import is_study
 
-        return "study" if is_study("\n".join(decoded(text).splitlines())) else format
+        return "study" if is_study(decoded(text).splitlines()) else format
     return format
 
 

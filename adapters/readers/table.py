@@ -116,7 +116,7 @@ def _is_cut(lines: list[str], layout: Layout) -> bool:
     count = min(len(tail[-1]), layout.width)
     if np.isnan(recent[:, -1]).all() or len(lines) == 1:
         return False
-    above = map(layout.cells, lines[:-1])
+    above = (layout.cells(line) for line in lines[:-1] if not line.startswith("# "))
     if count < layout.width and not any(any(row) and len(row) <= count for row in above):
         return True
     if count - 1 not in axes or len(tail) < 3 or not (np.abs(recent) < 1e15).all():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -72,20 +73,26 @@ def marked(text: str, separator: str, width: int = MAX_COLUMNS) -> str:
     return "".join(parts)
 
 
-def study_header(text: str) -> tuple[str, list[str]]:
-    return max(_splittings(text.partition("\n")[0]), key=lambda way: len(way[1]), default=(",", []))
+def study_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line, separator and names of a table that need not name x and y. A title has few cells."""
+    top = takewhile(lambda line: not LIST.search(line), lines[:MAX_PREAMBLE])
+    ways = [
+        (at, separator, names)
+        for at, line in enumerate(top)
+        for separator, names in _splittings(line)
+        if separator != " " and not _share_of_numbers(names)
+    ]
+    wide = (way for way in ways if sum(map(bool, way[2])) > 2)
+    return next(wide, ways[0] if ways else (0, ",", []))
 
 
-def is_study(text: str) -> bool:
+def is_study(lines: list[str]) -> bool:
     """Whether a table's ink is in lists within its cells, and not a sample a row."""
-    lines = text.lstrip("\n").split("\n", MAX_PREAMBLE)[:MAX_PREAMBLE]
-    separator, names = study_header(lines[0])
-    if not names or _share_of_numbers(names):
-        return False
-    rows = [cells(line, separator) for line in lines[1:]]
-    listed = {at for row in rows for at, cell in enumerate(row) if LIST.match(cell)}
+    at, separator, names = study_header(lines)
+    rows = [cells(line, separator) for line in lines[at + 1 : MAX_PREAMBLE]] if names else []
+    listed = {place for row in rows for place, cell in enumerate(row) if LIST.match(cell)}
     if header := _header(lines[:-1]):  # the last may end within a cell
-        return any(role_of(name) == "x" and at in listed for at, name in enumerate(header[2]))
+        return any(role_of(name) == "x" and place in listed for place, name in enumerate(header[2]))
     return bool(listed) or {"trial_type", "strokes"} <= {*names}
 
 

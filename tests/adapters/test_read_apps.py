@@ -164,6 +164,12 @@ def test_psychopy_s_mouse_draws_while_its_button_is_down(name, tmp_path):
     assert first.strokes[0].time.tolist() == [0, 1] and first.strokes[0].style is None
 
 
+def test_a_title_and_the_case_of_a_header_change_nothing():
+    header, rows = PSYCHOPY.split("\n", 1)
+    saved = read(f"Study 1, day 2\n\n{header.upper()}\n{rows}")
+    assert [*map(points, saved)] == [*map(points, read(PSYCHOPY))]
+
+
 def test_a_broken_list_costs_its_trial():
     ink, (message,) = salvage(PSYCHOPY.replace("6, 7, 8]", "6, 7"))
     assert len(ink) == 1 and message.startswith(", line 3: broken JSON")
