@@ -57,6 +57,23 @@ def json_strokes(ink):
     return f'{{"strokes": [\n{lines}\n]}}\n'.encode()
 
 
+def psychopy(ink):
+    """One trial, in which the button is let go for a frame after each stroke."""
+    frames = [row for s in ink for row in [*np.c_[s[:, :3], [1] * len(s)].tolist(), [0, 0, 0, 0]]]
+    x, y, time, button = map(list, zip(*frames, strict=True))
+    lists = f'"{x}","{y}","{[ms / 1000 for ms in time]}","{button}"'
+    return f"trials.thisN,mouse.x,mouse.y,mouse.time,mouse.leftButton\n0,{lists}\n".encode()
+
+
+def tldraw(ink):
+    def shape(number, stroke):
+        points = [{"x": x, "y": y, "z": p / 255} for x, y, _, p in stroke.tolist()]
+        props = {"isPen": True, "dash": "draw", "segments": [{"points": points}]}
+        return {"typeName": "shape", "id": f"shape:{number}", "type": "draw", "props": props}
+
+    return json.dumps({"records": [*map(shape, range(len(ink)), ink)]}).encode()
+
+
 def omniglot(ink):
     return ("START\n" + "".join(rows(s, "{},{},{}") + "\nBREAK\n" for s in ink)).encode()
 
@@ -211,6 +228,8 @@ FORMATS = {
     "CSV from a spreadsheet": Format(spreadsheet),
     "JSON samples": Format(json_samples),
     "JSON strokes": Format(json_strokes),
+    "PsychoPy": Format(psychopy, pressure=None, y_up=True),
+    "tldraw": Format(tldraw, time=False, pressure=1 / 255),
     "Omniglot": Format(omniglot, pressure=None, y_up=True),
     "IAM-OnDB": Format(whiteboard, pressure=None),
     "Quick, Draw!": Format(quickdraw, pressure=None),

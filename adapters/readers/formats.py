@@ -84,8 +84,8 @@ def recognise(head: bytes, name: str = "") -> str:
     text = head.lstrip(b"\xef\xbb\xbf\xfe\xff").replace(b"\0", b"")
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, text, re.DOTALL))
     format = next(matches, EXTENSIONS.get(splitext(name)[1].lower(), "table"))
-    if format == "table" and (b"[" in text or b"trial_type" in text):
-        from stream_seg.adapters.readers.table_layout import is_study
+    if format == "table" and (re.search(rb"\[\s*[-\d.\[{(n]", text) or b"trial_type" in text):
+        from stream_seg.adapters.readers.study import is_study
 
         return "study" if is_study(decoded(text).splitlines()) else format
     return format

@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import repeat, tee
+from itertools import chain, compress, islice, repeat
 
 import numpy as np
 
@@ -31,8 +31,10 @@ from stream_seg.ink.samples import InkBatch
 MAX_LINE = 2**20
 MAX_QUOTED = 2**16
 BLOCK = 2**19
-_OPENING_LINES = 2 * MAX_PREAMBLE
+_OPENING = 2**18
 _EXACT_DIGITS = 15
+_TOO_MANY = "; quote a value that holds the separator, or name all with --columns"
+_DOUBT = "could have a decimal mark or a thousands separator; save without the separators"
 _TOTAL = re.compile(r'(?i)[\s,;|"]*(?:(?:grand )?totals?|sum|mean|average):?["\s,;|]')
 # How a number is written, in a text of a cell a line. In 1,002 the mark could group thousands.
 _GROUPS = r"[1-9]\d{{0,2}}\{0}\d{{3}} *$"
@@ -48,13 +50,9 @@ def read(source: Source) -> Iterator[InkBatch]:
 
 def opening(source: Source) -> tuple[list[str], Iterator[str]]:
     """A table's first lines, and all of its text in blocks of whole rows."""
-    text, kept = tee(_text(source))
-    first = next(text)
-    while first.count("\n", 0, MAX_LINE) < _OPENING_LINES and len(first) < MAX_LINE:
-        if (block := next(text, None)) is None:
-            break
-        first += block
-    return first.split("\n", _OPENING_LINES)[:_OPENING_LINES], kept
+    text = _text(source)
+    first = [*islice(text, 1 + _OPENING // BLOCK)]
+    return "".join(first).split("\n", 2 * MAX_PREAMBLE)[: 2 * MAX_PREAMBLE], chain(first, text)
 
 
 def _text(source: Source) -> Iterator[str]:
@@ -143,9 +141,10 @@ class _Parser:
         return found
 
     def _plain(self, text: str) -> Rows | None:
+        """None unless NumPy would read the block as `_split` does."""
         layout, separator = self._layout, self._layout.separator
-        doubtful = ["\0", "\n# ", f'{separator} "', *["."] * (separator == ";")]
-        if any(sign[-1] in text and sign in text for sign in doubtful) or text.count('"') % 2:
+        signs = ["\0", "\n# ", f'{separator} "', *["."] * (separator == ";")]
+        if any(sign[-1] in text and sign in text for sign in signs) or text.count('"') % 2:
             return None
         lines = text.split("\n")
         first = layout.cells(lines[0])
@@ -153,9 +152,10 @@ class _Parser:
             return None
         kinds = ["U1"] * layout.width
         for position, _, role, *_ in layout.columns:
-            is_number = np.isfinite(number(first[position])) and role not in NAMED
-            is_exact = role in MEASURED or len(first[position]) <= _EXACT_DIGITS
-            kinds[position] = "f8" if role in ("x", "y") or (is_number and is_exact) else "O"
+            cell = first[position]
+            is_exact = len(cell) <= _EXACT_DIGITS and np.isfinite(number(cell))
+            is_number = ":" not in cell if role in MEASURED else is_exact and role not in NAMED
+            kinds[position] = "f8" if is_number else "O"
         try:
             delimiter = separator.strip(" ") or None
             table = np.loadtxt(lines, ",".join(kinds), None, delimiter, ndmin=1, quotechar='"')
@@ -178,25 +178,26 @@ class _Parser:
             losses = {at: NULS for at, line in enumerate(lines) if "\0" in line}
         counts = np.fromiter(map(str.count, lines, repeat(CELL)), int, len(lines)) + 1
         empty = ~np.fromiter(map(str.strip, lines, repeat(f"{CELL} \t")), bool, len(lines))
-        hint = "; quote a value that holds the separator, or name all with --columns"
-        for at in np.flatnonzero(counts != width).tolist():
-            given = lines[at].rstrip(f"{CELL} \t").split(CELL)
-            if len(given) > width or not (self._layout.ragged or empty[at] or len(given) == width):
-                cause = f"has {len(given)} values for {width} columns"
-                losses.setdefault(at, cause + hint * (len(given) > width))
-            lines[at] = CELL.join([*given, *[""] * width][:width])
         is_row = ~empty
         if f"{ROW}#" in ROW + text:
             is_row &= [line[:1] != "#" or not self._comment.match(line) for line in lines]
-            losses = {at: cause for at, cause in losses.items() if is_row[at] or cause == NULS}
         is_row[[*losses]] = True
-        kept = np.flatnonzero(is_row)
-        blank, self._after_blank = np.append(self._after_blank, empty)[kept], empty[-1]
-        if len(kept) < len(lines):
-            lines = [*map(lines.__getitem__, kept.tolist())]
-        values = CELL.join(lines).split(CELL) if lines else []
+        odd = is_row & (counts != width)
+        ragged = [lines[at].rstrip(f"{CELL} \t").split(CELL) for at in np.flatnonzero(odd).tolist()]
+        for at, row in zip(np.flatnonzero(odd).tolist(), ragged, strict=True):
+            if len(row) > width or (len(row) < width and not self._layout.ragged):
+                cause = f"has {len(row)} values for {width} columns"
+                losses.setdefault(at, cause + _TOO_MANY * (len(row) > width))
+        whole = [*compress(lines, (is_row & ~odd).tolist())]
+        values, kept = CELL.join(whole).split(CELL) if whole else [], np.flatnonzero(is_row)
         cells = {column: values[column.position :: width] for column in self._layout.columns}
+        for column in cells if ragged else ():
+            merged = np.empty(len(kept), object)
+            merged[~odd[kept]] = cells[column]
+            merged[odd[kept]] = ["".join(row[column.position :][:1]) for row in ragged]
+            cells[column] = merged.tolist()
         self._settle_marks(cells, numbers[kept])
+        blank, self._after_blank = np.append(self._after_blank, empty)[kept], empty[-1]
         losses = {int(kept.searchsorted(at)): cause for at, cause in losses.items()}
         return Rows({**cells}, numbers[kept], blank=blank, losses=losses)
 
@@ -210,17 +211,13 @@ class _Parser:
             for mark, other in ",.", ".,":
                 if mark not in text or (column, mark) in self._decimal_marks:
                     continue
-                groups = mark == "," or self._layout.separator == ";"
-                against = rf"\{other}\d" + f"|{_THREE_DIGITS}" * groups
                 if re.search(_DECIMAL.format(mark), peers):
                     self._decimal_marks.add((column, mark))
-                elif (doubt := re.search(_DOUBTFUL.format(mark), text)) and re.search(
-                    against, peers, re.MULTILINE
-                ):
-                    line = int(lines[min(text.count("\n", 0, doubt.start()), len(lines) - 1)])
-                    cause = "could have a decimal mark or a thousands separator"
-                    raise self._source.error(
-                        line, f"{doubt[0].strip()!r} {cause}; save without the separators"
-                    )
+                    continue
+                groups = mark == "," or self._layout.separator == ";"
+                against = rf"(?m)\{other}\d" + f"|{_THREE_DIGITS}" * groups
+                if (doubt := re.search(_DOUBTFUL.format(mark), text)) and re.search(against, peers):
+                    row = min(text.count("\n", 0, doubt.start()), len(lines) - 1)
+                    raise self._source.error(int(lines[row]), f"{doubt[0].strip()!r} {_DOUBT}")
             if "," in text and "." not in text and text.count("\n") < len(lines):
                 cells[column] = text.replace(",", ".").split("\n")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from stream_seg.adapters.readers.columns import (
     as_given,
     choose,
     column_named,
-    role_of,
     unit_named,
     y_runs_up,
 )
@@ -23,7 +21,6 @@ MAX_PREAMBLE = 200
 MAX_COLUMNS = 1000
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?|nan", re.IGNORECASE)
-LIST = re.compile(r'"?\[\s*(?:[\[{(]|[-\d.][^\s,\]]*\s*[,\]]|[-\d.][\d.]*$|np\.)')
 # These stand for separators and line ends once quotes, which may hold both, are gone.
 CELL, ROW, _QUOTED = "\x01\x02\x03"
 _OMNIGLOT = re.compile(r"START\n[-.\d]+,[-.\d]+,[.\d]+$")
@@ -73,35 +70,12 @@ def marked(text: str, separator: str, width: int = MAX_COLUMNS) -> str:
     return "".join(parts)
 
 
-def study_header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The line, separator and names of a table that need not name x and y. A title has few cells."""
-    top = takewhile(lambda line: not LIST.search(line), lines[:MAX_PREAMBLE])
-    ways = [
-        (at, separator, names)
-        for at, line in enumerate(top)
-        for separator, names in _splittings(line)
-        if separator != " " and not _share_of_numbers(names)
-    ]
-    wide = (way for way in ways if sum(map(bool, way[2])) > 2)
-    return next(wide, ways[0] if ways else (0, ",", []))
-
-
-def is_study(lines: list[str]) -> bool:
-    """Whether a table's ink is in lists within its cells, and not a sample a row."""
-    at, separator, names = study_header(lines)
-    rows = [cells(line, separator) for line in lines[at + 1 : MAX_PREAMBLE]] if names else []
-    listed = {place for row in rows for place, cell in enumerate(row) if LIST.match(cell)}
-    if header := _header(lines[:-1]):  # the last may end within a cell
-        return any(role_of(name) == "x" and place in listed for place, name in enumerate(header[2]))
-    return bool(listed) or {"trial_type", "strokes"} <= {*names}
-
-
 def find_layout(source: Source, lines: list[str]) -> Layout:
     if source.options.columns is not None:
         return _as_given(source, lines, source.options.columns.split(","))
     if _OMNIGLOT.match("\n".join(lines[:2])):
         return Layout(",", 3, choose(["x", "y", "time_ms"]), 0, y_up=True)
-    if header := _header(lines):
+    if header := named_header(lines):
         at, separator, names = header
         return _named(source, lines, at, separator, names)
     first = _first_row(lines)
@@ -123,16 +97,16 @@ def find_layout(source: Source, lines: list[str]) -> Layout:
 
 def looks_like_samples(lines: list[str]) -> bool:
     """Prose may name x and y too, but has no row of numbers under them."""
-    if header := _header(lines):
+    if header := named_header(lines):
         below = [line for line in lines[header[0] + 1 :] if line.strip()][:2]
-        return not below or any(_share_of_numbers(cells(line, header[1])) for line in below)
+        return not below or any(share_of_numbers(cells(line, header[1])) for line in below)
     at, separator, row = _first_row(lines) or (0, ",", [])
     below = [line for line in lines[at:] if line.strip()][:20]
-    numeric = [_share_of_numbers(cells(line, separator)) == 1 for line in below]
-    return _share_of_numbers(row) == 1 and sum(numeric) > len(below) / 2
+    numeric = [share_of_numbers(cells(line, separator)) == 1 for line in below]
+    return share_of_numbers(row) == 1 and sum(numeric) > len(below) / 2
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
+def named_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The last line to name x and y before a row that has them, for a title may do so too."""
     header: tuple[int, str, list[str]] | None = None
     axes: list[int] = []
@@ -140,7 +114,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
         row = cells(line, header[1]) if header else []
         if axes and all(axis < len(row) and _NUMBER.fullmatch(row[axis]) for axis in axes):
             break
-        for separator, names in _splittings(line.lstrip("#% ")):
+        for separator, names in splittings(line.lstrip("#% ")):
             if separator == " ":
                 names = re.findall(r"\S+(?: [(\[]\S*)?", " ".join(line.lstrip("#% ").split()))
             columns = filter(None, map(column_named, range(len(names)), names))
@@ -151,7 +125,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     return header
 
 
-def _splittings(line: str) -> Iterator[tuple[str, list[str]]]:
+def splittings(line: str) -> Iterator[tuple[str, list[str]]]:
     for separator in _SEPARATORS:
         if separator in line and 1 < len(row := cells(line, separator)) <= MAX_COLUMNS:
             yield separator, row
@@ -194,16 +168,16 @@ def _first_row(
 ) -> tuple[int, str, list[str]] | None:
     """The first line of samples, and the separator that makes the most of it numbers."""
     for at, line in enumerate(lines[:MAX_PREAMBLE]):
-        ways = [(separator, _trimmed(row)) for separator, row in _splittings(line)]
+        ways = [(separator, _trimmed(row)) for separator, row in splittings(line)]
         if not ways or line.lstrip().startswith("#"):
             continue
-        separator, row = max(ways, key=lambda way: _share_of_numbers(way[1]))
+        separator, row = max(ways, key=lambda way: share_of_numbers(way[1]))
         if axes is None:
-            found = len(row) > 1 and _share_of_numbers(row) > 0.5
+            found = len(row) > 1 and share_of_numbers(row) > 0.5
         else:
             # One bad value in the first row must be reported, not taken for a title.
             numbers = [bool(_NUMBER.fullmatch(row[axis])) for axis in axes if axis < len(row)]
-            found = numbers == [True, True] or (len(numbers) == 2 and _share_of_numbers(row) > 0.5)
+            found = numbers == [True, True] or (len(numbers) == 2 and share_of_numbers(row) > 0.5)
         if found:
             return at, separator, row
     return None
@@ -213,7 +187,7 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[: max((at + 1 for at, cell in enumerate(row) if cell), default=0)]
 
 
-def _share_of_numbers(row: list[str]) -> float:
+def share_of_numbers(row: list[str]) -> float:
     filled = [cell for cell in row if cell]
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) / max(len(filled), 1)
 

@@ -180,3 +180,4 @@ def test_lists_of_any_table_are_ink_unless_its_rows_are_samples():
     assert (drawing.label, points(drawing)) == ("tick", [TICK])
     assert ink_of('id,path\n1,"[(0, 0), (10, 5), (20, 0)]"\n') == [TICK]
     assert ink_of('x,y,tilt\n1,2,"[3, 4]"\n5,6,"[7, 8]"\n') == [[[1, 2], [5, 6]]]
+    assert ink_of('east,north,tilt\n1,2,"[3, 4]"\n', columns="x,y,-") == [[[1, 2]]]
