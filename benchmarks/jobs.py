@@ -1,4 +1,4 @@
-"""One process beside two, and beside a Dask cluster of two, for each command that takes them."""
+"""One thread beside one on each core, two processes, and a Dask cluster of two."""
 
 import filecmp
 import tempfile
@@ -21,9 +21,9 @@ RUNS = [
 
 def compare(name, source, format, scheduler):
     first, out = (source.with_name(f"{stem}.{format}") for stem in ("first", "out"))
-    alone = command.run(name, source, "-o", first)
+    alone = command.run(name, source, "-o", first, "--jobs", 1)
     yield f"{alone.seconds:.1f} s, {alone.megabytes:.0f} MB"
-    for words in ("--jobs", 2), ("--scheduler", scheduler):
+    for words in (), ("--jobs", 2), ("--scheduler", scheduler):
         cost = command.run(name, source, "-o", out, *words)
         same = "" if filecmp.cmp(first, out, shallow=False) else ", OTHER BYTES"
         yield f"{alone.seconds / cost.seconds:.2f} times as fast, {cost.megabytes:.0f} MB{same}"
@@ -51,4 +51,6 @@ def main():
             [f"{run} to {format}", samples, *compare(run, folder / source, format, address)]
             for run, samples, source, format in RUNS
         ]
-    print_table(["command", "samples", "one process", "--jobs 2", "--scheduler, 2 workers"], rows)
+    print_table(
+        ["command", "samples", "--jobs 1", "threads", "--jobs 2", "--scheduler, 2 workers"], rows
+    )

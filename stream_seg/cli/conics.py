@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from stream_seg.adapters.readers import iter_drawings
-    from stream_seg.cli.summary import Summary
+    from stream_seg.cli.pipeline.summary import Summary
     from stream_seg.ink.drawing import legible
     from stream_seg.models.conic_sections.sections import find_sections, stored_numbers
 

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.readers import ReadOptions
     from stream_seg.cli.convert_job import ConvertJob
-    from stream_seg.cli.run import Run
+    from stream_seg.cli.pipeline.run import Run
 
     format, options = chosen_writer(args)
     reading = ReadOptions(y_up=args.y_up if args.y_up or args.y_down else None)

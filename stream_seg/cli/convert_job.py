@@ -4,19 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stream_seg.adapters.saved import SavedFile, find_saved, unpack
+from stream_seg.adapters.saved import SavedFile, find_saved
 from stream_seg.adapters.writers import FORMATS
+from stream_seg.cli.pipeline.summary import Summary
 from stream_seg.cli.segment_job import WriterJob
 from stream_seg.ink.segmented import SegmentedBatch
 
-A_LINE = b"""
-{"event":"drawing","drawing":"","version":1,"source":"","label":null,"tolerance":1,"unit":"mm","y_up":false}
-{"event":"segment","drawing":"","stroke":0,"index":0,"kind":"line","first":0,"last":1,"start":[0,0],"end":[9,9]}
-"""
-
 
 @dataclass(frozen=True, kw_only=True)
-class ConvertJob(WriterJob):
+class ConvertJob(WriterJob[SegmentedBatch]):
     def find(self, folder: str) -> Iterable[Path]:
         return find_saved(folder)
 
@@ -29,6 +25,5 @@ class ConvertJob(WriterJob):
         shared = replace(batch.shared, y_up=self.reading.y_up)
         return [replace(batch, ink=replace(batch.ink, shared=shared))]
 
-    def warm_up(self) -> None:
-        for drawing in unpack(A_LINE):
-            self.work(drawing.batch)
+    def work(self, batch: SegmentedBatch) -> tuple[list[object], Summary]:
+        return self.render(batch)

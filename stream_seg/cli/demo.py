@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from stream_seg.adapters.writers import PICTURES, WriteOptions, choose_format
-    from stream_seg.cli.summary import Summary
+    from stream_seg.cli.pipeline.summary import Summary
     from stream_seg.engine.streaming import Segmenter
     from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
     from stream_seg.ink.tolerance import Tolerance

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.writers.figures import figures_format
     from stream_seg.cli.figures_job import FiguresJob
-    from stream_seg.cli.run import Run
+    from stream_seg.cli.pipeline.run import Run
 
     format = figures_format(output_path(args), args.format)
     job = FiguresJob(reading=read_options(args), format=format, relations=not args.no_relations)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO
 
 from stream_seg.adapters.writers import FORMATS, figures
-from stream_seg.cli.job import Job
-from stream_seg.cli.summary import Summary, counted
+from stream_seg.cli.pipeline.job import Job
+from stream_seg.cli.pipeline.summary import Summary, counted
 from stream_seg.figures.drawings import figures_of
-from stream_seg.ink.drawing import Drawing, Stroke
 from stream_seg.ink.samples import InkBatch
 
 KINDS = "line", "arc", "circle", "ellipse", "triangle", "quadrilateral"
@@ -16,7 +15,7 @@ CROWDED = "figures lie so thick in a drawing that each was related to only a few
 
 
 @dataclass(frozen=True, kw_only=True)
-class FiguresJob(Job):
+class FiguresJob(Job[InkBatch, object]):
     format: str
     relations: bool
 
@@ -24,7 +23,7 @@ class FiguresJob(Job):
     def binary(self) -> bool:
         return FORMATS[self.format].binary
 
-    def work(self, batch: InkBatch) -> tuple[list[Any], Summary]:
+    def work(self, batch: InkBatch) -> tuple[list[object], Summary]:
         found, summary = figures_of(batch, self.relations), Summary.of_ink(batch)
         summary.counts.update(f"{figure.shape.kind} figure" for each in found for figure in each)
         summary.counts["relation"] = sum(len(each.relations) for each in found)
@@ -32,7 +31,7 @@ class FiguresJob(Job):
             summary.notes[CROWDED] = {batch.shared.source: None}
         return list(figures.render(found, self.format)), summary
 
-    def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:
+    def write(self, rendered: Iterable[object], file: IO[bytes]) -> None:
         figures.write(rendered, file, self.format)
 
     def describe(self, summary: Summary) -> str:
@@ -41,7 +40,3 @@ class FiguresJob(Job):
         if kinds:
             line += f" ({', '.join(counted(count, kind) for kind, count in kinds.items())})"
         return line + f", {counted(summary.counts['relation'], 'relation')}" * self.relations
-
-    def warm_up(self) -> None:
-        crossed_box = [(0, 0), (9, 0), (9, 9), (0, 9), (0, 0)], [(0, 0), (9, 9)], [(9, 0), (0, 9)]
-        self.work(InkBatch.of(Drawing("", [*map(Stroke, crossed_box)])))  # type: ignore[arg-type]

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from stream_seg.cli.measure_job import MeasureJob
-    from stream_seg.cli.run import Run
+    from stream_seg.cli.pipeline.run import Run
 
     if splitext(output_path(args) or "")[1].lower() not in ("", ".csv", ".txt"):
         raise ValueError(f"{args.output}: measures are written as CSV, so name the file .csv")

@@ -9,16 +9,16 @@ from typing import IO, Any
 
 import numpy as np
 
+from stream_seg.adapters.readers import split
 from stream_seg.adapters.writers import csv
-from stream_seg.cli.batches import FAULTS
-from stream_seg.cli.job import Job
-from stream_seg.cli.summary import Summary
+from stream_seg.cli.pipeline.job import Job
+from stream_seg.cli.pipeline.summary import Summary
+from stream_seg.cli.pipeline.tasks import FAULTS
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.kinematics.table import COLUMNS, Per, columns
 from stream_seg.kinematics.tolerances import shared_tolerances
-from stream_seg.synthetic.demo_page import sketch
 
 # A larger run takes its tolerance from the start of this many files, spread evenly through it.
 SURVEYED_FILES, SURVEYED_BATCHES = 100, 4
@@ -26,7 +26,7 @@ _DIGITS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
-class MeasureJob(Job):
+class MeasureJob(Job[InkBatch, bytes]):
     per: Per
     tolerance: str | None
     settings: dict[str, Any]
@@ -42,7 +42,11 @@ class MeasureJob(Job):
 
     def _start_of(self, path: str) -> Iterator[InkBatch]:
         with suppress(*FAULTS):  # the run itself reports them
-            found = (batch for part in self.parts(path) for batch in part.batches(lambda _: None))
+            found = (
+                batch
+                for part in split(path, self.reading)
+                for batch in part.batches(lambda _: None)
+            )
             yield from islice(found, SURVEYED_BATCHES)
 
     def prepare(self, batch: InkBatch) -> Iterable[InkBatch]:
@@ -55,12 +59,11 @@ class MeasureJob(Job):
                 f"{source}: the run's tolerance is in other units than this ink; "
                 "give --resolution (units per mm), or --tolerance as a plain number"
             )
-        return replace(batch, tolerances=np.full(len(batch.ids), self.tolerances[unit])).cut(False)
+        return replace(batch, tolerances=np.full(len(batch.ids), self.tolerances[unit])).cut(
+            divide=False
+        )
 
-    def warm_up(self) -> None:
-        columns(InkBatch.of(sketch()), self.per, 1, self.settings)
-
-    def work(self, batch: InkBatch) -> tuple[list[Any], Summary]:
+    def work(self, batch: InkBatch) -> tuple[list[bytes], Summary]:
         tolerance, summary = float(batch.tolerances[0]), Summary.of_ink(batch)
         summary.counts[f"tolerance {tolerance:g} {batch.shared.unit or 'units'}"] = 1
         if not summary.counts[self.per]:
@@ -68,7 +71,7 @@ class MeasureJob(Job):
         table = columns(batch, self.per, tolerance, self.settings)
         return [csv.lines(map(_shown, table, table.values()))], summary
 
-    def write(self, rendered: Iterable[Any], file: IO[bytes]) -> None:
+    def write(self, rendered: Iterable[bytes], file: IO[bytes]) -> None:
         file.write(csv.header(COLUMNS[self.per]))
         file.writelines(rendered)
 

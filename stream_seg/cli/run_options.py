@@ -17,7 +17,10 @@ def add_run_options(parser: argparse.ArgumentParser, file: str = "a recording") 
     )
     workers = parser.add_argument_group("large inputs").add_mutually_exclusive_group()
     workers.add_argument(
-        "--jobs", type=_count, default=1, metavar="N", help="processes to work in (default: 1)"
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help="processes to work in (default: one, with a thread on each core)",
     )
     workers.add_argument(
         "--scheduler", metavar="ADDRESS", help="work on a Dask cluster, such as tcp://host:8786"

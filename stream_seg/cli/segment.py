@@ -19,12 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from stream_seg.cli.compiling import alongside_the_engine
-    from stream_seg.cli.run import Run
+    from stream_seg.adapters.writers import writer_for
+    from stream_seg.cli.pipeline.run import Run
     from stream_seg.cli.segment_job import SegmentJob
 
     format, options = chosen_writer(args)
     chosen = {k: v for k, v in engine_settings(args).items() if getattr(args, k) is not None}
+    if settings_for := getattr(writer_for(format), "settings_for", None):
+        chosen = settings_for(chosen)
     job = SegmentJob(
         reading=read_options(args),
         format=format,
@@ -32,5 +34,4 @@ def run(args: argparse.Namespace) -> int:
         tolerance=args.tolerance,
         settings=chosen,
     )
-    with alongside_the_engine(job.warm_up_writer):
-        return Run(args, job).finish()
+    return Run(args, job).finish()

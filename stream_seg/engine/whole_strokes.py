@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple, overload
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.engine.settings import COARSEST, FINEST, TRACKS, Settings
+from stream_seg.engine.threads import thread_count
 from stream_seg.engine.tracks.fitter import ONE_STROKE, Fitter, as_readings
 from stream_seg.engine.workspace import Workspace
 from stream_seg.ink import runs
@@ -213,15 +213,6 @@ def segment_batch(
     share = min(max(len(points) // (4 * threads), LEAST_SHARE), BATCH_SAMPLES)
     with ThreadPoolExecutor(threads) as pool:
         return Chains.join([*pool.map(lambda run: of_strokes(*run), runs.groups(bounds, share))])
-
-
-def thread_count(jobs: int | None) -> int:
-    """Without `jobs`, one for each core that this process may use."""
-    if jobs is None:
-        return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    if not (isinstance(jobs, int | np.integer) and jobs > 0):
-        raise ValueError(f"jobs must be a whole number above zero (got {jobs!r})")
-    return int(jobs)
 
 
 def _chains(

@@ -9,7 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 from generated_files import SEGMENT, events, ndjson
 
-from stream_seg.cli import batches, main, workers
+from stream_seg.cli import main
+from stream_seg.cli.pipeline import tasks, workers
 
 
 def segment(*words, **options):
@@ -42,14 +43,15 @@ FILES = ("large.ndjson", "damaged.ndjson", "absent.ndjson", "small")
 @pytest.fixture(scope="module")
 def alone(folder):
     segment("damaged.ndjson", "small", cwd=folder)  # so that no later run says it is compiling
-    status, out, errors = result = segment(*FILES, cwd=folder)
+    status, out, errors = result = segment(*FILES, "--jobs", "1", cwd=folder)
     assert (status, len(events(out, "drawing")), len(errors)) == (1, 920, 3)
     assert b"damaged.ndjson, line 101" in errors[0]
     return result
 
 
-def test_jobs_give_the_bytes_and_messages_of_one_process(folder, alone):
-    assert segment(*FILES, "--jobs", "2", cwd=folder) == alone
+@pytest.mark.parametrize("words", [[], ["--jobs", "2"]])
+def test_threads_and_processes_give_the_bytes_and_messages_of_one(folder, alone, words):
+    assert segment(*FILES, *words, cwd=folder, env=os.environ | {"NUMBA_NUM_THREADS": "3"}) == alone
 
 
 def test_so_they_do_from_a_pipe(tmp_path, folder, alone):
@@ -97,13 +99,14 @@ def test_every_command_and_format_gives_the_same_in_workers_and_on_a_cluster(
     for seed in range(3):
         ndjson(tmp_path / "ink" / f"{seed}.ndjson", 2500, 10 * seed)
         with open(f"ink/{seed}.ndjson", "a") as file:
-            file.write("\n" * batches.LEAST_TASK_BYTES)  # so that each is a task
+            file.write("\n" * tasks.LEAST_TASK_BYTES)  # so that each is a task
     for name in ("saved.sseg", "saved.jsonl") if "convert" in words else ():
         assert main(["segment", "ink", "-o", name]) == 0
-    assert main([*words.split(), "-o", "alone.jsonl" if "figures" in words else "alone.csv"]) == 0
+    output = "alone.jsonl" if "figures" in words else "alone.csv"
+    assert main([*words.split(), "-o", output, "--jobs", "1"]) == 0
     (alone,), summary = tmp_path.glob("alone.*"), capfd.readouterr().err.splitlines()[-1]
-    for way in ["--jobs", "2"], ["--scheduler", scheduler]:
-        done = cli(*words.split(), "-o", other := alone.with_stem(way[0][2:]), *way)
+    for number, way in enumerate([[], ["--jobs", "2"], ["--scheduler", scheduler]]):
+        done = cli(*words.split(), "-o", other := alone.with_stem(str(number)), *way)
         assert (done.returncode, done.stderr.splitlines()[-1]) == (0, summary)
         assert other.read_bytes() == alone.read_bytes()
 
@@ -111,7 +114,7 @@ def test_every_command_and_format_gives_the_same_in_workers_and_on_a_cluster(
 def test_only_a_window_of_tasks_is_taken_ahead_of_the_output():
     taken = []
     with ThreadPoolExecutor(2) as pool:
-        results = workers.Workers(pool, 8).map(str, (taken.append(n) or n for n in range(100)))
+        results = workers.in_order(pool, 2, str, (taken.append(n) or n for n in range(100)))
         for number, result in enumerate(results):
             assert result == str(number)
             assert len(taken) <= number + 8

@@ -1,4 +1,4 @@
-"""Where batches run: in this process, on this machine's cores, or on a Dask cluster."""
+"""Where tasks run: in threads, in processes, or on a Dask cluster."""
 
 import logging
 import multiprocessing
@@ -7,15 +7,17 @@ import pickle
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from stream_seg.adapters.extras import needs
+from stream_seg.engine.threads import thread_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,28 +27,39 @@ TASKS_A_WORKER = 4
 CONNECT_SECONDS = 10
 
 
-class Workers(NamedTuple):
-    executor: Executor
-    window: int
-    """The most tasks under way or waiting to be written, which is what bounds memory."""
+def local(
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int | None
+) -> Generator[Result, None, None]:
+    """Results in order, from so many processes, or else from a thread on each core.
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Results in order. `Executor.map` would take in every task at once."""
-        pending: deque[Future[Result]] = deque()
-        for task in tasks:
-            # Bound in a partial, because Dask would take apart and rebuild a plain argument.
-            pending.append(self.executor.submit(partial(function, task)))
-            if len(pending) >= self.window:
-                yield pending.popleft().result()
-        while pending:
+    Threads cost nothing to start. Processes also share out the work that holds the GIL.
+    """
+    tasks, count = iter(tasks), thread_count(jobs)
+    if count == 1:
+        yield from map(work, tasks)
+        return
+    # This thread does the first: what it compiles is compiled once, and Ctrl-C can stop that.
+    first = [*map(work, islice(tasks, 1))]
+    pool = _Processes(count) if jobs else ThreadPoolExecutor(count)
+    try:
+        yield from first
+        yield from in_order(pool, count, work, tasks)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(
+    pool: Executor, workers: int, work: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Iterator[Result]:
+    """Only a few tasks are taken ahead, which bounds memory. `Executor.map` would take them all."""
+    pending: deque[Future[Result]] = deque()
+    for task in tasks:
+        # Bound in a partial, because Dask would take apart and rebuild a plain argument.
+        pending.append(pool.submit(partial(work, task)))
+        while pending and (len(pending) >= TASKS_A_WORKER * workers or pending[0].done()):
             yield pending.popleft().result()
-
-
-class _ThisProcess(Executor):
-    def submit(self, function: Callable[..., Result], /, *args: Any, **kw: Any) -> Future[Result]:
-        future: Future[Result] = Future()
-        future.set_result(function(*args, **kw))
-        return future
+    while pending:
+        yield pending.popleft().result()
 
 
 class _Processes(ThreadPoolExecutor):
@@ -81,11 +94,11 @@ class _Processes(ThreadPoolExecutor):
         finally:
             self._idle.put(pipe)
 
-    def __exit__(self, *_: object) -> None:
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         for process in self._processes:
             process.kill()
             process.join()
-        self.shutdown(cancel_futures=True)
+        super().shutdown(wait, cancel_futures=cancel_futures)
 
 
 def _serve(pipe: Connection) -> None:
@@ -104,18 +117,9 @@ def _follow_parent() -> None:
         os._exit(1)
 
 
-@contextmanager
-def local(jobs: int, warm_up: Callable[[], None]) -> Iterator[Workers]:
-    if jobs == 1:
-        yield Workers(_ThisProcess(), 1)
-        return
-    warm_up()
-    with _Processes(jobs) as pool:
-        yield Workers(pool, TASKS_A_WORKER * jobs)
-
-
-@contextmanager
-def cluster(address: str, warm_up: Callable[[], None]) -> Iterator[Workers]:
+def cluster(
+    work: Callable[[Task], Result], tasks: Iterable[Task], address: str
+) -> Generator[Result, None, None]:
     with needs("cluster"):
         import dask
         import distributed
@@ -130,10 +134,11 @@ def cluster(address: str, warm_up: Callable[[], None]) -> Iterator[Workers]:
             logging.getLogger("stream_seg").info("%s: waiting for a worker", address)
         try:
             # A worker dies on a task that it cannot unpickle, so first ask whether it can.
-            probe = executor.submit(pickle.loads, pickle.dumps(warm_up))
-            if fault := probe.exception() or executor.submit(warm_up).exception():
+            if fault := executor.submit(pickle.loads, pickle.dumps(work)).exception():
                 raise OSError(f"{address} cannot run this release of stream-seg: {fault}")
-            yield Workers(executor, TASKS_A_WORKER * max(1, sum(client.nthreads().values())))
+            tasks = iter(tasks)
+            yield from in_order(executor, 1, work, islice(tasks, 1))  # so that only one compiles
+            yield from in_order(executor, max(1, sum(client.nthreads().values())), work, tasks)
         except distributed.KilledWorker:
             raise OSError(f"{address}: workers keep dying on the same part of the input") from None
         except (CancelledError, distributed.client.ClosedClientError):

@@ -5,19 +5,19 @@ import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Generic
 
 from stream_seg.adapters.readers import STANDARD_INPUT
 from stream_seg.adapters.writers.files import refuse_to_replace, standard_output, whole_file
-from stream_seg.cli import report, workers
-from stream_seg.cli.batches import FAULTS, MOST_FAULTS_SHOWN, Portion, tasks, work
-from stream_seg.cli.job import Job
-from stream_seg.cli.progress import Progress
+from stream_seg.cli import report
+from stream_seg.cli.pipeline import workers
+from stream_seg.cli.pipeline.job import Batch, Job, Rendered
+from stream_seg.cli.pipeline.progress import Progress
+from stream_seg.cli.pipeline.summary import Summary, counted
+from stream_seg.cli.pipeline.tasks import FAULTS, MOST_FAULTS_SHOWN, Portion, Task, Tasks
 from stream_seg.cli.run_options import output_path
-from stream_seg.cli.summary import Summary, counted
 
 TERMINATED = 143
 
@@ -36,10 +36,10 @@ def _tidy_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-class Run:
+class Run(Generic[Batch, Rendered]):
     """`args` has what `add_run_options` adds."""
 
-    def __init__(self, args: argparse.Namespace, job: Job) -> None:
+    def __init__(self, args: argparse.Namespace, job: Job[Batch, Rendered]) -> None:
         self.args, self.job, self.output = args, job, output_path(args)
         if job.binary and self.output is None and sys.stdout.isatty():
             raise ValueError("this format cannot go to the terminal; name a file with -o")
@@ -60,16 +60,20 @@ class Run:
 
     def finish(self) -> int:
         args, job = self.args, self.job
+        tasks = Tasks(job, 1 if args.scheduler else args.jobs)
+        to_do = tasks.of(self.paths, self.ended)
         try:
             with (
                 _tidy_on_sigterm(),
                 whole_file(self.output) if self.output else standard_output() as file,
-                workers.cluster(args.scheduler, job.warm_up)
-                if args.scheduler
-                else workers.local(args.jobs, job.warm_up) as pool,
+                closing(
+                    workers.cluster(tasks.work, to_do, args.scheduler)
+                    if args.scheduler
+                    else workers.local(tasks.work, to_do, args.jobs)
+                ) as done,
                 Progress(self.paths, hidden=file.isatty()) as progress,
             ):
-                job.write(self._rendered(pool, progress), file)
+                job.write(self._rendered(done, progress), file)
         except _NothingDone:
             self._count_unshown_faults()
             return 1
@@ -84,9 +88,10 @@ class Run:
         print(*self.summary.remarks(), line, sep="\n", file=sys.stderr)
         return 1 if failures else 0
 
-    def _rendered(self, pool: workers.Workers, progress: Progress) -> Iterator[Any]:
-        to_do = tasks(self.job, self.paths, self.ended)
-        for portions in pool.map(partial(work, self.job, os.getcwd()), to_do):
+    def _rendered(
+        self, done: Iterable[Task[Batch, Rendered]], progress: Progress
+    ) -> Iterator[Rendered]:
+        for portions in done:
             for portion in portions:
                 if portion.file not in self.ended:  # else it was under way when its file failed
                     yield from portion.rendered
@@ -98,7 +103,7 @@ class Run:
         if len(self.faults) == len(self.paths) and not self.summary.counts["stroke"]:
             raise _NothingDone
 
-    def _report(self, portion: Portion) -> None:
+    def _report(self, portion: Portion[Batch, Rendered]) -> None:
         for fault in portion.faults[: max(0, MOST_FAULTS_SHOWN - self.faults[portion.file])]:
             report(fault)
         self.faults[portion.file] += portion.fault_count
