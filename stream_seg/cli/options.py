@@ -42,6 +42,12 @@ def add_engine_options(parser: argparse.ArgumentParser, *, study: bool = False) 
         choices=["natural", "free"],
         help="bend only where the ink does, or wherever that is smallest (default: natural)",
     )
+    group.add_argument(
+        "--grid",
+        action="store_const",
+        const=True,
+        help="give the segments that .sseg stores, with joints on its grid",
+    )
     if study:
         parser.set_defaults(keep=None)
         return
@@ -90,6 +96,6 @@ def engine_settings(args: argparse.Namespace) -> dict[str, Any]:
     from stream_seg.ink.tolerance import Tolerance
 
     Tolerance.parse(args.tolerance)
-    names = ("models", "tradeoff", "effort", "joints", "keep")
+    names = ("models", "tradeoff", "effort", "joints", "grid", "keep")
     given = {name: value for name in names if (value := getattr(args, name)) is not None}
     return Settings(tolerance=1, **given).model_dump(exclude={"tolerance"})
