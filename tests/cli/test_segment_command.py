@@ -188,7 +188,7 @@ def test_a_long_drawing_done_in_passages_is_the_same_as_done_whole(run, tmp_path
     strokes = enumerate(synthetic.page(120_000).strokes)
     samples = ((n, np.column_stack([one.points, one.time, one.pressure])) for n, one in strokes)
     rows = (f"{n},{x},{y},{t},{p}\n" for n, table in samples for x, y, t, p in table.tolist())
-    (tmp_path / "long.csv").write_text("stroke,x,y,time,pressure\n" + "".join(rows))
+    (tmp_path / "long.csv").write_text("stroke,x,y,time_s,pressure\n" + "".join(rows))
     _, _, (summary,) = run("segment", "long.csv", "-o", f"cut.{format}")
     stream_seg.read("long.csv")[0].segment().save(f"whole.{format}")
     assert filecmp.cmp(f"cut.{format}", f"whole.{format}", shallow=False)
