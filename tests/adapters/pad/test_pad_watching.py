@@ -112,7 +112,8 @@ def test_a_long_recording_keeps_every_drawing_and_each_has_its_own_counts(open_t
 
 def test_a_recording_can_be_skipped_cleared_and_played_again(open_tab, tmp_path):
     path = tmp_path / "slow.csv"
-    path.write_text("x,y,time\n" + "".join(f"{x},{y},{k}\n" for k, (x, y) in enumerate(writing())))
+    rows = (f"{x},{y},{k}\n" for k, (x, y) in enumerate(writing()))
+    path.write_text("x,y,time_s\n" + "".join(rows))
     with running_pad(path, "--y-up", "--speed", "0.01") as pad:
         tab = open_tab(pad.address)
         tab.until("count('samples') > 0")
