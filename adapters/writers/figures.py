@@ -30,12 +30,13 @@ _MEASURES = {
     **{name: _places(name) for name in ("start", "end", "center")},
     **{name: [name] for name in ("radius", "sweep")},
     "axes": ["semi_major", "semi_minor"],
-    "corners": _places(*(f"corner{n}" for n in range(1, 5))),
+    "four": _places(*(f"corner{n}" for n in range(1, 5))),
     "squared": _places(*(f"squared{n}" for n in range(1, 5))),
     "at": _places("at"),
     **{name: [name] for name in ("angle", "gap", "overshoot")},
 }
-COLUMNS = (*_WORDS, *(name for names in _MEASURES.values() for name in names))
+_ACCOUNTS = "rms_error", "samples", "corners", "writing", "unexplained"
+COLUMNS = (*_WORDS, *(name for names in _MEASURES.values() for name in names), *_ACCOUNTS)
 
 
 def figures_format(path: str | os.PathLike[str] | None, format: str | None) -> str:
@@ -77,27 +78,32 @@ def save(figures: Figures, path: str | os.PathLike[str], format: str | None) -> 
 
 
 def _rows(figures: Figures) -> Iterator[Event]:
+    """A drawing with no figure has a row of its own, which says what became of its ink."""
     heading, *events = figures.events()
-    for event in events:
+    for event in events or [heading]:
         if "between" in event:
             event["first"], event["second"] = event["between"]
-        else:
+        elif "strokes" in event:
             event["strokes"] = " ".join(map(str, event["strokes"]))
+            event["samples"] = " ".join("{}[{}-{}]".format(*run) for run in event["samples"])
+        if corners := event.get("corners"):
+            event["corners"] = " ".join(f"({x} {y})" for x, y in corners)
+            if len(corners) <= 4:
+                event["four"] = [*corners, [np.nan] * 2][:4]
         yield heading | event
 
 
 def _table(rows: list[Event]) -> bytes:
-    columns: list[Any] = []
-    for name in _WORDS:
-        codes: dict[Any, int] = {}
-        cells = np.array([codes.setdefault(row.get(name), len(codes)) for row in rows])
-        columns.append(Coded(values=[*codes], codes=cells))
+    columns: list[Any] = [_coded(rows, name) for name in _WORDS]
     for field, names in _MEASURES.items():
         cells = np.full((len(rows), len(names)), np.nan)
         if given := [at for at, row in enumerate(rows) if field in row]:
-            values = [rows[at][field] for at in given]
-            if field == "corners":  # a triangle has no fourth
-                values = [[*corners, [np.nan] * 2][:4] for corners in values]
-            cells[given] = np.reshape(values, (len(given), -1))
+            cells[given] = np.reshape([rows[at][field] for at in given], (len(given), -1))
         columns += [*cells.T]
-    return csv.lines(columns)
+    return csv.lines([*columns, *(_coded(rows, name) for name in _ACCOUNTS)])
+
+
+def _coded(rows: list[Event], name: str) -> Coded:
+    codes: dict[Any, int] = {}
+    cells = np.array([codes.setdefault(row.get(name), len(codes)) for row in rows])
+    return Coded(values=[*codes], codes=cells)

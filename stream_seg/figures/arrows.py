@@ -11,7 +11,7 @@ from stream_seg.figures.pieces import LINE, Pieces
 
 # In sizes of the figure: a shaft's least length, and how far from the figure's middle it begins; by
 # how much it may miss that middle; and how far short of the outline it may end.
-SHORTEST, BEGINS, AIM, FURTHEST = 0.8, 1.3, 0.35, 0.8
+SHORTEST, BEGINS, AIM, FURTHEST = 0.8, 1.15, 0.35, 0.7
 # A shaft ends no further than this from a triangle that is its head, and this deep in a loop.
 BEFORE_TRIANGLE, INTO_LOOP = 0.4, 0.15
 

@@ -15,8 +15,9 @@ CONTACT = np.dtype(
     + [("at", complex)]
     + [(name, float) for name in ("angle", "gap", "overshoot")]
 )
-# Two concave quadrilaterals cross sixteen times, and have eight corners.
-MOST_CONTACTS = 26
+# A pair has room for this many contacts at each place of its outlines, and one of them is kept for
+# a meeting there.
+CONTACTS_A_PLACE = 8
 # An end meets a figure if it stops short of it, or runs past it, by less than a share of its own
 # figure's length and of the other's width. A corner or a curve must come closer.
 END_SLACK, OTHERS_SLACK, TOUCH_SLACK = 0.15, 0.3, 0.06
@@ -55,7 +56,7 @@ def _crossings(
             if (before > 0) != (after > 0):
                 other = b[j + 1] - b[j]
                 left, right = cross(other, a[i] - b[j]), cross(other, a[i + 1] - b[j])
-                if (left > 0) != (right > 0) and count < MOST_CONTACTS - 10:
+                if (left > 0) != (right > 0) and count < (CONTACTS_A_PLACE - 1) * (len(a) + len(b)):
                     share = left / (left - right)
                     one = _direction(a, a_curved, i, share)
                     two = _direction(b, b_curved, j, before / (before - after))
@@ -121,10 +122,10 @@ def find_contacts(
     """Fill `found` from `pairs` while it has room. Returns how many of each were used."""
     size = 0
     for pair in range(len(pairs)):
-        if size + MOST_CONTACTS > len(found):
-            return pair, size
         out, i, j = found[size:], pairs[pair, 0], pairs[pair, 1]
         a, b = places[bounds[i] : bounds[i + 1]], places[bounds[j] : bounds[j + 1]]
+        if len(out) < CONTACTS_A_PLACE * (len(a) + len(b)):
+            return pair, size
         count, touch = (
             _crossings(a, b, curved[i], curved[j], out),
             TOUCH_SLACK * min(widths[i], widths[j]),

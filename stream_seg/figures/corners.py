@@ -13,8 +13,8 @@ from stream_seg.models.points import checked_points
 from stream_seg.shapes import Quadrilateral, Shape, Triangle, find_shapes
 
 # A turn is judged this far to each side: a share of the stroke's stride, or, if that is less, of
-# the shortest side of the polygon that the stroke makes.
-REACH_PER_STRIDE, REACH_PER_SIDE = 0.09, 0.3
+# its shortest step, or the shortest side of the polygon that it makes.
+REACH_PER_STRIDE, REACH_PER_SIDE = 0.1, 0.3
 # An ellipse has no corners, however tight its ends. But a stroke with this many is a polygon that
 # only lies close to one.
 MANY_CORNERS = 5
@@ -27,6 +27,8 @@ class Corners(NamedTuple):
     """Where it is sharp, the index in its stroke of the sample at the tip; else −1."""
     hooks: np.ndarray
     """Whether the sharp joint only begins the flick with which a pen lands or lifts."""
+    reaches: np.ndarray
+    """For each stroke, how far to each side a turn was judged; 0 if it is round."""
 
 
 def find_corners(points: ArrayLike) -> np.ndarray:
@@ -41,14 +43,17 @@ def corners_in(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.n
         return np.empty(0, int), np.zeros(len(bounds), int)
     filled = np.unique(bounds)
     skeleton = skeleton_of(points, filled)
-    tips, hooks = corners_of(skeleton, find_shapes(points, filled))
+    tips, hooks, _ = corners_of(skeleton, find_shapes(skeleton.points(), filled))
     joints = np.flatnonzero((tips >= 0) & ~hooks)
-    return tips[joints], joints.searchsorted(skeleton.joint_bounds)[filled.searchsorted(bounds)]
+    strokes = skeleton.joint_bounds.searchsorted(joints, "right") - 1
+    tips = skeleton.as_drawn(strokes, tips[joints])
+    return tips[np.lexsort((tips, strokes))], strokes.searchsorted(filled.searchsorted(bounds))
 
 
 def corners_of(skeleton: Skeleton, shapes: Mapping[int, Shape]) -> Corners:
     """`shapes` are those of single strokes, by number."""
-    reaches, ovals = REACH_PER_STRIDE * skeleton.strides, np.zeros(len(skeleton.sizes), bool)
+    reaches = np.minimum(REACH_PER_STRIDE * skeleton.strides, REACH_PER_SIDE * skeleton.steps)
+    ovals = np.zeros(len(reaches), bool)
     for stroke, shape in shapes.items():
         if isinstance(shape, Triangle | Quadrilateral):
             side = min(map(math.dist, shape.corners, shape.corners[1:] + shape.corners[:1]))
@@ -64,4 +69,4 @@ def corners_of(skeleton: Skeleton, shapes: Mapping[int, Shape]) -> Corners:
     counts = np.add.reduceat((tips >= 0) & ~hooks, skeleton.joint_bounds[:-1], dtype=int)
     ovals &= counts < MANY_CORNERS
     tips[ovals.repeat(np.diff(skeleton.joint_bounds))] = -1
-    return Corners(tips, hooks)
+    return Corners(tips, hooks, reaches * ~ovals)

@@ -1,5 +1,6 @@
 """The figures of whole drawings, and the figure that a pen has just completed."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -7,10 +8,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stream_seg.figures.finding import Finding, find
+from stream_seg.figures.accounts import accounts_of
+from stream_seg.figures.closed import Closed
+from stream_seg.figures.finding import UNEXPLAINED, WRITING, Findings, cut_up, find
 from stream_seg.figures.found import Figures
 from stream_seg.figures.kinds import Figure, Relation
 from stream_seg.figures.outlines import outline_of
+from stream_seg.figures.pieces import Pieces
 from stream_seg.figures.relations import as_relations, relate
 from stream_seg.figures.squaring import squared
 from stream_seg.ink.drawing import Drawing, Stroke
@@ -23,36 +27,44 @@ WHOLE = 0.85
 LARGEST = 1e100
 
 
-def find_figures(drawing: Drawing | SegmentedDrawing | Iterable[ArrayLike]) -> Figures:
-    """The figures in a drawing, or in strokes of shape (n, 2), and the relations between them."""
-    if isinstance(drawing, SegmentedDrawing):
-        drawing = _sampled(drawing)
-    elif not isinstance(drawing, Drawing):
-        drawing = _drawing_of(drawing)
-    return figures_of(InkBatch.of(drawing))[0]
+AnyDrawing = Drawing | SegmentedDrawing | Iterable[ArrayLike]
 
 
-def figures_of(ink: InkBatch, relations: bool = True) -> list[Figures]:
+def find_figures(drawing: AnyDrawing, *, writing: bool = True) -> Figures:
+    """The figures in a drawing, or in strokes of shape (n, 2), and the relations between them.
+
+    `writing=False` says that no ink is handwriting.
+    """
+    return figures_of(ink_of(drawing), writing=writing)[0]
+
+
+def figures_of(ink: InkBatch, relations: bool = True, writing: bool = True) -> list[Figures]:
     """`find_figures` of each drawing, far faster than a call for each if they are small."""
-    findings = _find(ink, writing=True)
-    drawings = ink.firsts.searchsorted([each.strokes[0] for each in findings], "right") - 1
-    firsts = drawings.searchsorted(np.arange(len(ink.firsts)))
+    findings = find(*pieces_in(ink), writing)
+    figures = _figures(findings, ink)
+    counts = [*map(len, figures)]
     told: list[list[Relation]] = [[] for _ in ink.ids]
     crowded: set[int] = set()
-    if findings and relations:
-        rows, too_many = relate(outline_of([each.shape for each in findings]), drawings)
+    if findings.shapes and relations:
+        drawings, firsts = np.arange(len(counts)).repeat(counts), np.cumsum([0, *counts])
+        rows, too_many = relate(outline_of([f.shape for own in figures for f in own]), drawings)
         crowded.update(too_many.tolist())
         owners = drawings[rows["first"]]
         every = as_relations(rows, firsts[owners])
-        told = [
-            every[a:b] for a, b in pairwise(owners.searchsorted(np.arange(len(firsts))).tolist())
-        ]
-    found = []
-    for number, (first, end) in enumerate(pairwise(firsts.tolist())):
-        stroke = int(ink.firsts[number])
-        figures = [_figure(index, each, stroke) for index, each in enumerate(findings[first:end])]
-        found.append(Figures(figures, told[number], number not in crowded, ink, number))
-    return found
+        told = [every[a:b] for a, b in pairwise(owners.searchsorted(range(len(firsts))).tolist())]
+    pieces = findings.pieces
+    whole = np.bincount(pieces.drawings, pieces.lengths, len(counts))
+    written, unexplained = (
+        np.bincount(pieces.drawings, pieces.lengths * (findings.owners == owner), len(counts))
+        / np.where(whole > 0, whole, 1)
+        for owner in (WRITING, UNEXPLAINED)
+    )
+    return [
+        Figures(
+            figures[n], told[n], n not in crowded, float(written[n]), float(unexplained[n]), ink, n
+        )
+        for n in range(len(counts))
+    ]
 
 
 def completed_figure(strokes: Iterable[ArrayLike]) -> Figure | None:
@@ -60,14 +72,23 @@ def completed_figure(strokes: Iterable[ArrayLike]) -> Figure | None:
 
     It is for a pen whose holder has said that a figure is meant, so nothing is taken for writing.
     """
-    ink = InkBatch.of(_drawing_of(strokes))
-    for finding in _find(ink, writing=False):
-        if finding.strokes[-1] == len(ink.bounds) - 2 and finding.share > WHOLE:
-            return _figure(0, finding, 0)
+    ink = ink_of(strokes)
+    _, _, pieces, owners = findings = find(*pieces_in(ink), writing=False)
+    for owner in np.unique(owners[(pieces.strokes == len(ink.bounds) - 2) & (owners >= 0)]):
+        own = owners == owner
+        if pieces.mean(own | pieces.hooks, pieces.strokes)[own].min() > WHOLE:
+            alone = [findings.shapes[owner]], [findings.lengths[owner]], pieces, own - 1
+            return _figures(Findings(*alone), ink)[0][0]
     return None
 
 
-def _find(ink: InkBatch, writing: bool) -> list[Finding]:
+def ink_of(drawing: AnyDrawing) -> InkBatch:
+    if isinstance(drawing, SegmentedDrawing):
+        return InkBatch.of(_sampled(drawing))
+    return InkBatch.of(drawing if isinstance(drawing, Drawing) else _drawing_of(drawing))
+
+
+def pieces_in(ink: InkBatch) -> tuple[Pieces, list[Closed]]:
     if not (usable := np.abs(ink.points) < LARGEST).all():
         sample = usable.argmin() // 2
         stroke = ink.bounds.searchsorted(sample, "right") - 1
@@ -77,12 +98,25 @@ def _find(ink: InkBatch, writing: bool) -> list[Finding]:
         place = f"stroke {stroke - ink.firsts[drawing]}: sample {sample - ink.bounds[stroke]}"
         raise ValueError(": ".join([*names, f"{place} is {fault}"]))
     drawings = np.arange(len(ink.ids)).repeat(np.diff(ink.firsts))
-    return find(ink.points, ink.bounds, drawings, writing)
+    return cut_up(ink.points, ink.bounds, drawings)
 
 
-def _figure(index: int, finding: Finding, first_stroke: int) -> Figure:
-    strokes = tuple([stroke - first_stroke for stroke in finding.strokes])
-    return Figure(index, strokes, finding.shape, *squared(finding.shape, finding.length))
+def _figures(findings: Findings, ink: InkBatch) -> list[list[Figure]]:
+    """Each drawing's, in the order in which they were begun."""
+    figures: list[list[Figure]] = [[] for _ in ink.ids]
+    if not findings.shapes:
+        return figures
+    owned, firsts = findings.owners >= 0, ink.firsts.tolist()
+    points, pieces = np.ascontiguousarray(ink.points), findings.pieces.only(owned)
+    accounts = accounts_of(findings.shapes, findings.owners[owned], pieces, points, ink.bounds)
+    for (samples, shape, error, gap), length in sorted(
+        zip(accounts, findings.lengths, strict=True), key=lambda pair: pair[0].samples
+    ):
+        drawing = bisect_right(firsts, samples[0][0]) - 1
+        samples = tuple([(stroke - firsts[drawing], *run) for stroke, *run in samples])
+        strokes, own = tuple({run[0]: None for run in samples}), figures[drawing]
+        own.append(Figure(len(own), strokes, shape, samples, error, gap, *squared(shape, length)))
+    return figures
 
 
 def _drawing_of(strokes: Iterable[ArrayLike]) -> Drawing:

@@ -29,6 +29,10 @@ class Figures:
     relations: list[Relation]
     complete: bool
     """False if figures lie so thick that not every pair of neighbours was compared."""
+    writing: float
+    """The share of the ink's length that was taken for handwriting."""
+    unexplained: float
+    """The share that is neither that nor in a figure."""
     _ink: InkBatch
     _number: int
 
@@ -56,7 +60,8 @@ class Figures:
             y_up=ink.y_up,
             page=ink.page,
         )
-        yield heading.to_dict() | {"tolerance": None}  # figures do not depend on one
+        shares = {"writing": self.writing, "unexplained": self.unexplained}
+        yield heading.to_dict() | {"tolerance": None} | shares  # figures depend on no tolerance
         for figure in self.figures:
             yield {"event": "figure", "drawing": name, **figure.to_dict()}
         for relation in self.relations:

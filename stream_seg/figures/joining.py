@@ -13,7 +13,7 @@ MEAN_MISS, WORST_MISS = 1.3 * PRECISION, 4 * PRECISION
 DRIFT = 0.25
 # The gap between them, as a share of the shorter and of both.
 GAP_PER_SHORTER, GAP_PER_WHOLE = 0.3, 0.08
-MOST_NEIGHBOURS = 16
+MOST_NEIGHBOURS, PAIRS_AT_ONCE = 16, 1024
 # Each round joins pairs, so this is enough for hundreds of pieces in one line.
 ROUNDS = 12
 
@@ -25,9 +25,10 @@ def join(pieces: Pieces) -> tuple[Fits, np.ndarray]:
     alive, fresh = np.ones(len(ink), bool), np.ones(len(ink), bool)
     for _ in range(ROUNDS):
         a, b = _in_line(fits, pieces.drawings, np.flatnonzero(alive), fresh)
-        weights = np.column_stack([ink[a] / fits.lengths[a], ink[b] / fits.lengths[a]])
-        both = fit(np.hstack([fits.marks[a], fits.marks[b]]), weights.repeat(MARKS, 1))
-        misses, sound = _judge(fits, a, b, both)
+        misses, sound = np.zeros(len(a)), np.zeros(len(a), bool)
+        for at in range(0, len(a), PAIRS_AT_ONCE):
+            some = slice(at, at + PAIRS_AT_ONCE)
+            misses[some], sound[some] = _judge(fits, ink, a[some], b[some])
         fresh[:] = False
         fresh[a[sound]] = fresh[b[sound]] = True  # a pair that loses now is tried again
         chosen, taken = [], set[int]()
@@ -41,8 +42,8 @@ def join(pieces: Pieces) -> tuple[Fits, np.ndarray]:
         if not chosen:
             break
         a, b = a[chosen], b[chosen]
-        for column, joined in zip(fits[:-1], both[:-1], strict=True):
-            column[a] = joined[chosen]
+        for column, joined in zip(fits[:-1], _as_one(fits, ink, a, b)[:-1], strict=True):
+            column[a] = joined
         ink[a] += ink[b]
         alive[b] = False
         renamed = np.arange(len(ink))
@@ -65,9 +66,16 @@ def _in_line(
     return a[worth], b[worth]
 
 
-def _judge(fits: Fits, a: np.ndarray, b: np.ndarray, both: Fits) -> tuple[np.ndarray, np.ndarray]:
+def _as_one(fits: Fits, ink: np.ndarray, a: np.ndarray, b: np.ndarray) -> Fits:
+    weights = np.column_stack([ink[a], ink[b]]) / fits.lengths[a, None]
+    return fit(np.hstack([fits.marks[a], fits.marks[b]]), weights.repeat(MARKS, 1))
+
+
+def _judge(
+    fits: Fits, ink: np.ndarray, a: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's mean miss, and whether it is one line or arc."""
-    lengths = np.column_stack([fits.lengths[a], fits.lengths[b]])
+    both, lengths = _as_one(fits, ink, a, b), np.column_stack([fits.lengths[a], fits.lengths[b]])
     misses = both.misses / both.sizes[:, None]
     mean = np.sqrt((misses**2).mean(1))
     drift = np.ptp(both.misses.reshape(-1, 2, MARKS), axis=2) / lengths

@@ -7,6 +7,9 @@ import msgspec
 from stream_seg.ink.segment_kinds import Point
 from stream_seg.ink.shape_kinds import Quadrilateral, Shape
 
+SampleRange = tuple[int, int, int]
+"""A stroke's number, and the first and the last of a run of its samples."""
+
 
 class StraightLine(Shape, frozen=True):
     kind = "line"
@@ -33,6 +36,11 @@ class Figure(msgspec.Struct, frozen=True, gc=False):
     index: int
     strokes: tuple[int, ...]
     shape: Shape
+    samples: tuple[SampleRange, ...]
+    rms_error: float
+    """Of those samples' distances from the shape."""
+    gap: float | None = None
+    """Of a closed shape: the distance across the widest stretch of it that was not drawn."""
     nearly: Literal["rectangle", "square"] | None = None
     """What a quadrilateral was meant as, if its corners were meant to be right angles."""
     squared: tuple[Point, ...] | None = None
@@ -46,6 +54,9 @@ class Figure(msgspec.Struct, frozen=True, gc=False):
     def to_dict(self) -> dict[str, Any]:
         """The fields of its `figure` event, as JSON would hold them."""
         fields = {"index": self.index, "strokes": [*self.strokes], **self.shape.to_dict()}
+        fields |= {"samples": [[*run] for run in self.samples], "rms_error": self.rms_error}
+        if self.gap is not None:
+            fields["gap"] = self.gap
         if self.squared:
             fields |= {"nearly": self.nearly, "squared": [[*corner] for corner in self.squared]}
         return fields

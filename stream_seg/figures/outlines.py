@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.figures.kinds import CircularArc, StraightLine
-from stream_seg.ink.shape_kinds import Circle, Ellipse, Quadrilateral, Shape, Triangle
+from stream_seg.ink.shape_kinds import Circle, Ellipse, Polygon, Quadrilateral, Shape, Triangle
 from stream_seg.models.jit import kernel, routine
 from stream_seg.models.plane import cross, dot, squared_distance
 
@@ -36,7 +36,7 @@ def places_on(shape: Shape) -> Sequence[complex] | np.ndarray:
     match shape:
         case StraightLine(start, end):
             return [complex(*start), complex(*end)]
-        case Triangle(corners) | Quadrilateral(corners):
+        case Triangle(corners) | Quadrilateral(corners) | Polygon(corners):
             return [complex(*corner) for corner in (*corners, corners[0])]
         case Circle(center, radius):
             return complex(*center) + radius * _LAP
@@ -63,7 +63,8 @@ def outline_of(shapes: Sequence[Shape]) -> Outlines:
     areas = np.abs(np.add.reduceat((spokes.conj() * edges).imag, bounds[:-1])) / 2
     closed = np.array([not isinstance(shape, StraightLine | CircularArc) for shape in shapes])
     widths = np.where(closed, 4 * areas / lengths, lengths)
-    return Outlines(places, bounds, closed, counts > 5, lengths, widths)
+    curved = np.array([isinstance(shape, Circle | Ellipse | CircularArc) for shape in shapes])
+    return Outlines(places, bounds, closed, curved, lengths, widths)
 
 
 @routine
@@ -82,31 +83,30 @@ def nearest_on(outline: np.ndarray, place: complex) -> tuple[float, int, float]:
     return -math.sqrt(least) if inside else math.sqrt(least), nearest, at
 
 
+def project(outlines: Outlines, which: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each row of places' distances from its outline, and how many edges along it they lie."""
+    return _project(outlines.places, outlines.bounds, which, np.ascontiguousarray(places))
+
+
 def distances_from(outlines: Outlines, which: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Of each row of places from its outline; below 0 inside a closed one."""
-    return _measure(outlines.places, outlines.bounds, which, places)
+    return project(outlines, which, places)[0]
 
 
 def distances_from_marks(marks: np.ndarray, which: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Of each row of places from the polyline through its row of `marks`."""
-    return np.abs(
-        _measure(marks.ravel(), np.arange(len(marks) + 1) * marks.shape[1], which, places)
-    )
-
-
-def _measure(
-    outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray
-) -> np.ndarray:
-    distances = np.empty(places.shape)
-    _distances(outlines, bounds, which, np.ascontiguousarray(places), distances)
-    return distances
+    bounds = np.arange(len(marks) + 1) * marks.shape[1]
+    return np.abs(_project(marks.ravel(), bounds, which, np.ascontiguousarray(places))[0])
 
 
 @kernel
-def _distances(
-    outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray, out: np.ndarray
-) -> None:
+def _project(
+    outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    out = np.empty((2, len(which), places.shape[1]))
     for row in range(len(which)):
         outline = outlines[bounds[which[row]] : bounds[which[row] + 1]]
         for column in range(places.shape[1]):
-            out[row, column] = nearest_on(outline, places[row, column])[0]
+            out[0, row, column], edge, share = nearest_on(outline, places[row, column])
+            out[1, row, column] = edge + share
+    return out

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_seg.figures.blunt import MOST_STEPS, mark_bends
 from stream_seg.figures.corners import Corners
 from stream_seg.figures.skeleton import Skeleton
+from stream_seg.shapes.bends import RUN
 from stream_seg.shapes.message import message_length
 
 # A piece is held as this many marks, evenly spaced along it.
@@ -29,6 +31,8 @@ PLAIN_MISS, PLAIN_SWEEP = 0.11, math.radians(75)
 SHORTEST_SIDE = 0.03
 # A stroke that turns back more often than this is shading or crossing out.
 TURNING_BACK, MOST_RETRACES = math.radians(150), 6
+# A stroke's size is its diagonal or, if that is less, this many strides: so a word's is its height.
+SIZE_PER_STRIDE = 1.5
 
 
 class Fits(NamedTuple):
@@ -51,9 +55,13 @@ class Fits(NamedTuple):
 class Pieces(NamedTuple):
     strokes: np.ndarray
     drawings: np.ndarray
+    samples: np.ndarray
+    """The numbers in its stroke of the samples at its first mark and its last."""
     marks: np.ndarray
     """On the ink, in the drawing's units."""
     lengths: np.ndarray
+    sizes: np.ndarray
+    """Of its stroke."""
     kinds: np.ndarray
     plain: np.ndarray
     """Whether it is so clearly a line or an arc that it does not look written."""
@@ -81,8 +89,14 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
     is_end = np.zeros(len(along), bool)
     is_end[bounds[:-1]] = is_end[bounds[1:] - 1] = True
-    cuts = np.flatnonzero((corners.tips >= 0) | is_end)
-    first, last = cuts[:-1], cuts[1:]
+    is_cut = (corners.tips >= 0) | is_end
+    stretches = np.column_stack([(cuts := np.flatnonzero(is_cut))[:-1], cuts[1:]])
+    reaches = corners.reaches[owners[cuts[1:]]] * (np.diff(owners[cuts]) == 0)
+    mark_bends(
+        skeleton.samples, skeleton.joints, skeleton.joint_samples, along,
+        stretches[reaches > 0], reaches[reaches > 0], np.empty(MOST_STEPS, RUN), is_cut,
+    )  # fmt: skip
+    first, last = (cuts := np.flatnonzero(is_cut))[:-1], cuts[1:]
     hook = corners.hooks[first] & is_end[last] | is_end[first] & corners.hooks[last]
     whole = along[bounds[1:] - 1][owners[first]]
     hook &= along[last] - along[first] < whole / 2
@@ -103,7 +117,17 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     plain = (kinds <= ARC) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))
     sizes = skeleton.sizes[strokes]
     marks = skeleton.origins[strokes, None] + sizes[:, None] * marks
-    return Pieces(strokes, drawings[strokes], marks, sizes * lengths, kinds, plain | hook, hook)
+    samples = np.where(
+        corners.tips >= 0, corners.tips, skeleton.joint_samples - skeleton.bounds[owners]
+    )
+    samples = skeleton.as_drawn(owners, samples)[np.column_stack([first, last])]
+    lengths, sizes = (
+        sizes * lengths,
+        sizes * np.minimum(SIZE_PER_STRIDE * skeleton.strides, 1)[strokes],
+    )
+    return Pieces(
+        strokes, drawings[strokes], samples, marks, lengths, sizes, kinds, plain | hook, hook
+    )
 
 
 def _between(skeleton: Skeleton, first: np.ndarray, last: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -8,10 +8,10 @@ import numpy as np
 
 from stream_seg.figures.contacts import (
     CONTACT,
+    CONTACTS_A_PLACE,
     CROSSES,
     END_SLACK,
     MEETS,
-    MOST_CONTACTS,
     PARALLEL,
     PERPENDICULAR,
     find_contacts,
@@ -58,8 +58,9 @@ def _neighbours(boxes: np.ndarray, drawings: np.ndarray) -> Pairs:
 
 
 def _contacts(outlines: Outlines, pairs: np.ndarray) -> Iterator[np.ndarray]:
+    room = 2 * CONTACTS_A_PLACE * np.diff(outlines.bounds).max()
     while len(pairs):
-        found = np.zeros(len(pairs) + MOST_CONTACTS, (np.record, CONTACT))
+        found = np.zeros(len(pairs) + room, (np.record, CONTACT))
         done, count = find_contacts(
             outlines.places, outlines.bounds, outlines.curved, outlines.widths, pairs, found
         )

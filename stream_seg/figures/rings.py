@@ -32,15 +32,23 @@ class Rings(NamedTuple):
     bounds: np.ndarray
 
 
-def find_rings(pieces: Pieces) -> Rings:
-    count = len(pieces.lengths)
-    inwards = np.stack([pieces.marks, pieces.marks[:, ::-1]], 1).reshape(-1, MARKS)
+def links_of(pieces: Pieces) -> np.ndarray:
+    """A row of LINK for each end."""
+    inwards = _from_each_end(pieces)
     boxes = boxes_round(inwards[:, :1], END_REACH * pieces.lengths.repeat(2))
     ends, others, _ = overlapping(boxes, pieces.drawings.repeat(2), MOST_NEIGHBOURS)
-    links = np.zeros((2 * count, MOST_LINKS), (np.record, LINK))
+    links = np.zeros((len(inwards), MOST_LINKS), (np.record, LINK))
     links["cost"] = links["rank"] = np.inf
     link_ends(inwards, pieces.lengths, ends, others, links)
+    return links
 
+
+def _from_each_end(pieces: Pieces) -> np.ndarray:
+    return np.stack([pieces.marks, pieces.marks[:, ::-1]], 1).reshape(-1, MARKS)
+
+
+def find_rings(pieces: Pieces, links: np.ndarray) -> Rings:
+    count, inwards = len(pieces.lengths), _from_each_end(pieces)
     headings = np.unwrap(np.angle(np.diff(pieces.marks[:, ::4])))
     turns = np.abs(headings[:, -1] - headings[:, 0])
     paths = np.empty((count, MOST_RINGS, MOST_PIECES), int)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.models.jit import kernel, routine
-from stream_seg.models.plane import cross, dot, norm, squared_distance, unit
+from stream_seg.models.plane import dot, norm, squared_distance, unit
+from stream_seg.shapes.bends import turn_between
 
 # A crisp corner turns this far within one reach, and by less than this share more within two.
 CRISP_TURN, CRISP_GROWTH = math.radians(68), 0.27
@@ -26,23 +27,21 @@ APART = 1.5
 @routine
 def _arm(samples: np.ndarray, at: int, way: Any, reach: float) -> complex:
     """From a sample to where the ink, followed one way, first lies `reach` off; else to its end."""
-    centre, here = samples[at], at
+    centre, here, since = samples[at], at, at
     while True:
         # The steps grow, so that a resting pen is soon passed.
-        there = min(max(here + way * (1 + abs(here - at) // 16), 0), len(samples) - 1)
+        there = min(max(here + way * (1 + abs(here - since) // 16), 0), len(samples) - 1)
         inside, step = samples[here] - centre, samples[there] - samples[here]
         if there == here:
             return inside
-        if squared_distance(samples[there], centre) >= reach * reach:
+        if squared_distance(samples[there], centre) < reach * reach:
+            here = there
+        elif abs(there - here) > 1:
+            since = here
+        else:
             square, ahead = dot(step, step), dot(inside, step)
             root = math.sqrt(ahead * ahead + square * (reach * reach - dot(inside, inside)))
             return inside + step * ((root - ahead) / square)
-        here = there
-
-
-@routine
-def _angle(a: complex, b: complex) -> float:
-    return math.atan2(cross(a, b), dot(a, b))
 
 
 @routine
@@ -50,14 +49,14 @@ def _sharpness(samples: np.ndarray, at: int, reach: float) -> float:
     """The turn at a sample, within one reach and within two, if it is a corner's; else 0."""
     back, on = np.int64(-1), np.int64(1)  # plain constants would each compile `_arm` anew
     before, after = _arm(samples, at, back, reach), _arm(samples, at, on, reach)
-    near = _angle(-before, after)
+    near = turn_between(-before, after)
     sense, near = math.copysign(1.0, near), abs(near)
     if near < BLUNT_TURN:
         return 0.0
     earlier, later = _arm(samples, at, back, 2 * reach), _arm(samples, at, on, 2 * reach)
-    middle = near + sense * (_angle(earlier, before) + _angle(after, later))
+    middle = near + sense * (turn_between(earlier, before) + turn_between(after, later))
     earliest, latest = _arm(samples, at, back, 4 * reach), _arm(samples, at, on, 4 * reach)
-    far = middle + sense * (_angle(earliest, earlier) + _angle(later, latest))
+    far = middle + sense * (turn_between(earliest, earlier) + turn_between(later, latest))
     crisp = min(near, middle) > CRISP_TURN and middle < (1 + CRISP_GROWTH) * near
     rounded = (
         min(middle, far) > ROUND_TURN

@@ -18,6 +18,8 @@ GLYPH_MARGIN, GLYPH_RATIO = 0.03, 3.0
 WORD_MARGIN, WORD_RATIO = 0.3, 2.2
 # The share of a glyph's ink that makes it scrawl, or a box.
 SCRAWLED, BOXY = 0.4, 0.25
+# Scrawl is this many times as long as its box's diagonal, which stairs and wavy lines are not.
+WINDING = 1.45
 # Scrawl is worth a letter, or one for each length of this many sizes. Then the others' worth.
 INK_PER_LETTER, SEVERAL_PIECES, ONE_PIECE, BOX = 3.0, 0.5, 0.25, -1.0
 # Glyphs that are worth less than this on average are a row of dashes or rings, however many.
@@ -45,9 +47,10 @@ def find_words(
     grouping = strokes.grouped(GLYPH_MARGIN, GLYPH_RATIO)
     glyphs, glyph = strokes.merged(grouping), grouping[stroke]
     ink = np.bincount(glyph, pieces.lengths)
+    winds = ink > WINDING * np.hypot(*(glyphs.boxes[:, 2:] - glyphs.boxes[:, :2]).T)
     worth = np.select(
         [
-            np.bincount(glyph, pieces.lengths * scrawl) > SCRAWLED * ink,
+            winds & (np.bincount(glyph, pieces.lengths * scrawl) > SCRAWLED * ink),
             np.bincount(glyph, pieces.lengths * boxy) > BOXY * ink,
             np.bincount(glyph, ~closed) > 1,
         ],

@@ -14,35 +14,40 @@ from stream_seg.figures.pieces import LINE, Pieces
 from stream_seg.figures.words import LIKELY_WORD, find_words
 
 SCRAWL, SURE_WORD = 0.35, 2.4
+# In a drawing without words, scrawl with this share of lines is only a rough figure, unless it
+# keeps to one slant as cursive does: by this much, where a line has 1 and a circle 0.
+LINED, SLANTED = 0.3, 0.42
 # A stroke under this share of a usual one's size is a speck.
 SPECK = 0.04
 # In heights of the middling letter: the least closed figure, the tallest capital or descender, and
 # what is beyond any doubt.
-SMALLEST, TALLEST, BEYOND_DOUBT = 0.95, 1.6, 2.5
+SMALLEST, TALLEST, BEYOND_DOUBT = 0.9, 1.6, 2.5
 # A closed figure is tidy if its message is shorter than this, and its strokes have less than this
 # share left over. The bowls of b and p are not.
-TIDY, MOST_LEFT_OVER = 62.0, 0.2
+TIDY, MOST_LEFT_OVER = 68.0, 0.2
 # A stroke with this share of lines hangs on what comes within this share of its size.
 STRAIGHT, TOUCHING = 0.9, 0.1
 
 
-def find_writing(
-    pieces: Pieces, sizes: np.ndarray, closed: list[Closed], targets: np.ndarray
-) -> np.ndarray:
-    """For each piece. `sizes` are those of their strokes, and `targets` those of `aimed_at`."""
+def find_writing(pieces: Pieces, closed: list[Closed], targets: np.ndarray) -> np.ndarray:
+    """For each piece. `targets` are those of `aimed_at`."""
     owners = owners_of(closed, pieces)
     free = owners < 0
     of_figures = [(each.sides, each.size, each.length) for each in closed]
     sides, size, length = np.array([*of_figures, (0, 0, 0)])[owners].T
     boxy, target = sides == 4, np.append(targets, False)[owners]
-    sizes = np.maximum(sizes, pieces.greatest(size))  # a box's short side is as large as the box
+    sizes = np.maximum(
+        pieces.sizes, pieces.greatest(size)
+    )  # a box's short side is as large as the box
     scrawl = pieces.mean(free & ~pieces.plain, pieces.strokes) > SCRAWL
     letters, heights = find_words(pieces, sizes, scrawl, ~free, boxy)
 
     usual = np.exp(pieces.mean(np.log(sizes), pieces.drawings))
+    is_line = pieces.kinds == LINE
+    scrawl &= (heights > 0) | (letters >= 1) & ~_is_rough_figure(pieces)
+    scrawl |= (heights == 0) & (letters >= 1) & (pieces.mean(scrawl, pieces.drawings) > 1 / 2)
     sure = scrawl | (letters > SURE_WORD) | (sizes < SPECK * usual)
     doubtful = ~sure & ((letters > LIKELY_WORD) | (sizes < TALLEST * heights))
-    is_line = pieces.kinds == LINE
     long = is_line & (heights > 0) & (pieces.lengths > BEYOND_DOUBT * heights)
     written = (sure | doubtful) & ~(long & (letters <= SURE_WORD))
 
@@ -60,6 +65,12 @@ def find_writing(
     as_letter = (of_figure(written) > 1 / 2) & ~(tidy & (box | target))
     as_letter |= size < np.where(tidy, SMALLEST, BEYOND_DOUBT) * heights
     return np.where(free, written, as_letter)
+
+
+def _is_rough_figure(pieces: Pieces) -> np.ndarray:
+    doubled = np.exp(2j * np.angle(np.diff(pieces.marks))).mean(1)
+    slant = np.hypot(*(pieces.mean(part, pieces.strokes) for part in (doubled.real, doubled.imag)))
+    return (pieces.mean(pieces.kinds == LINE, pieces.strokes) > LINED) & (slant < SLANTED)
 
 
 def _touching(pieces: Pieces, reach: np.ndarray, loose: np.ndarray, firm: np.ndarray) -> np.ndarray:

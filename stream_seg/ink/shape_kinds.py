@@ -53,3 +53,11 @@ class Quadrilateral(Shape, frozen=True):
     kind = "quadrilateral"
 
     corners: tuple[Point, ...]
+
+
+class Polygon(Shape, frozen=True):
+    """A figure of five or more `corners`, which run as a triangle's do. It never crosses itself."""
+
+    kind = "polygon"
+
+    corners: tuple[Point, ...]

@@ -10,6 +10,7 @@ import numpy as np
 
 from stream_seg.models.jit import kernel, merged, routine
 from stream_seg.models.plane import squared_distance
+from stream_seg.shapes.bends import RUN, has_corners
 from stream_seg.shapes.circle import fit_round
 from stream_seg.shapes.ellipse import ROW, UNKNOWNS, fit_oval, oval_axes, oval_misses
 from stream_seg.shapes.frame import Frame, into_frame, out_of_frame, whitening_frame
@@ -73,6 +74,7 @@ ROOM = np.dtype(
         *((name, complex, MOST_CORNERS) for name in ("trial", "corners")),
         *((name, int, MOST_MARKS) for name in ("passed", "sides")),
         *((name, float, CAPACITY) for name in ("xs", "ys", "misses")),
+        ("runs", RUN, MOST_MARKS),
         ("system", float, UNKNOWNS * ROW),
         ("bound", float, (3, 3)),
     ]
@@ -206,7 +208,11 @@ def _recognise(samples: np.ndarray, spacing: float, room: Room, found: Any) -> i
     if start == stop:
         return NOTHING
     figure, found.length = _choose(marks[start:stop], corners, room)
-    if figure == NOTHING or (figure == ELLIPSE and doubles_back(marks)):
+    in_lap = room.passed[stop - 1] - room.passed[start + 1] + 1
+    if figure == NOTHING or (
+        figure == ELLIPSE
+        and (doubles_back(marks) or has_corners(marks[start:stop], in_lap, room.runs[:]))
+    ):
         return NOTHING
     first, last = start + UNSTEADY, stop - UNSTEADY
     for _ in range(PASSES + 1):

@@ -12,6 +12,8 @@ from stream_seg.shapes.frame import half_angle
 # tip; by more where the sides are rough. A parallelogram's corners hold a half each, and a regular
 # hexagon's a sixth.
 LEAST_EAR, EAR_PER_ERROR = 0.12, 4.0
+# Between sides as straight as a ruler's, far less will do.
+RULED_EAR, RULED_EAR_PER_ERROR = 0.02, 16.0
 # Round corners and a gap together leave less than a quarter of the perimeter undrawn.
 LEAST_INKED = 0.75
 
@@ -90,10 +92,11 @@ def fit_sides(corners: np.ndarray, points: np.ndarray, sides: np.ndarray) -> Non
 def is_plain(corners: np.ndarray, ink: float, error: float) -> bool:
     """Whether every corner counts, one at most is concave, and `ink` is enough to draw it."""
     area, perimeter, concave = signed_area(corners), 0.0, 0
+    least = min(LEAST_EAR + EAR_PER_ERROR * error, RULED_EAR + RULED_EAR_PER_ERROR * error)
     for i in range(len(corners)):
         edge = corners[i] - corners[i - 1]
         ear = cross(corners[i - 1] - corners[i - 2], edge) / (2 * area)
-        if not abs(ear) > LEAST_EAR + EAR_PER_ERROR * error:
+        if not abs(ear) > least:
             return False
         perimeter += norm(edge)
         concave += ear < 0

@@ -83,11 +83,126 @@ def test_one_stroke_can_hold_several_figures():
     assert told([with_arc]) == [("line", (0,)), ("arc", (0,))]
 
 
-def test_a_polygon_of_many_sides_is_lines():
-    for sides in (5, 6, 8):
-        assert (
-            told([path(*np.exp(2j * np.pi * np.arange(sides + 1) / sides))])
-            == [("line", (0,))] * sides
+def regular(sides):
+    return 30 * np.exp(2j * np.pi * np.arange(sides) / sides)
+
+
+POLYGONS = {
+    **{f"{sides} sides": regular(sides) for sides in (5, 6, 7, 8, 10, 11)},
+    "house": np.array([0, 40, 40 + 40j, 20 + 50j, 40j]),
+    "L": np.array([0, 40, 40 + 20j, 20 + 20j, 20 + 40j, 40j]),
+    "star": regular(10) * np.tile([1, 0.4], 5),
+    "cross": np.outer(1j ** np.arange(4), [30 - 10j, 30 + 10j, 10 + 10j]).ravel(),
+    "cog": regular(24) * np.tile([1, 0.7], 12),
+}
+
+
+@pytest.mark.parametrize("name", POLYGONS)
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_polygon_has_its_corners_however_it_is_drawn(name, way):
+    corners = POLYGONS[name][::way]
+    whole, middle = path(*corners, corners[0]), corners[:2].mean()
+    assert stream_seg.find_shape(whole) is None
+    for strokes in (
+        [whole],
+        [whole[:: 30 if len(corners) < 10 else 6]],
+        [path(0.2 * corners[0] + 0.8 * middle, *corners[1:], corners[0], middle)],
+        [path(*corners, corners[0], middle)],
+        [*map(path, corners, np.roll(corners, -1))],
+    ):
+        (figure,) = find_figures(strokes)
+        assert (figure.shape.kind, figure.gap) == ("polygon", 0)
+        assert np.array(figure.shape.corners) @ [1, 1j] == pytest.approx(corners, abs=0.3)
+
+
+def test_a_path_that_crosses_itself_is_no_polygon():
+    assert told([path(*regular(5)[[0, 2, 4, 1, 3, 0]])]) == [("line", (0,))] * 5
+
+
+def test_polygons_cross_as_often_as_they_do():
+    cog = POLYGONS["cog"]
+    found = relations(path(*cog, cog[0]), path(*np.append(cog, cog[0]) * np.exp(1j * np.pi / 12)))
+    assert Counter(each["relation"] for each in found) == {"crosses": 24}
+
+
+def test_a_blunt_hexagon_is_no_circle():
+    sharp = path(*regular(6), 30)[:-1] @ [1, 1j]
+    blunt = sum(np.roll(sharp, shift) for shift in range(-4, 5)) / 9
+    stroke = np.column_stack([blunt.real, blunt.imag])
+    assert stream_seg.find_shape(stroke) is None
+    assert [len(figure.shape.corners) for figure in find_figures([stroke])] == [6]
+
+
+def test_stairs_and_alternating_sequences_are_their_lines():
+    stairs = np.cumsum([0, *[6j, 30] * 4])
+    alternating = np.cumsum([0, *[15j, 15, -15j, 5, 7.5 + 15j, 7.5 - 15j, 5] * 5])
+    for corners in stairs, alternating:
+        ends = [complex(*figure.shape.end) for figure in find_figures([path(*corners)])]
+        assert ends == pytest.approx(corners[1:], abs=0.3)
+
+
+def trembling(stroke, height, wavelength):
+    ink = stroke @ [1, 1j]
+    along = np.append(0, np.abs(np.diff(ink)).cumsum())
+    ink = np.interp(
+        along := np.arange(0, along[-1], 0.2), np.append(0, np.abs(np.diff(ink)).cumsum()), ink
+    )
+    ink += height * np.sin(along * math.tau / wavelength) * 1j * np.gradient(ink) / 0.2
+    return np.column_stack([ink.real, ink.imag])
+
+
+@pytest.mark.parametrize(("height", "wavelength"), [(0.4, 3), (0.8, 10), (1.5, 6), (1.8, 4)])
+def test_a_trembling_figure_is_that_figure_with_a_larger_error(height, wavelength):
+    figures = {
+        "line": path(0, 60),
+        "arc": arc(0, 30, 0, 3),
+        "circle": arc(0, 30),
+        "quadrilateral": box(0, 60, 45),
+    }
+    for kind, stroke in figures.items():
+        (figure,) = find_figures([trembling(stroke, height, wavelength)])
+        assert figure.shape.kind == kind
+        assert figure.rms_error == pytest.approx(height / math.sqrt(2), rel=0.2)
+
+
+def test_wavy_sides_do_not_erase_their_neighbours():
+    corners = regular(8)
+    sides = [
+        path(0.9 * a + 0.1 * b, 0.1 * a + 0.9 * b)
+        for a, b in zip(corners, np.roll(corners, -1), strict=True)
+    ]
+    found = find_figures([*(trembling(side, 1.5, 16) for side in sides[:2]), *sides[2:]])
+    assert {("line", (n,)) for n in range(2, 8)} <= {(f.shape.kind, f.strokes) for f in found}
+    assert found.writing == 0
+
+
+def test_a_figure_names_its_samples_and_its_gap():
+    hook, rest = find_figures([path(200, 260, 260 + 40j)])
+    assert (hook.samples, rest.samples, rest.gap) == (((0, 0, 30),), ((0, 30, 60),), None)
+    (circle,) = find_figures([arc(0, 50, 1, math.tau - 0.2)])
+    assert (circle.samples, circle.gap) == (((0, 0, 199),), near(100 * math.sin(0.1)))
+    assert find_figures([arc(0, 50, 1, 7)])[0].gap == 0
+    (open_box,) = find_figures([path(3, 80, 80 + 50j), path(4j, 50j, 85 + 50j)])
+    assert (open_box.samples, open_box.gap) == (((0, 0, 60), (1, 0, 60)), near(5))
+
+
+def test_the_shares_of_writing_and_of_unexplained_ink():
+    word, turns = synthetic.handwriting(1500).points, np.linspace(1, 20, 900)
+    length = np.hypot(*np.diff(word, axis=0).T).sum()
+    found = find_figures([word, path(1000j, 1000j + length)])
+    assert (found.writing, found.unexplained) == (pytest.approx(0.5, abs=0.05), 0)
+    spiral = np.column_stack([turns * np.cos(turns), turns * np.sin(turns)])
+    heading, *_ = find_figures([spiral, path(100, 302)], writing=False).events()
+    assert (heading["writing"], heading["unexplained"]) == (0, pytest.approx(0.5, abs=0.01))
+    assert find_figures([word], writing=False).unexplained > 0
+
+
+def test_drawing_backwards_changes_only_the_direction():
+    for name in KINDS:
+        strokes = pieced(name, 7)
+        forth, back = find_figures(strokes), find_figures([each[::-1] for each in strokes])
+        assert sorted(f.rms_error for f in forth) == pytest.approx(
+            sorted(f.rms_error for f in back)
         )
 
 
@@ -279,3 +394,11 @@ def test_recorded_writing(ink):
 def test_recorded_flowcharts(ink):
     found, wanted, claimed = symbols_right(charts())
     assert found / max(wanted, claimed) >= 0.96
+
+
+def test_recorded_sketches(ink):
+    sketches = stream_seg.read(ink / "figures/sketches.ndjson")
+    kinds = [{f.shape.kind for f in found} for found in figures_of(InkBatch.of(*sketches))]
+    assert np.mean([not each for each in kinds]) <= 0.02
+    many_sided = [k for k, s in zip(kinds, sketches, strict=True) if s.label.endswith("agon")]
+    assert np.mean([bool(each & {"circle", "ellipse"}) for each in many_sided]) <= 0.15
