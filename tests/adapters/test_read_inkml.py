@@ -211,9 +211,9 @@ def test_the_count_of_tags_is_limited():
     assert "limit of 4,000,000 tags" in refusal(document("<a/>" * xml_tree.MAX_TAGS))
 
 
-def test_entities_are_refused(tmp_path):
+def test_entities_that_are_not_plain_text_are_refused(tmp_path):
     (tmp_path / "other").write_text("1 2")
-    for entity in f'SYSTEM "{(tmp_path / "other").as_uri()}"', '"1 2"':
+    for entity in f'SYSTEM "{(tmp_path / "other").as_uri()}"', '"&f;&f;"':
         text = f"<!DOCTYPE ink [<!ENTITY e {entity}>]>" + document("<trace>&e;</trace>")
         assert "entities" in refusal(text)
 

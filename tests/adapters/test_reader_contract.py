@@ -145,7 +145,7 @@ def test_formats_load_only_when_needed(tmp_path):
     path.write_bytes(FORMATS["Quick, Draw!"].write(INK))
     code = "import sys, stream_seg; stream_seg.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
-    assert not {"rmscene", "defusedxml", "stream_seg.adapters.readers.table"} & {*loaded}
+    assert not {"rmscene", "tinycss2", "stream_seg.adapters.readers.table"} & {*loaded}
 
 
 def test_a_folder_gives_its_recordings_and_passes_over_the_rest(tmp_path):
