@@ -76,16 +76,16 @@ CASES = {
     '</defs><g class="a"><use href="#p"/></g>',
     "geometry in CSS": '<circle r="5" style="r:30px;cx:50px;cy:40%"/>'
     '<path d="M0 0H9" style=\'d:path("M10 90H90")\'/>',
-    "ems": '<g font-size="5"><rect x="2em" y="1em" width="10em" height="9em" font-size="150%"/></g>',
+    "ems": '<g font-size="5"><rect x="2em" y="1em" width="7em" height="9em" font-size="2em"/></g>',
     "units in a transform attribute": f'<rect {BOX} transform="rotate(20deg) translate(9px)"/>',
     "a bad transform": f'<rect {BOX} transform="rotate(20) slide(9)"/>',
     "a transformed inner svg": f'<svg x="10" transform="rotate(20)">{LINE}</svg>',
-    "a symbol's own size": f'<symbol id="s" {BOX} viewBox="0 0 99 99">{LINE}</symbol><use href="#s"/>',
+    "a sized symbol": f'<symbol id="s" {BOX} viewBox="0 0 99 99">{LINE}</symbol><use href="#s"/>',
     "a used svg": f'<defs><svg id="s" {BOX} viewBox="0 0 99 99">{LINE}</svg></defs>'
     '<use href="#s" width="20"/>',
     "a clipped fill": '<clipPath id="c"><circle cx="50" cy="50" r="30"/></clipPath>'
     '<rect width="60" height="99" fill="red" stroke="none" clip-path="url(#c)"/>',
-    "a clip's clip": f'<clipPath id="a"><rect {BOX}/></clipPath><clipPath id="b" clip-path="url(#a)">'
+    "two clips": f'<clipPath id="a"><rect {BOX}/></clipPath><clipPath id="b" clip-path="url(#a)">'
     f'<circle r="60"/></clipPath><g clip-path="url(#b)">{LINE}</g>',
     "a used clip": f'<defs><rect id="r" {BOX}/></defs><clipPath id="c"><use href="#r" x="9"/>'
     f'</clipPath><g clip-path="url(#c)">{LINE}</g>',

@@ -57,7 +57,8 @@ class Area:
 
     @cached_property
     def _edges(self) -> _Edges:
-        return (*_indexed(*self.outline), self.even_odd)
+        starts, ends, extents, run = _indexed(*self.outline)
+        return starts, ends, extents, run, self.even_odd
 
     def holds(self, point: complex) -> bool:
         return len(self.cut(Lines(np.array([point]), np.arange(2)), INSIDE, 0.0).points) > 0

@@ -101,6 +101,7 @@ class Document:
             return [Colour(None), Colour(None, 0)]
         if server is None or server.tag not in _GRADIENTS:
             return self.colours(element, style, paint.fallback)
+        stops: list[Any] = []
         for _ in range(_LONGEST_CHAIN):
             if server is None or (stops := server.findall("stop")):
                 break

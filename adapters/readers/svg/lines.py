@@ -133,7 +133,7 @@ def extent(points: np.ndarray) -> tuple[float, float, float, float]:
 def dashed(lines: Lines, measure: Affine, dashes: list[float], offset: float) -> Lines:
     """`dashes` are drawn and skipped in turn, along the lines as `measure` maps them."""
     pattern = np.cumsum([0, *dashes * (1 + len(dashes) % 2)])
-    period, found = pattern[-1], []
+    period, found = pattern[-1], list[np.ndarray]()
     for line in lines.each():
         along = np.r_[0, abs(np.diff(measure(line))).cumsum()]
         if len(found) + along[-1] / period * len(pattern) > MOST_SAMPLES / 10:
@@ -155,9 +155,8 @@ def vertices(pieces: np.ndarray) -> Iterator[tuple[complex, complex]]:
     rows, home = pieces.tolist(), 0
     ways = [(0j, 0j)] + [_directions(before[1], *piece) for before, piece in pairwise(rows)]
     ins = [0j if row[0] == MOVE else way[1] for row, way in zip(rows, ways, strict=True)]
-    outs = [0j if row[0] == MOVE else way[0] for row, way in zip(rows, ways, strict=True)][1:] + [
-        0j
-    ]
+    outs = [0j if row[0] == MOVE else way[0] for row, way in zip(rows, ways, strict=True)]
+    outs = [*outs[1:], 0j]
     for k, (verb, *_) in enumerate(rows):
         if verb == CLOSE:
             ins[home] = ins[k] = ins[k] or ins[k - 1]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.models.jit import kernel, routine
+from stream_seg.models.jit import kernel, routine, variable
 
 MOVE, LINE, CLOSE, CUBIC, ARC = np.arange(5)
 PIECE = np.dtype(
@@ -101,7 +101,7 @@ def _add(
 @kernel(nogil=True, _nrt=False)
 def _parse(data: Any, pieces: np.ndarray, numbers: np.ndarray) -> tuple[int, bool]:
     """Returns how many pieces there are, even if there is no room for them all."""
-    count, at = np.int64(0), _past_gap(data, np.int64(0))
+    count, at = variable(0), _past_gap(data, variable(0))
     here = home = control = 0j
     command, relative, plain = _Z, False, (0j, 0j, 0.0)
     while data[at]:

@@ -214,7 +214,7 @@ def _substituted(text: str, style: Computed) -> str:
             return text
         if len(text) > _LONGEST_VALUE:
             break
-        text = _VARIABLE.sub(lambda found: style.get(found[1], found[2] or "unset"), text)
+        text = _VARIABLE.sub(lambda found: style.get(found[1]) or found[2] or "unset", text)
     raise ValueError(text)
 
 
