@@ -1,6 +1,6 @@
 """Measures of strokes and drawings, for those who study handwriting.
 
-`pacing` decides whose clock can be trusted, `spline` smooths those strokes, `movement` and
+`pacing` finds the stretches whose clock can be trusted, `spline` smooths them, `movement` and
 `tremor` measure the smoothed paths, and `table` puts these beside the measures that need no clock.
 """
 

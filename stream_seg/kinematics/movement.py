@@ -13,11 +13,19 @@ CUTOFF = 10.0
 PROMINENCE = 0.1
 """The share of its highest speed by which a stroke must rise to a peak and fall from it."""
 SHORTEST_PAUSE = 0.1
+# Jerk is greatest at a movement's two ends. The smoothest movement is a quintic, which only a
+# smoother of the sixth order leaves whole there.
+_ORDER, _JERK_ORDER = 4, 6
+QUICK, QUICKEST = 0.4, 0.15
+"""Seconds. A quicker stroke lies at higher frequencies, so its cutoff rises in proportion."""
+JERK_SECONDS, JERK_TICKS, JERK_COVERED = 0.14, 8, 0.8
+"""The least that a stroke needs for its jerk to be known."""
 
 
 class Movement(NamedTuple):
-    """A value for each paced stroke."""
+    """A value for each stroke; NaN where none of it is paced."""
 
+    covered: np.ndarray
     peak_speed: np.ndarray
     speed_peaks: np.ndarray
     pauses: np.ndarray
@@ -26,29 +34,59 @@ class Movement(NamedTuple):
 
 
 def movement(paced: Paced, durations: np.ndarray, lengths: np.ndarray) -> Movement:
-    controls, bounds = smooth(paced, CUTOFF)
-    # In units of the stroke's length no square overflows.
-    controls /= np.repeat(lengths, np.diff(bounds))
-    # At each control point, the speed and jerk as its interval begins. The last three have none.
-    padded = np.r_[controls, np.zeros(3)]
-    speeds = abs(padded[2:-1] - controls) / (2 * STEP)
-    jerks = abs(np.diff(padded, 3) / STEP**3) ** 2
-    for spare in 1, 2, 3:
-        speeds[bounds[1:] - spare] = jerks[bounds[1:] - spare] = 0
-    seconds = paced.seconds
-    jerks[bounds[1:] - 4] *= seconds / STEP - (np.diff(bounds) - 4)
+    """Given each stroke's duration and length."""
+    firsts = paced.strokes.searchsorted(np.arange(len(lengths) + 1))
 
-    highest = reduced(np.maximum, speeds, bounds, 0)
-    peaks = np.zeros(len(highest))
-    _count_peaks(speeds, bounds, PROMINENCE * highest, peaks)
-    pauses, resting = _pauses(Splines(controls, bounds), RESTING * SHORTEST_PAUSE / seconds)
+    def total(values: np.ndarray) -> np.ndarray:
+        return reduced(np.add, values, firsts, np.nan)
+
+    # In units of the stroke's length no square overflows.
+    paced = paced._replace(
+        points=paced.points / lengths[paced.strokes].repeat(np.diff(paced.bounds))
+    )
+    splines, seconds = smooth(paced, _cutoffs(durations[paced.strokes]), _ORDER), paced.seconds
+    # At the start of each interval. A stroke's speeds run on across its gaps.
+    speeds, bounds = _along(splines, np.r_[-1, 0, 1, 0] / (2 * STEP))
+    highest, peaks = reduced(np.maximum, speeds, bounds[firsts], np.nan), total(0 * seconds)
+    _count_peaks(speeds, bounds[firsts], PROMINENCE * highest, peaks)
+
+    pauses, steps = _pauses(splines, RESTING * SHORTEST_PAUSE / total(seconds)[paced.strokes])
+    resting = steps * STEP + np.where(pauses > 0, np.round(paced.durations - seconds, 6), 0)
+    covered = np.round(sums(paced.durations, firsts) / durations, 6)
+    jerk = _mean_square_jerk(paced, durations)
     return Movement(
+        covered,
         highest * lengths,
         peaks,
-        pauses,
-        resting * STEP + np.where(pauses > 0, np.round(durations - seconds, 6), 0),
-        np.sqrt(sums(jerks, bounds) * STEP * durations**5 / 2),
+        total(pauses),
+        total(resting),
+        np.sqrt(jerk / 2) * durations**3,
     )
+
+
+def _cutoffs(durations: np.ndarray) -> np.ndarray:
+    return CUTOFF * QUICK / durations.clip(QUICKEST, QUICK)
+
+
+def _along(splines: Splines, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The size of this sum of each interval's four controls, and the stretches' bounds in those."""
+    controls, bounds = splines
+    values = abs(np.correlate(np.r_[controls, np.zeros(4)], weights)[:-1])
+    spare = bounds[1:, None] - [1, 2, 3]
+    return np.delete(values, spare.ravel()), bounds - 3 * np.arange(len(bounds))
+
+
+def _mean_square_jerk(paced: Paced, durations: np.ndarray) -> np.ndarray:
+    """For each stroke, over its stretches."""
+    paced = paced.only((paced.ticks >= JERK_TICKS) & (paced.durations >= JERK_SECONDS))
+    splines = smooth(paced, _cutoffs(durations[paced.strokes]), _JERK_ORDER)
+    jerks, bounds = _along(splines, np.r_[-1, 3, -3, 1] / STEP**3)
+    squares = jerks**2
+    squares[bounds[1:] - 1] *= paced.seconds / STEP - (np.diff(bounds) - 1)  # the last is a part
+    integrals = sums(squares, bounds) * STEP
+    seen = np.bincount(paced.strokes, paced.durations, len(durations))
+    mean = np.bincount(paced.strokes, integrals, len(durations)) / seen
+    return np.where(seen >= JERK_COVERED * durations, mean, np.nan)
 
 
 @kernel(nogil=True, _nrt=False)
@@ -67,7 +105,7 @@ def _count_peaks(
 
 
 def _pauses(splines: Splines, reaches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each stroke's count of pauses between two movements, and the steps that they last.
+    """Each stretch's count of pauses between two movements, and the steps that they last.
 
     A pause is made of all the shortest ones that overlap, in which the pen stays within reach.
     """

@@ -1,4 +1,4 @@
-"""Which strokes have a clock that their movement can be measured by, and its intervals."""
+"""The stretches of strokes whose clock their movement can be measured by, and its intervals."""
 
 from typing import NamedTuple
 
@@ -15,25 +15,33 @@ _LONGEST_REST, _REST_INTERVAL = 1.0, 0.02
 
 
 class Paced(NamedTuple):
-    """The strokes that can be measured."""
+    """Stretches that can be measured: whole strokes, or what lies between their gaps."""
 
     strokes: np.ndarray
-    """Their places among all the strokes."""
+    """The stroke that each is in."""
     points: np.ndarray
-    """Complex, and each stroke's from its own first."""
+    """Complex, and each stretch's from its own first."""
     intervals: np.ndarray
-    """Seconds since the sample before; 0 for a stroke's first."""
+    """Seconds since the sample before; 0 for a stretch's first."""
     bounds: np.ndarray
+    durations: np.ndarray
+
+    @property
+    def ticks(self) -> np.ndarray:
+        return sums(self.intervals > 0, self.bounds)
 
     @property
     def seconds(self) -> np.ndarray:
-        """Each stroke's duration with its long rests shortened."""
+        """Each one's duration, with its long rests shortened."""
         return sums(self.intervals, self.bounds)
 
     def only(self, wanted: np.ndarray) -> "Paced":
+        if wanted.all():
+            return self
         sizes = np.diff(self.bounds)
         taken, bounds = np.repeat(wanted, sizes), np.r_[0, np.cumsum(sizes[wanted])]
-        return Paced(self.strokes[wanted], self.points[taken], self.intervals[taken], bounds)
+        samples = self.points[taken], self.intervals[taken]
+        return Paced(self.strokes[wanted], *samples, bounds, self.durations[wanted])
 
 
 def reduced(join: np.ufunc, values: np.ndarray, bounds: np.ndarray, empty: float) -> np.ndarray:
@@ -58,7 +66,7 @@ def steps_of(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 def pace(
     points: np.ndarray, time: np.ndarray, bounds: np.ndarray, mean_speeds: np.ndarray
 ) -> tuple[Paced, np.ndarray]:
-    """The strokes that can be measured, and which of the others are merely too brief.
+    """The stretches that can be measured, and which strokes are merely too brief.
 
     A mean speed is NaN where the stroke's duration is unknown or 0.
     """
@@ -67,13 +75,11 @@ def pace(
     if len(known) < len(time):
         points, time, bounds = points[known], time[known], np.searchsorted(known, bounds)
         skips = steps_of(known, bounds) > 1
-    counts, intervals = np.diff(bounds), steps_of(time, bounds)
-    ticks, seconds = sums(intervals > 0, bounds), sums(intervals, bounds)
-    sparse = 2 * sums(intervals > SLOWEST_INTERVAL, bounds) > ticks
-    brief = (sizes < FEWEST_SAMPLES) | ((seconds < SHORTEST) & (mean_speeds == mean_speeds))
-    brief |= mean_speeds == 0
+    intervals = steps_of(time, bounds)
+    brief = (sums(intervals, bounds) < SHORTEST) & (mean_speeds == mean_speeds)
+    brief |= (sizes < FEWEST_SAMPLES) | (mean_speeds == 0)
 
-    unseen, gaps = np.zeros(len(time), bool), np.flatnonzero(intervals > LONGEST_GAP)
+    gaps = np.flatnonzero(intervals > LONGEST_GAP)
     after = np.minimum(gaps + 1, len(points) - 1)
     step = abs(points[gaps] - points[gaps - 1])
     beside = abs(points[after] - points[gaps]), abs(points[gaps - 1] - points[gaps - 2])
@@ -81,13 +87,19 @@ def pace(
     before = np.where(gaps - 1 > bounds[owners], beside[1], 0)
     usual = np.maximum(np.where(after < bounds[owners + 1], beside[0], 0), before)
     moving = step > RESTING * mean_speeds[owners] * intervals[gaps]
-    unseen[gaps] = skips[gaps] | (moving & (step > _JUMP_STEPS * usual))
+    unseen = skips[gaps] | (moving & (step > _JUMP_STEPS * usual))
 
-    sound = (mean_speeds > 0) & ~brief & ~sparse & (ticks >= FEWEST_SAMPLES - 1)
-    sound &= sums(unseen, bounds) == 0
+    strokes = np.sort(np.r_[np.arange(len(sizes)), owners[unseen]])
+    bounds, intervals[gaps[unseen]] = np.sort(np.r_[bounds, gaps[unseen]]), 0
+    counts = np.diff(bounds)
     points = points - np.repeat(points[bounds[:-1][counts > 0]], counts[counts > 0])
-    paced = Paced(np.arange(len(counts)), points, intervals, bounds)
-    return _with_rests_filled(_with_ties_spread(paced if sound.all() else paced.only(sound))), brief
+    paced = Paced(strokes, points, intervals, bounds, sums(intervals, bounds))
+    ticks = paced.ticks
+    sound = ((mean_speeds > 0) & ~brief)[strokes] & (paced.durations >= SHORTEST)
+    sound &= (ticks >= FEWEST_SAMPLES - 1) & (
+        2 * sums(intervals > SLOWEST_INTERVAL, bounds) <= ticks
+    )
+    return _with_rests_filled(_with_ties_spread(paced.only(sound))), brief
 
 
 def _with_ties_spread(paced: Paced) -> Paced:
@@ -114,6 +126,5 @@ def _with_rests_filled(paced: Paced) -> Paced:
     to_go = np.repeat(ends - 1, parts) - np.arange(ends[-1])
     strides = np.repeat(steps_of(paced.points, paced.bounds) / parts, parts)
     points = np.repeat(paced.points, parts) - to_go * strides
-    return Paced(
-        paced.strokes, points, np.repeat(intervals / parts, parts), np.r_[0, ends][paced.bounds]
-    )
+    intervals, bounds = np.repeat(intervals / parts, parts), np.r_[0, ends][paced.bounds]
+    return paced._replace(points=points, intervals=intervals, bounds=bounds)

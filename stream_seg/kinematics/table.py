@@ -14,10 +14,10 @@ from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch, batched
 from stream_seg.ink.table import Coded, Column
 from stream_seg.ink.tolerance import Tolerance
-from stream_seg.kinematics.movement import Movement, movement
+from stream_seg.kinematics.movement import movement
 from stream_seg.kinematics.pacing import FEWEST_SAMPLES, pace, reduced, steps_of, sums
 from stream_seg.kinematics.tolerances import shared_tolerances
-from stream_seg.kinematics.tremor import spectra, tremor
+from stream_seg.kinematics.tremor import Spectra, spectra, tremor
 
 Per = Literal["stroke", "drawing"]
 _Numbers = dict[str, np.ndarray]
@@ -28,13 +28,13 @@ _MEASURES = (
     *("samples", "start_time", "duration", "time_on_paper", "time_in_air"),
     *("length", "width", "height", "mean_speed", "peak_speed", "speed_peaks", "normalised_jerk"),
     *("pauses", "pause_time", "mean_pressure", "pressure_sd", "peak_pressure"),
-    *("tremor_frequency", "tremor_power", "corners", "segments", *_KINDS),
+    *("tremor_frequency", "tremor_power", "corners", "segments", *_KINDS, "covered"),
 )
 COLUMNS = {
     "stroke": [*_NAMES, "tolerance", "stroke", *(m for m in _MEASURES if m != "time_on_paper")],
     "drawing": [*_NAMES, "tolerance", "strokes", *_MEASURES],
 }
-_ADDED_UP = ("time_on_paper", "length", "speed_peaks", "pauses", "pause_time")
+_ADDED_UP = ("speed_peaks", "pauses", "pause_time")
 _COUNTS = ("samples", "corners", "segments", *_KINDS)
 
 
@@ -81,13 +81,13 @@ def columns(
     ink = replace(ink, tolerances=np.full(len(ink.ids), tolerance))
     counts = _counts(ink, settings)  # first, since the engine names a sample that is not finite
     with np.errstate(all="ignore"):
-        found, power, windows = _of_strokes(ink)
+        found, wobbles = _of_strokes(ink)
         found |= counts
-        owners, bounds = ink.owners, ink.bounds
+        owners, bounds, rows = ink.owners, ink.bounds, wobbles.strokes
         if per == "drawing":
-            found, windows = _of_drawings(found, ink), owners[windows]
+            found, rows = _of_drawings(found, ink), owners[rows]
             owners, bounds = np.arange(len(ink.ids)), ink.bounds[ink.firsts]
-        found["tremor_frequency"], found["tremor_power"] = tremor(power, windows, len(owners))
+        found["tremor_frequency"], found["tremor_power"] = tremor(wobbles, rows, len(owners))
         found |= _of_samples(ink, bounds)
     table: dict[str, Column] = {
         "drawing": Coded([*map(legible, ink.ids)], owners),
@@ -116,8 +116,7 @@ def _counts(ink: InkBatch, settings: dict[str, Any]) -> _Numbers:
     return counts | {"segments": kinds.sum(1)} | dict(zip(_KINDS, kinds.T, strict=True))
 
 
-def _of_strokes(ink: InkBatch) -> tuple[_Numbers, np.ndarray, np.ndarray]:
-    """Also the spectra of windows, and the stroke that each is in."""
+def _of_strokes(ink: InkBatch) -> tuple[_Numbers, Spectra]:
     bounds, points = ink.bounds, np.ascontiguousarray(ink.points).view(complex)[:, 0]
     time = np.full(len(points), np.nan) if ink.time is None else ink.time
     length, sizes = sums(abs(steps_of(points, bounds)), bounds), np.diff(bounds)
@@ -137,15 +136,12 @@ def _of_strokes(ink: InkBatch) -> tuple[_Numbers, np.ndarray, np.ndarray]:
     duration = end - start
     mean_speed = np.where(duration > 0, length / duration, np.nan)
     paced, brief = pace(points, time, bounds, mean_speed)
-    found = {name: np.full(len(sizes), np.nan) for name in Movement._fields}
-    for name in "speed_peaks", "pauses", "pause_time":
-        found[name][brief & (duration >= 0)] = 0
-    moved = movement(paced, duration[paced.strokes], length[paced.strokes])
-    for name, values in moved._asdict().items():
-        found[name][paced.strokes] = values
-    found |= {"start_time": start, "duration": duration, "time_on_paper": duration}
+    found = movement(paced, duration, length)._asdict()
+    for name, value in (dict.fromkeys(_ADDED_UP, 0) | {"covered": 1}).items():
+        found[name][brief & (duration >= 0)] = value
+    found |= {"start_time": start, "duration": duration}
     found |= {"time_in_air": in_air, "length": length, "mean_speed": mean_speed}
-    return found, *spectra(paced)
+    return found, spectra(paced)
 
 
 def _leaders(drawn: np.ndarray, firsts: np.ndarray) -> np.ndarray:
@@ -155,11 +151,11 @@ def _leaders(drawn: np.ndarray, firsts: np.ndarray) -> np.ndarray:
 
 
 def _of_drawings(strokes: _Numbers, ink: InkBatch) -> _Numbers:
-    """A sum is unknown if any of its terms is. Strokes with no samples do not count."""
+    """A sum of times is unknown if any term is. Strokes with no samples do not count."""
     drawn = np.flatnonzero(strokes["samples"])
     strokes = {name: values[drawn] for name, values in strokes.items()}
     firsts, leaders = np.searchsorted(drawn, ink.firsts), _leaders(drawn, ink.firsts)
-    found = {name: reduced(np.add, strokes[name], firsts, np.nan) for name in _ADDED_UP}
+    found = {"time_on_paper": reduced(np.add, strokes["duration"], firsts, np.nan)}
     found |= {name: sums(strokes[name], firsts).astype(np.int64) for name in _COUNTS}
     found["length"], found["strokes"] = sums(strokes["length"], firsts), np.diff(firsts)
 
@@ -171,10 +167,13 @@ def _of_drawings(strokes: _Numbers, ink: InkBatch) -> _Numbers:
     found["time_in_air"] = np.where(found["duration"] >= 0, in_air, np.nan)
     found["mean_speed"] = found["length"] / found["time_on_paper"]
 
-    # Strokes too brief to have these are passed over, but not those whose clock hides them.
-    hidden, jerk = 0 * found["speed_peaks"], strokes["normalised_jerk"]
+    # These are of what could be measured, and `covered` says how much of the drawing that is.
+    seen = sums(strokes["covered"] * strokes["duration"], firsts)
+    found["covered"] = np.where(found["time_on_paper"] == 0, 1, seen / found["time_on_paper"])
+    hidden = np.where(found["covered"] > 0, 0, np.nan)
+    found |= {name: sums(np.nan_to_num(strokes[name]), firsts) + hidden for name in _ADDED_UP}
     found["peak_speed"] = reduced(np.fmax, strokes["peak_speed"], firsts, np.nan) + hidden
-    found["normalised_jerk"] = _means(jerk, firsts) + hidden
+    found["normalised_jerk"] = _means(strokes["normalised_jerk"], firsts) + hidden
     return found
 
 

@@ -53,6 +53,33 @@ def test_a_movement_of_least_jerk(clock):
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.02)
 
 
+QUICK_MOVEMENTS = {
+    "least jerk": lambda u: 20 * least_jerk(u),
+    "cycloid": lambda u: 20 * (u - np.sin(2 * np.pi * u) / (2 * np.pi)),
+    "round an arc": lambda u: 10 * np.exp(2j * least_jerk(u)),
+    "two that overlap": lambda u: 10 * least_jerk(u / 0.65) + 10j * least_jerk((u - 0.35) / 0.65),
+}
+
+
+@pytest.mark.parametrize("path", QUICK_MOVEMENTS.values(), ids=QUICK_MOVEMENTS)
+@pytest.mark.parametrize("seconds", [0.15, 0.2, 0.3, 0.5, 1])
+def test_normalised_jerk_does_not_depend_on_duration(path, seconds):
+    fine, t = path(np.linspace(0, 1, 4001)), CLOCKS["200 Hz"](seconds)
+    steps, jerks = abs(np.diff(fine)), abs(np.diff(fine, 3)) * 4000**3
+    found = row(stroke(path(t / seconds), t))
+    expected = math.sqrt(np.mean(jerks**2) / 2) / steps.sum()
+    assert found["normalised_jerk"] == pytest.approx(expected, rel=0.06)
+    assert found["peak_speed"] == pytest.approx(4000 * steps.max() / seconds, rel=0.02)
+
+
+@every_clock
+def test_a_quick_movement_has_one_peak_and_a_quicker_one_no_jerk(clock):
+    quick, quicker = (row(stroke(20 * least_jerk(t / t[-1]), t)) for t in map(clock, (0.15, 0.1)))
+    assert quick["normalised_jerk"] == pytest.approx(math.sqrt(360), rel=0.02)
+    assert quick["speed_peaks"] == quicker["speed_peaks"] == 1
+    assert np.isnan(quicker["normalised_jerk"])
+
+
 @every_clock
 def test_a_steady_circle(clock):
     t = clock(2)
@@ -88,7 +115,7 @@ def test_a_mouse_that_sends_nothing_while_it_rests():
 
 
 @every_clock
-@pytest.mark.parametrize("hertz", [4.3, 6, 9.6])
+@pytest.mark.parametrize("hertz", [3, 3.2, 4.3, 6, 9.6, 11.8, 12])
 def test_tremor_on_a_spiral(clock, hertz):
     t = clock(6)
     path = 8 * t * np.exp(4j * t) + 0.3 * np.exp(1j) * np.sin(2 * np.pi * hertz * t)
@@ -98,11 +125,57 @@ def test_tremor_on_a_spiral(clock, hertz):
         assert found["tremor_power"] == pytest.approx(0.3**2 / 2, rel=0.04)
 
 
+@every_clock
+@pytest.mark.parametrize("seconds", [1.3, 6])
+@pytest.mark.parametrize("hertz", [0.5, 2, 2.8])
+def test_smooth_circles_have_no_tremor(clock, seconds, hertz):
+    t = clock(seconds)
+    found = row(stroke(np.round(20 * np.exp(2j * np.pi * hertz * t), 4), t))
+    assert found["tremor_power"] < 1e-5 and np.isnan(found["tremor_frequency"])
+
+
+def test_tremor_power_is_the_mean_square_within_the_band():
+    t = CLOCKS["200 Hz"](8)
+    waves = {2: 20, 3.5: 0.2, 7: 0.4j, 11: 0.1, 13: 0.5}
+    found = row(stroke(sum(size * np.sin(2 * np.pi * f * t + f) for f, size in waves.items()), t))
+    assert found["tremor_power"] == pytest.approx((0.2**2 + 0.4**2 + 0.1**2) / 2, rel=0.02)
+    assert found["tremor_frequency"] == pytest.approx(7, abs=0.05)
+
+
+@pytest.mark.parametrize("per", ["stroke", "drawing"])
+@pytest.mark.parametrize("gap", [0.06, 0.09, 0.12, 1])
+@pytest.mark.parametrize("untimed", [False, True])
+def test_a_gap_costs_only_itself(per, gap, untimed):
+    t = CLOCKS["200 Hz"](10)
+    path = np.round(20 * np.exp(2j * t) + 0.3 * np.sin(2 * np.pi * 5 * t), 2)
+    kept = abs(t - 4.003) > gap / 2
+    broken = stroke(path, np.where(kept, t, np.nan)) if untimed else stroke(path[kept], t[kept])
+    whole, found = row(stroke(path, t), per=per), row(broken, per=per)
+    for name in "peak_speed", "normalised_jerk", "tremor_power", "tremor_frequency":
+        assert found[name] == pytest.approx(whole[name], rel=0.04), name
+    assert found["covered"] == pytest.approx(1 - (gap > 0.1) * gap / 10, abs=0.001)
+    assert whole["covered"] == 1
+
+
+def test_a_peak_of_speed_that_a_gap_divides_counts_once():
+    t = CLOCKS["200 Hz"](2)
+    t = t[abs(t - 1) > 0.08]
+    found = row(stroke(50 * least_jerk(t / 2), t))
+    assert (found["speed_peaks"], found["pauses"]) == (1, 0)
+    assert found["normalised_jerk"] == pytest.approx(math.sqrt(360), rel=0.02)
+
+
+def test_a_stroke_with_a_slow_clock_does_not_empty_its_drawing():
+    t = CLOCKS["200 Hz"](3)
+    found = row(stroke(10 * t, t), stroke(50 * t[:201:20], t[:201:20] + 4), per="drawing")
+    assert [found[name] for name in ("covered", "peak_speed")] == pytest.approx([0.75, 10])
+
+
 def test_smoothing_is_that_of_a_butterworth_filter_run_both_ways():
     t = np.arange(4000) / 1000
     noise = np.random.default_rng(2).normal(size=len(t))
     paced, _ = pacing.pace(noise + 0j, t, np.array([0, len(t)]), np.ones(1))
-    path = spline.smooth(paced, 10).path().real
+    path = spline.smooth(paced, 10, 4).path().real
     expected = signal.sosfiltfilt(signal.butter(4, 10, fs=1000, output="sos"), noise - noise[0])
     assert path[50:350] == pytest.approx(expected[500:3500:10], abs=0.02)
 
@@ -130,9 +203,8 @@ SMOOTHED |= {"tremor_frequency", "tremor_power"}
         (slice(None), np.where(T < 1.9, T, np.nan), False),
         (slice(None), np.where(abs(T - 1) < 0.99, np.nan, T), True),
         (slice(None, None, 20), T, True),
-        (abs(T - 1) > 0.2, T, True),
     ],
-    ids=["none", "stuck", "runs back", "no end", "only ends", "10 Hz", "dropout"],
+    ids=["none", "stuck", "runs back", "no end", "only ends", "10 Hz"],
 )
 @pytest.mark.parametrize("per", ["stroke", "drawing"])
 def test_what_a_poor_clock_hides_is_left_empty(kept, time, has_duration, per):
