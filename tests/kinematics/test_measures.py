@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from scipy import signal
 import stream_seg
 from stream_seg import Drawing, Stroke
 from stream_seg.cli import main
-from stream_seg.ink.segmented import Stored
 from stream_seg.kinematics import measures, pacing, spline
 
 CLOCKS = {
@@ -327,6 +325,6 @@ def test_what_cannot_be_done_is_refused(study, capfd, option, cause):
 def test_a_segmented_drawing_is_measured_by_its_samples_and_one_without_any_is_refused():
     segmented = Drawing("", [Stroke([(0, 0), (3, 4)])]).segment()
     assert stream_seg.measures(segmented)["length"].tolist() == [5]
-    unsampled = replace(segmented.batch, stored=[Stored()] * len(segmented.strokes))
+    unsampled = stream_seg.unpack(stream_seg.pack([segmented]))
     with pytest.raises(ValueError, match="taken from samples"):
         stream_seg.measures(unsampled)
