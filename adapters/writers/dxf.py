@@ -1,32 +1,60 @@
-"""DXF for CAD, plotters and cutters: native entities at true size, a layer a drawing."""
+"""DXF for CAD, plotters and cutters: native entities at true size, a layer a drawing.
 
-import cmath
+ezdxf writes the header, tables and objects. Its entities take far longer to make than segments do,
+so ours go into its file as text.
+"""
+
+import functools
 import io
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+import numpy as np
+import orjson
 
 from stream_seg.adapters.extras import needs
 from stream_seg.adapters.writers import WriteOptions, sheet
-from stream_seg.ink.segment_kinds import Segment
+from stream_seg.adapters.writers.dxf_entities import ELLIPSE, entities_of
 from stream_seg.ink.segmented import SegmentedBatch
-from stream_seg.models.course import Course, is_straight
-from stream_seg.models.course_pieces import LEAST_SWEEP, control_of, ellipse_of, piece, piece_count
 
 with needs("dxf"):
     import ezdxf
-    from ezdxf.layouts import Modelspace
+    from ezdxf.colors import DXF_DEFAULT_COLORS, int2rgb
 
-VERSION = "R2000"  # the oldest with ellipses and splines, and so the most widely read
-LEAST_WEIGHT = 0.5  # a spline's weights must be above zero, and small ones put controls far off
+# The oldest with ellipses and splines, and so the most widely read; and with true colours.
+VERSION, COLOUR_VERSION = "R2000", "R2004"
 UNITLESS, MILLIMETRES = 0, 4
+BLACK = 0
+"""It is left to the layer's colour, which CAD shows as black on paper and white on the screen."""
+_ENTITIES = "\nENTITIES\n"
+_AT_A_TIME = 5000
+
+# Each kind's name, and then its group codes and values. A letter stands for one of its numbers.
+_KINDS = (
+    "POINT 100 AcDbPoint 10 a 20 b",
+    "LINE 100 AcDbLine 10 a 20 b 11 c 21 d",
+    "CIRCLE 100 AcDbCircle 10 a 20 b 40 g",
+    "ARC 100 AcDbCircle 10 a 20 b 40 g 100 AcDbArc 50 h 51 i",
+    "ELLIPSE 100 AcDbEllipse 10 a 20 b 30 0 11 c 21 d 31 0 40 g 41 h 42 i",
+    "SPLINE 100 AcDbSpline 70 4 71 2 72 6 73 3 74 0 40 0 40 0 40 0 40 1 40 1 40 1 "
+    "41 1 41 g 41 1 10 a 20 b 30 0 10 c 20 d 30 0 10 e 20 f 30 0",
+)
+_LETTERS = [*"abcdefghi"]  # three points, then three values
+_ORDERS = np.array(
+    [
+        ([_LETTERS.index(word) for word in kind.split() if word in _LETTERS] + [-1] * 7)[:7]
+        for kind in _KINDS
+    ]
+)
 
 
 class Plate(NamedTuple):
-    segments: list[Segment]
+    entities: np.ndarray
+    colours: np.ndarray
+    """For each entity, as 0xRRGGBB."""
     frame: sheet.Frame
-    tolerance: float
     y_up: bool
     unit: str | None
 
@@ -38,11 +66,15 @@ class Plate(NamedTuple):
 
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Plate]:
-    chains, firsts, ink = batch.chains.segments(), batch.ink.firsts, batch.shared
-    for drawing, frame in enumerate(sheet.frames(batch)):
-        strokes = chains[firsts[drawing] : firsts[drawing + 1]]
-        segments = [segment for chain in strokes for segment in chain]
-        yield Plate(segments, frame, float(batch.tolerances[drawing]), ink.y_up, ink.unit)
+    rows, shared = batch.chains.rows, batch.shared
+    accuracies = sheet.OUTPUT_SHARE / 2 * batch.tolerances[batch.owners[rows["stroke"]]]
+    entities = entities_of(rows, accuracies, shared.y_up)
+    styles = batch.ink.styles or [None] * len(batch.chains)
+    codes = {one: int((sheet.checked(one and one.color) or "#0")[1:], 16) for one in {*styles}}
+    colours = np.array([codes[style] for style in styles], int)[rows["stroke"][entities["row"]]]
+    firsts = entities["row"].searchsorted(batch.chains.bounds[batch.ink.firsts]).tolist()
+    for frame, (first, end) in zip(sheet.frames(batch), pairwise(firsts), strict=True):
+        yield Plate(entities[first:end], colours[first:end], frame, shared.y_up, shared.unit)
 
 
 def write(rendered: Iterable[Plate], file: IO[bytes], options: WriteOptions) -> None:
@@ -50,20 +82,29 @@ def write(rendered: Iterable[Plate], file: IO[bytes], options: WriteOptions) -> 
     layout = sheet.arrange([(plate.frame.width, plate.frame.height) for plate in plates])
     corner = plates[0].top_left if plates else 0j  # so a lone drawing keeps its coordinates
     unit = MILLIMETRES if all(plate.unit == "mm" for plate in plates) else UNITLESS
+    version = COLOUR_VERSION if any(plate.colours.any() for plate in plates) else VERSION
     with _no_dates_or_random_ids():
-        document = ezdxf.new(VERSION, units=unit)
-        space = document.modelspace()
-        for number, (plate, (x, y)) in enumerate(zip(plates, layout.corners, strict=True)):
-            layer = document.layers.add(f"drawing-{number}").dxf.name
-            pen = _Pen(space, layer, plate, corner + complex(x, -y) - plate.top_left)
-            for segment in plate.segments:
-                pen.draw(segment.course)
+        document = ezdxf.new(version, units=unit)
+        layers = [document.layers.add(f"drawing-{k}").dxf.name for k in range(len(plates))]
         if plates:
             middle = corner + complex(layout.width, -layout.height) / 2
-            document.set_modelspace_vport(max(layout.width, layout.height), _xy(middle))
-        text = io.TextIOWrapper(file, "ascii", newline="\n")
-        document.write(text)
-        text.detach()
+            view = max(layout.width, layout.height)
+            document.set_modelspace_vport(view, (middle.real, middle.imag))
+        handle = int(document.entitydb.next_handle(), 16)
+        count = sum(len(plate.entities) for plate in plates)
+        document.entitydb.handles.reset(f"{handle + count:X}")
+        document.write(text := io.StringIO())
+    before, _, after = text.getvalue().partition(_ENTITIES)
+    file.write((before + _ENTITIES).encode())
+    owner = document.modelspace().layout_key
+    for plate, layer, (x, y) in zip(plates, layers, layout.corners, strict=True):
+        shift = corner + complex(x, -y) - plate.top_left
+        for first in range(0, len(plate.entities), _AT_A_TIME):
+            own = slice(first, first + _AT_A_TIME)
+            template = _template(plate.entities["kind"][own], plate.colours[own], owner, layer)
+            file.write(template % _values(plate.entities[own], shift, handle + first))
+        handle += len(plate.entities)
+    file.write(after.encode())
 
 
 @contextmanager
@@ -77,61 +118,34 @@ def _no_dates_or_random_ids() -> Iterator[None]:
         ezdxf.options.write_fixed_meta_data_for_testing = before
 
 
-def _xy(point: complex) -> tuple[float, float]:
-    return point.real, point.imag
+def _template(kinds: np.ndarray, colours: np.ndarray, owner: str, layer: str) -> bytes:
+    text = b"".join(map(_entity_template, kinds.tolist(), colours.tolist()))
+    return text.replace(b"PLACE", f"330\n{owner}\n100\nAcDbEntity\n8\n{layer}".encode())
 
 
-class _Pen:
-    """Adds one drawing's entities, upright and moved by `shift`."""
+@functools.lru_cache(4096)
+def _entity_template(kind: int, colour: int) -> bytes:
+    """For programs that know only DXF's palette, a colour has the nearest of that too."""
+    name, *words = ("%b" if word in _LETTERS else word for word in _KINDS[kind].split())
+    if colour != BLACK:
+        nearest = 1 + ((_palette() - int2rgb(colour)) ** 2).sum(axis=1).argmin()
+        words = ["62", str(nearest), "420", str(colour), *words]
+    return "\n".join(["0", name, "5", "%X", "PLACE", *words, ""]).encode()
 
-    def __init__(self, space: Modelspace, layer: str, plate: Plate, shift: complex) -> None:
-        self.space, self.plate, self.shift = space, plate, shift
-        self.style: dict[str, Any] = {"dxfattribs": {"layer": layer}}
 
-    def place(self, point: complex) -> complex:
-        return (point if self.plate.y_up else point.conjugate()) + self.shift
+@functools.cache
+def _palette() -> np.ndarray:
+    return np.array([*map(int2rgb, DXF_DEFAULT_COLORS[1:])])
 
-    def placed(self, course: Course) -> Course:
-        start, middle, end, weight, sweep, velocity = course
-        if not self.plate.y_up:
-            sweep, velocity = -sweep, velocity.conjugate()
-        start, middle, end = map(self.place, (start, middle, end))
-        return Course(start, middle, end, weight, sweep, velocity)
 
-    def draw(self, given: Course) -> None:
-        course = self.placed(given)
-        if is_straight(given) and given.start == given.end:
-            self.space.add_point(_xy(course.start), **self.style)
-        elif is_straight(given):
-            self.space.add_line(_xy(course.start), _xy(course.end), **self.style)
-        elif abs(course.sweep) >= LEAST_SWEEP:
-            self.arc(course)
-        elif not self.ellipse(course):
-            count = piece_count(course, LEAST_WEIGHT)
-            for bow in (piece(course, k, count) for k in range(count)):
-                points = [_xy(point) for point in (bow.start, control_of(bow), bow.end)]
-                self.space.add_rational_spline(points, [1, bow.weight, 1], 2, **self.style)
-
-    def arc(self, arc: Course) -> None:
-        """A circle for each whole turn, and an arc for the rest."""
-        spoke = -1j * arc.velocity / arc.sweep
-        center, radius = arc.middle - spoke, abs(spoke)
-        negligible = min(sheet.OUTPUT_SHARE / 2 * self.plate.tolerance / radius, LEAST_SWEEP / 2)
-        turns, rest = divmod(abs(arc.sweep) + negligible, math.tau)
-        for _ in range(int(turns)):
-            self.space.add_circle(_xy(center), radius, **self.style)
-        if rest > 2 * negligible or not turns:
-            angles = [math.degrees(cmath.phase(end - center)) % 360 for end in (arc.start, arc.end)]
-            first, last = angles if arc.sweep > 0 else angles[::-1]
-            self.space.add_arc(_xy(center), radius, first, last, **self.style)
-
-    def ellipse(self, conic: Course) -> bool:
-        """Add it as an ellipse, if it lies on one."""
-        center, major, ratio = ellipse_of(conic)
-        if not ratio:
-            return False
-        tip = (conic.middle - center) / major
-        middle, half = math.atan2(tip.imag / ratio, tip.real), math.acos(conic.weight)
-        first, last = (middle - half) % math.tau, (middle + half) % math.tau
-        self.space.add_ellipse(_xy(center), _xy(major), ratio, first, last, **self.style)
-        return True
+def _values(entities: np.ndarray, shift: complex, handle: int) -> tuple[object, ...]:
+    """Each entity's handle, and then its numbers as text, which orjson is the quickest to make."""
+    points = entities["points"] + shift
+    axes = entities["kind"] == ELLIPSE
+    points[axes, 1] = entities["points"][axes, 1]
+    orders = _ORDERS[entities["kind"]]
+    numbers = np.take_along_axis(np.hstack([points.view(float), entities["values"]]), orders, 1)
+    text = orjson.dumps(numbers[orders >= 0] + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)
+    starts = np.cumsum(sizes := (orders >= 0).sum(axis=1)) - sizes
+    values = np.array(text[1:-1].split(b","), object)
+    return tuple(np.insert(values, starts, range(handle, handle + len(entities))).tolist())

@@ -38,12 +38,13 @@ def settings_for(settings: Mapping[str, Any]) -> dict[str, Any]:
 
     A conic takes many arcs to follow closely, and its samples only two or three.
     """
-    chosen = Settings(tolerance=1, **{**DEFAULT_SETTINGS, **settings})
+    settings = {**DEFAULT_SETTINGS, **settings}
+    chosen = Settings(tolerance=1, **settings)
     if "conic" in chosen.models:
         raise ValueError("G-code has no conics: leave conic out of --models")
     if chosen.keep:
         raise ValueError("G-code has no time, pressure or width: leave out --keep")
-    return {**DEFAULT_SETTINGS, **settings}
+    return settings
 
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | ValueError]:

@@ -28,7 +28,7 @@ class Splines(NamedTuple):
     bounds: np.ndarray
 
     def path(self) -> np.ndarray:
-        """For each control point but a stretch's last three, the point where its interval begins."""
+        """For each control but a stretch's last three, the point where its interval begins."""
         padded = np.r_[self.controls, 0, 0]
         return (padded[:-2] + 4 * padded[1:-1] + padded[2:]) * (1 / 6)
 

@@ -4,8 +4,9 @@ import ezdxf
 import numpy as np
 import pytest
 from drawn import AWKWARD, arc, distances, drawing_of, length, random_segment
-from ezdxf import bbox
+from ezdxf import bbox, colors
 
+from stream_seg import Drawing, Stroke, Style
 from stream_seg.adapters.writers import save
 from stream_seg.synthetic.demo_page import sketch
 
@@ -93,3 +94,15 @@ def test_drawings_keep_their_size_and_do_not_overlap(tmp_path):
     boxes = [bbox.extents(layer) for layer in document.modelspace().groupby("layer").values()]
     assert [box.size.x / 2 for box in boxes] == pytest.approx(radii, rel=1e-3)
     assert not any(one.has_overlap(other) for one, other in combinations(boxes, 2))
+
+
+def test_colours_are_kept_and_handles_are_unique(tmp_path):
+    styles = [Style("#ff0000"), None, Style("#0072b2", 0.5), Style("#000000")]
+    strokes = [Stroke([(0, n), (9, n)], style=style) for n, style in enumerate(styles)]
+    document = read_back(tmp_path, *[Drawing("a", strokes).segment()] * 2)
+    entities = [*document.modelspace()]
+    assert [entity.rgb for entity in entities] == [(255, 0, 0), None, (0, 114, 178), None] * 2
+    assert [entity.dxf.color for entity in entities[:2]] == [colors.RED, colors.BYLAYER]
+    assert np.allclose(colors.aci2rgb(entities[2].dxf.color), (0, 114, 178), atol=20)
+    handles = {int(entity.dxf.handle, 16) for entity in entities}
+    assert len(handles) == 8 and max(handles) < int(document.header["$HANDSEED"], 16)
