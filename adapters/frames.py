@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.extras import needs
+from stream_seg.adapters.segment_table import COLUMNS, columns
 from stream_seg.ink.chains import KIND_NAMES
 from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.results import SegmentedDrawing, in_batches
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
-from stream_seg.ink.table import COLUMNS, Coded, columns
+from stream_seg.ink.table import Coded
 
 with needs(package="pandas"):
     import pandas as pd

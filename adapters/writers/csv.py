@@ -7,10 +7,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from stream_seg.adapters.segment_table import COLUMNS, columns
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Part, Texts, weave
 from stream_seg.ink.segmented import SegmentedBatch
-from stream_seg.ink.table import COLUMNS, Coded, Column, columns
+from stream_seg.ink.table import Coded, Column
 
 # A name that has the guarding apostrophe already gets another, so that the two still differ.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")

@@ -1,6 +1,7 @@
 """Events, one JSON object a line: those of `SegmentedBatch.typed_events`, a field at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from orjson import dumps
 
 from stream_seg.adapters.writers import WriteOptions
 from stream_seg.adapters.writers.weave import Framed, Part, Texts, weave
-from stream_seg.ink.chains import KIND_NAMES, Chains
+from stream_seg.ink.chains import KNOT_FIELDS, Chains
 from stream_seg.ink.drawing import Style, legible
 from stream_seg.ink.events import ShapeEvent, StrokeEvent
-from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, NO_SAMPLE
-from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
+from stream_seg.ink.rows import NO_SAMPLE
 from stream_seg.ink.segmented import SegmentedBatch
+from stream_seg.ink.table import Coded, Field, geometry_fields
 
 _numbers = Texts.of_numbers
 
@@ -80,27 +81,18 @@ def _shapes(batch: SegmentedBatch) -> Texts:
 
 
 def _segments(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
-    rows = batch.chains.rows
-    stroke, kind, count = rows["stroke"].copy(), rows["kind"].copy(), len(rows)
-    arcs, conics = np.flatnonzero(kind == ARC_ROW), np.flatnonzero(kind == CONIC_ROW)
-
-    def only(name: str, where: np.ndarray) -> Texts:
-        return _numbers(rows[name][where]).spread(where, count)
-
+    rows, stroke = batch.chains.rows, batch.chains.rows["stroke"].copy()
     fields: dict[str, Any] = {"event": "segment"}
     fields |= {name: column.take(stroke) for name, column in places.items()}
-    fields |= {"index": _numbers(rows["index"]), "kind": _json(KIND_NAMES).take(kind)}
+    for name, values, where in chain(geometry_fields(rows), _ends(rows)):
+        cells = (
+            _json(values.values).take(values.codes)
+            if isinstance(values, Coded)
+            else _numbers(values)
+        )
+        fields[name] = cells if where is None else cells.spread(where, len(rows))
     for name in ("first", "last"):
-        fields[name] = _numbers(rows[name]).unless(rows[name] == NO_SAMPLE, b"null")
-    fields |= {name: _numbers(rows[name]) for name in ("start", "end")}
-    fields |= {"center": only("control", arcs)}
-    fields |= {name: only(name, arcs) for name in ("radius", "sweep")}
-    fields |= {"shoulder": only("control", conics), "weight": only("weight", conics)}
-    types = _json(CONIC_TYPES).take(conic_types(rows["weight"][conics]))
-    fields["conic_type"] = types.spread(conics, count)
-    for name in ("time", "pressure"):
-        if len(known := np.flatnonzero(~np.isnan(np.fmax(*rows[name].T)))):
-            fields[name] = only(name, known)
+        fields[name] = fields[name].unless(rows[name] == NO_SAMPLE, b"null")
     fields["smooth"] = Texts.of([b"", b"true"]).take(rows["smooth"].astype(np.int64))
     fields |= _knots(batch.chains)
     if styles := batch.ink.styles:
@@ -108,9 +100,15 @@ def _segments(batch: SegmentedBatch, places: Mapping[str, Texts]) -> Texts:
     return _lines(fields)
 
 
+def _ends(rows: np.ndarray) -> Iterator[Field]:
+    for name in ("time", "pressure"):
+        if len(known := np.flatnonzero(~np.isnan(np.fmax(*rows[name].T)))):
+            yield Field(name, rows[name][known], known)
+
+
 def _knots(chains: Chains) -> dict[str, Framed]:
     fields, knots = {}, chains.knots
-    for track, name in enumerate(("times", "pressures", "widths")):
+    for track, name in enumerate(KNOT_FIELDS):
         if len(chosen := np.flatnonzero(knots["track"] == track)):
             pairs = _numbers(np.column_stack([knots["u"][chosen], knots["value"][chosen]]))
             counts = np.bincount(knots["row"][chosen] + 1, minlength=len(chains.rows) + 1)

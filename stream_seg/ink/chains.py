@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,12 @@ from stream_seg.ink.segment_kinds import Arc, Conic, Dot, Line, Segment
 KINDS: tuple[type[Segment], ...] = (Dot, Line, Arc, Conic)
 """By a row's `kind`."""
 KIND_NAMES = [kind.kind for kind in KINDS]
-_NUMBERS = np.array([0, 2, 3, 5])
+ROW_NAMES = {"center": "control", "shoulder": "control"}
+"""Where a row names a field otherwise than a segment does."""
+KNOT_FIELDS = ("times", "pressures", "widths")
+"""By a knot's `track`."""
+_NUMBERS = np.array([kind._numbers for kind in KINDS])
+_knots_of = attrgetter(*KNOT_FIELDS)
 _NEITHER = (math.nan, math.nan)
 
 
@@ -53,7 +59,7 @@ class Chains:
         knots = [
             (row, track, *knot)
             for row, piece in enumerate(piece for chain in strokes for piece in chain)
-            for track, along in enumerate((piece.times, piece.pressures, piece.widths))
+            for track, along in enumerate(_knots_of(piece))
             for knot in along
         ]
         bounds = runs.bounds_of([*map(len, strokes)])
@@ -133,7 +139,6 @@ _geometries = struct.Struct("q8x3q9d32x?7x").iter_unpack
 _readings = struct.Struct("112x4d8x").iter_unpack
 _knots = struct.Struct("2q2d").iter_unpack
 _ROW_SIZE = SEGMENT.itemsize
-_KNOT_FIELDS = ("times", "pressures", "widths")
 
 
 def as_segments(rows: memoryview, count: int, knots: np.ndarray | None) -> list[Segment]:
@@ -170,7 +175,7 @@ def _add_tracks(segments: list[Segment], rows: memoryview, knots: np.ndarray) ->
         for knot in _knots(knots.tobytes()):
             tracks.setdefault(knot[:2], []).append(knot[2:])
         for (row, track), pairs in tracks.items():
-            force_setattr(segments[row], _KNOT_FIELDS[track], tuple(pairs))
+            force_setattr(segments[row], KNOT_FIELDS[track], tuple(pairs))
 
 
 def styled(chain: list[Segment], style: Style) -> None:

@@ -50,6 +50,8 @@ class Segment(_Keywords, frozen=True, tag_field="kind"):
     """A curve that stands for the samples `first` to `last` of a stroke."""
 
     kind: ClassVar[str]
+    geometry: ClassVar[tuple[str, ...]] = ()
+    """The fields that its kind adds to the event."""
     _numbers: ClassVar[int]
 
     index: int
@@ -133,8 +135,10 @@ class Segment(_Keywords, frozen=True, tag_field="kind"):
             "last": self.last,
             "start": [*self.start],
             "end": [*self.end],
-            **self._geometry(),
         }
+        for name in self.geometry:
+            value = getattr(self, name)
+            fields[name] = [*value] if type(value) is tuple else value
         if self.time is not None:
             fields["time"] = [*self.time]
         if self.pressure is not None:
@@ -150,9 +154,6 @@ class Segment(_Keywords, frozen=True, tag_field="kind"):
         if self.style is not None:
             fields["style"] = msgspec.json.decode(msgspec.json.encode(self.style))
         return fields
-
-    def _geometry(self) -> dict[str, Any]:
-        return {}
 
     @staticmethod
     def from_dict(fields: Mapping[str, Any]) -> "Segment":
@@ -202,6 +203,7 @@ class Arc(Segment, frozen=True, tag="arc"):
     """Part of a circle. `sweep` is positive from +x towards +y and may exceed a turn."""
 
     kind = "arc"
+    geometry = ("center", "radius", "sweep")
     _numbers = 3
 
     center: Point
@@ -220,9 +222,6 @@ class Arc(Segment, frozen=True, tag="arc"):
             return f"an arc's sweep must not be zero, or over {MOST_SWEEP:g} either way"
         return None
 
-    def _geometry(self) -> dict[str, Any]:
-        return {"center": [*self.center], "radius": self.radius, "sweep": self.sweep}
-
 
 class Conic(Segment, frozen=True, tag="conic"):
     """A rational quadratic Bézier curve through `shoulder` S, with `weight` w > −1.
@@ -233,6 +232,7 @@ class Conic(Segment, frozen=True, tag="conic"):
     """
 
     kind = "conic"
+    geometry = ("shoulder", "weight", "conic_type")
     _numbers = 5
 
     shoulder: Point
@@ -251,9 +251,6 @@ class Conic(Segment, frozen=True, tag="conic"):
         if not -1 < self.weight <= MOST_WEIGHT:
             return f"a conic's weight must be above -1, and at most {MOST_WEIGHT:g}"
         return None
-
-    def _geometry(self) -> dict[str, Any]:
-        return {"shoulder": [*self.shoulder], "weight": self.weight, "conic_type": self.conic_type}
 
 
 def conic_types(weight: Any) -> Any:

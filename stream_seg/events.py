@@ -1,1 +1,0 @@
-from stream_seg.ink.events import *  # noqa: F403

@@ -1,1 +1,0 @@
-from stream_seg.adapters.extras import *  # noqa: F403

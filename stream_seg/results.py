@@ -1,1 +1,0 @@
-from stream_seg.ink.results import *  # noqa: F403

@@ -1,1 +1,0 @@
-from stream_seg.ink.table import *  # noqa: F403

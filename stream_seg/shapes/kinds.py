@@ -1,1 +1,0 @@
-from stream_seg.ink.shape_kinds import *  # noqa: F403
