@@ -5,6 +5,7 @@ import json
 import struct
 
 import numpy as np
+import pydyf
 import rmscene
 from recording_files import zipped
 from rmscene import CrdtId
@@ -22,9 +23,11 @@ def stroke(points, tool="pen", color="#000000ff", width="2", **more):
 
 
 def xournal(*pages, background='type="solid" color="white" style="plain"', size=(200, 100)):
-    """A page is its layer's XML."""
-    head = f'<page width="{size[0]}" height="{size[1]}"><background {background}/><layer>\n'
-    body = "".join(f"{head}{page}</layer></page>" for page in pages)
+    """A page is its layer's XML. `background` may be a list, of one for each."""
+    grounds = [background] * len(pages) if isinstance(background, str) else background
+    head = f'<page width="{size[0]}" height="{size[1]}"><background'
+    pairs = zip(grounds, pages, strict=True)
+    body = "".join(f"{head} {ground}/><layer>\n{page}</layer></page>" for ground, page in pairs)
     return f'<?xml version="1.0"?>\n<xournal fileversion="4">{body}</xournal>'.encode()
 
 
@@ -67,3 +70,27 @@ def scene_page(lines, text="", software="3.14"):
 def notebook(index, pages):
     members = {f"doc/{name}.rm": page for name, page in pages.items()}
     return zipped({"doc.content": json.dumps(index), **members})
+
+
+def document(pages, **fields):
+    """A PDF whose pages say their numbers, with a bookmark at the last. `fields` are inherited."""
+    pdf = pydyf.PDF()
+
+    def added(thing):
+        pdf.add_object(thing)
+        return thing.reference
+
+    font = added(pydyf.Dictionary({"Type": "/Font", "Subtype": "/Type1", "BaseFont": "/Helvetica"}))
+    for name, value in {"MediaBox": [0, 0, 595, 842], **fields}.items():
+        pdf.pages[name] = pydyf.Array(value) if isinstance(value, list) else value
+    pdf.pages["Resources"] = pydyf.Dictionary({"Font": pydyf.Dictionary({"F": font})})
+    for number in range(1, pages + 1):
+        # It leaves its transform changed, as many programs do.
+        text = pydyf.Stream([f"2 0 0 2 0 0 cm BT /F 15 Tf 40 350 Td (Page {number}) Tj ET"])
+        fields = {"Type": "/Page", "Parent": pdf.pages.reference, "Contents": added(text)}
+        pdf.add_page(page := pydyf.Dictionary(fields))
+    target = pydyf.Array([page.reference, "/Fit"])
+    mark = added(pydyf.Dictionary({"Title": pydyf.String("End"), "Dest": target}))
+    pdf.catalog["Outlines"] = added(pydyf.Dictionary({"First": mark, "Last": mark, "Count": 1}))
+    pdf.write(file := io.BytesIO())
+    return file.getvalue()

@@ -50,18 +50,24 @@ def gather(
 ) -> tuple[list[Page], dict[Document, bytes]]:
     """Every page in order, and those of their documents that are at hand."""
     pages = sheet.gather(page for drawn in rendered for page in _with_inkless(drawn))
-    pdfs, path = {}, getattr(output, "name", "")
+    files = {Document(os.fspath(over), None): Path(over)} if over is not None else _found(pages)
+    refuse_to_replace(
+        getattr(output, "name", ""), [f for f in files.values() if isinstance(f, Path)]
+    )
+    pdfs = {key: documents.content(key.notebook or "", file) for key, file in files.items()}
+    sizes = {key: documents.page_sizes(pdf, key.name) for key, pdf in pdfs.items()}
     if over is not None:
-        refuse_to_replace(path, [over])
-        document = Document(os.fspath(over), None)
-        pdfs[document] = Path(over).read_bytes()
-        pages = _laid_over(pages, document, documents.page_sizes(pdfs[document], document.name))
-    for document in dict.fromkeys(page.document for page in pages if page.document):
-        if document.notebook is not None:
-            found = documents.find(document.notebook, document.name)
-            refuse_to_replace(path, [found] if isinstance(found, Path) else [])
-            pdfs |= {document: documents.content(document.notebook, found)} if found else {}
+        pages = _laid_over(pages, *next(iter(sizes.items())))
+    for page in pages:
+        if page.document in sizes and (page.number or 0) > len(sizes[page.document]):
+            raise ValueError(f"{page.document.name}: it has no page {page.number}")
     return pages, pdfs
+
+
+def _found(pages: list[Page]) -> dict[Document, Any]:
+    named = dict.fromkeys(page.document for page in pages if page.document)
+    files = {key: key.notebook and documents.find(key.notebook, key.name) for key in named}
+    return {key: file for key, file in files.items() if file}
 
 
 def _with_inkless(drawn: Page) -> Iterator[Page]:

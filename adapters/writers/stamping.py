@@ -21,9 +21,6 @@ def stamped(pages: Sequence[Page], inks: bytes, pdfs: Mapping[Document, bytes]) 
     with ExitStack() as stack:
         stamps = stack.enter_context(opened(inks, "the ink"))
         sources = {key: stack.enter_context(opened(pdf, key.name)) for key, pdf in pdfs.items()}
-        for page in pages:
-            if page.document in sources and (page.number or 0) > len(sources[page.document]):
-                raise ValueError(f"{page.document.name}: it has no page {page.number}")
 
         # A document is added to in place if it has all its pages, in order. Pages that are copied
         # to another leave their bookmarks behind.

@@ -5,6 +5,7 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
+from stream_seg import Drawing, Stroke, Style
 from stream_seg.adapters.writers import save, sheet
 
 
@@ -79,3 +80,25 @@ def test_every_page_of_a_notebook_is_legible(tmp_path, plain):
 def test_pages_too_many_to_read_are_refused(tmp_path):
     with pytest.raises(ValueError, match=r"200 pages .* write a PDF"):
         picture(tmp_path, *map(page, range(200)))
+
+
+@pytest.mark.parametrize(
+    ("colours", "page", "is_white"),
+    [
+        (["#ffffff", "#e03131"], None, False),
+        (["#fafafa", "#9c9c9c", "#000000"], None, False),
+        (["#ffffff"], (99, 99), False),
+        (["#000000", "#ffffff"], (99, 99), True),  # a white pen on a page is for hiding ink
+        (["#ffff00"], None, True),
+    ],
+)
+def test_white_ink_is_given_paper_that_shows_it(tmp_path, colours, page, is_white):
+    strokes = [
+        Stroke([(9, 9 * k), (90, 9 * k)], style=Style(c, width=4)) for k, c in enumerate(colours, 1)
+    ]
+    Drawing("", strokes, page=page).segment().save(tmp_path / "out.png")
+    pixels = np.asarray(Image.open(tmp_path / "out.png")).astype(int)
+    paper, inks = pixels[2, 2], [[*bytes.fromhex(colour[1:])] for colour in colours]
+    assert (paper == 255).all() == is_white
+    assert is_white or abs(paper - inks).max(1).min() > 30
+    assert all((pixels == ink).all(2).any() for ink in inks)
