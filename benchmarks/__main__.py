@@ -8,6 +8,7 @@ SUITES = [
     "readers",
     "writers",
     "pictures",
+    "notes",
     "jobs",
     "circles",
     "shapes",

@@ -1,4 +1,4 @@
-"""SVG, PDF and PNG on small and large ink, beside the time that the engine takes on it."""
+"""Pictures and notes on small and large ink, beside the time that the engine takes on it."""
 
 import io
 from dataclasses import replace
@@ -15,7 +15,7 @@ from stream_seg.ink.drawing import Style
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.tolerance import Tolerance
 
-FORMATS = ("svg", "pdf", "png")
+FORMATS = ("svg", "pdf", "png", "xopp", "inkml")
 
 
 def pages(samples, count=1, brushed=False):

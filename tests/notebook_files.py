@@ -3,11 +3,11 @@
 import io
 import json
 import struct
+import zipfile
 
 import numpy as np
 import pydyf
 import rmscene
-from recording_files import zipped
 from rmscene import CrdtId
 from rmscene import scene_items as items
 from rmscene.crdt_sequence import CrdtSequenceItem
@@ -67,9 +67,13 @@ def scene_page(lines, text="", software="3.14"):
     return page.getvalue()
 
 
-def notebook(index, pages):
+def notebook(index, pages, pdf=None):
     members = {f"doc/{name}.rm": page for name, page in pages.items()}
-    return zipped({"doc.content": json.dumps(index), **members})
+    members |= {"doc.content": json.dumps(index)} | ({"doc.pdf": pdf} if pdf else {})
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
 
 
 def document(pages, **fields):

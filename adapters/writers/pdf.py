@@ -49,8 +49,20 @@ class Content(NamedTuple):
 
     size: tuple[float, float]
     operators: bytes = b""
-    blends: Sequence[Blend] = ()
+    blends: tuple[Blend, ...] = ()
     compressed: bool = False
+
+    def stream(self, **fields: object) -> pydyf.Stream:
+        filters = {"Filter": "/FlateDecode"} if self.compressed else {}
+        return pydyf.Stream([self.operators], filters | fields)
+
+    def as_form(self) -> pydyf.Stream:
+        """For another page to draw."""
+        return self.stream(Subtype="/Form", BBox=self.box, Resources=_resources(self.blends))
+
+    @property
+    def box(self) -> str:
+        return f"[0 0 {number(self.size[0], 3)} {number(self.size[1], 3)}]"
 
 
 def points_a_unit(unit: str | None, width: float, height: float) -> float:
@@ -116,8 +128,8 @@ def _rgb(colour: str) -> str:
 
 
 @functools.lru_cache(64)
-def _phrases(paints: tuple[Paint, ...], scale: float) -> tuple[Phrases, list[Blend]]:
-    phrases, blends = [], [*map(Blend.of, paints)]
+def _phrases(paints: tuple[Paint, ...], scale: float) -> tuple[Phrases, tuple[Blend, ...]]:
+    phrases, blends = [], tuple(map(Blend.of, paints))
     for (style, part), blend in zip(paints, blends, strict=True):
         colour = _rgb(style.color or INK)
         dash = " ".join(number(length * scale, 3) for length in style.dash or ())
@@ -134,12 +146,12 @@ def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> N
 
 
 def file_of(shown: Sequence[Page], pdfs: Mapping[Document, bytes]) -> bytes:
-    inks = alone([page.ink or _blank(page) for page in shown])
+    others = alone([page.ink or _blank(page) for page in shown if page.document not in pdfs])
     if not pdfs:
-        return inks
+        return others
     from stream_seg.adapters.writers.stamping import stamped  # PDFium takes a while to load
 
-    return stamped(shown, inks, pdfs)
+    return stamped(shown, pdfs, others)
 
 
 def _blank(page: Page) -> Content:
@@ -153,27 +165,23 @@ def alone(shown: Sequence[Content]) -> bytes:
     """A file of these pages, with no document under them."""
     document = pydyf.PDF()
     for page in shown or [Content((SIDE_WITHOUT_UNIT,) * 2)]:  # a PDF must have a page
-        contents = pydyf.Stream(
-            [page.operators], {"Filter": "/FlateDecode"} if page.compressed else {}
-        )
-        document.add_object(contents)
-        states = {
-            blend.name: pydyf.Dictionary(
-                {
-                    "CA": blend.line,
-                    "ca": blend.inside,
-                    "BM": "/Multiply" if blend.multiplies else "/Normal",
-                }
-            )
-            for blend in page.blends
-        }
+        document.add_object(contents := page.stream())
         fields = {
             "Type": "/Page",
             "Parent": document.pages.reference,
-            "MediaBox": pydyf.Array([0, 0, *(number(side, 3) for side in page.size)]),
+            "MediaBox": page.box,
             "Contents": contents.reference,
-            "Resources": pydyf.Dictionary({"ExtGState": pydyf.Dictionary(states)}),
+            "Resources": _resources(page.blends),
         }
         document.add_page(pydyf.Dictionary(fields))
     document.write(file := io.BytesIO())
     return file.getvalue()
+
+
+@functools.lru_cache(64)
+def _resources(blends: tuple[Blend, ...]) -> bytes:
+    states = pydyf.Dictionary()
+    for blend in blends:
+        mode = "/Multiply" if blend.multiplies else "/Normal"
+        states[blend.name] = pydyf.Dictionary({"CA": blend.line, "ca": blend.inside, "BM": mode})
+    return bytes(pydyf.Dictionary({"ExtGState": states}).data)

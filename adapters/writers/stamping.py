@@ -1,84 +1,79 @@
 """Ink stamped on the pages of documents, which keep their text, links and bookmarks."""
 
-import hashlib
 import io
-import re
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import groupby
 from typing import Any
 
+import pydyf
 import pypdfium2
 
 from stream_seg.adapters.documents import POINTS_A_MILLIMETRE, opened
-from stream_seg.adapters.writers.pages import Box, Document, Page
+from stream_seg.adapters.writers.pages import Document, Page
+from stream_seg.adapters.writers.pdf_objects import Objects
+from stream_seg.adapters.writers.pictures.digits import number
 
-_IDENTIFIERS = re.compile(rb"/ID\[<(\w+)><(\w+)>\]")
+_LEAST_VERSION = 14  # the first with transparency
 
 
-def stamped(pages: Sequence[Page], inks: bytes, pdfs: Mapping[Document, bytes]) -> bytes:
-    """One PDF. `inks` has a page for each, which stands alone where its document is not at hand."""
+def stamped(pages: Sequence[Page], pdfs: Mapping[Document, bytes], others: bytes) -> bytes:
+    """One PDF. `others` has the pages that lie on none of these documents, or else a blank one."""
     with ExitStack() as stack:
-        stamps = stack.enter_context(opened(inks, "the ink"))
         sources = {key: stack.enter_context(opened(pdf, key.name)) for key, pdf in pdfs.items()}
-
         # A document is added to in place if it has all its pages, in order. Pages that are copied
         # to another leave their bookmarks behind.
-        first = next(iter(sources))
+        first, own = next(iter(sources)), stack.enter_context(opened(others, "the ink"))
         numbers = [page.number for page in pages if page.document == first]
-        in_place = numbers == [*range(1, len(sources[first]) + 1)]
-        out = sources[first] if in_place else stack.enter_context(opened(inks, "the ink"))
-        for document, run in groupby(range(len(pages)), lambda at: pages[at].document):
-            places = list(run)
-            if document not in sources:
-                out.import_pages(stamps, places, places[0])
-            elif not (in_place and document == first):
-                taken = [(pages[at].number or 0) - 1 for at in places]
-                out.import_pages(sources[document], taken, places[0])
-        while len(out) > len(pages):
+        out = sources[first] if numbers == [*range(1, len(sources[first]) + 1)] else own
+        at = taken = 0
+        for source, run in groupby(pages, lambda page: sources.get(page.document, own)):
+            indices = [(page.number or 0) - 1 for page in run]
+            if source is own:
+                indices, taken = [*range(taken, taken + len(indices))], taken + len(indices)
+            if source is not out:
+                out.import_pages(source, indices, at)
+            at += len(indices)
+        if len(out) > len(pages):
             out.del_page(len(pages))
+        inked = (at for at, page in enumerate(pages) if page.ink and page.document in sources)
+        matrices = {at: _make_room(out[at], pages[at]) for at in inked}
+        version = max(out.get_version() or 0, _LEAST_VERSION)
+        out.save(saved := io.BytesIO(), version, pypdfium2.raw.FPDF_REMOVE_SECURITY)
 
-        for at, page in enumerate(pages):
-            if page.document in sources and page.ink is not None and page.box:
-                _stamp(out, at, stamps, page.box)
-        out.save(saved := io.BytesIO())
-    return _repeatable(saved.getvalue())
+    objects, stem = Objects(saved.getvalue()), f"Ink{zlib.crc32(pdfs[first]):x}"
+    keep_state = objects.add(pydyf.Stream([b"q"]))
+    for at, (node, owner) in enumerate(objects.pages()):
+        if at in matrices:
+            ink, name = pages[at].ink, f"{stem}-{at}"
+            forms = objects.dictionary(objects.dictionary(owner, b"Resources"), b"XObject")
+            forms[name.encode()] = objects.add(ink.as_form())
+            stamp = objects.add(pydyf.Stream([f"Q q {matrices[at]} cm /{name} Do Q"]))
+            old = objects.read(node.get(b"Contents"))
+            streams = old if isinstance(old, list) else [node[b"Contents"]] if old else []
+            node[b"Contents"] = pydyf.Array([keep_state, *streams, stamp])
+    return objects.saved()
 
 
-def _stamp(out: Any, at: int, stamps: Any, box: Box) -> None:
-    page = out[at]
-    left, bottom, right, top = page.get_bbox()
+def _make_room(opened_page: Any, page: Page) -> str:
+    """Grow the page if ink runs off it, and return the matrix that puts the ink in its place."""
+    left, bottom, right, top = opened_page.get_bbox()
     # From points rightwards and down from the corner of the page as shown, to the page's own.
-    shown = pypdfium2.PdfMatrix(
-        *{
-            0: (1, 0, 0, -1, left, top),
-            90: (0, 1, 1, 0, left, bottom),
-            180: (-1, 0, 0, 1, right, bottom),
-            270: (0, -1, -1, 0, right, top),
-        }[page.get_rotation()]
-    )
-    x, y, width, height = (side * POINTS_A_MILLIMETRE for side in box)
-    sides = stamps.get_page_size(at)
-    placed = pypdfium2.PdfMatrix(width / sides[0], 0, 0, -height / sides[1], x, y + height)
-    form = stamps.page_as_xobject(at, out)
-    stamp = form.as_pageobject()
-    stamp.transform(placed.multiply(shown))
-    page.insert_obj(stamp)
-    page.gen_content()
-
+    turns = {
+        0: (1, 0, 0, -1, left, top),
+        90: (0, 1, 1, 0, left, bottom),
+        180: (-1, 0, 0, 1, right, bottom),
+        270: (0, -1, -1, 0, right, top),
+    }
+    shown = pypdfium2.PdfMatrix(*turns[opened_page.get_rotation()])
+    x, y, width, height = (side * POINTS_A_MILLIMETRE for side in page.box or ())
     x0, y0, x1, y1 = shown.on_rect(x, y, x + width, y + height)
-    if max(left - x0, bottom - y0, x1 - right, y1 - top) > 1:  # ink runs off the page
+    if max(left - x0, bottom - y0, x1 - right, y1 - top) > 1:
         grown = min(left, x0), min(bottom, y0), max(right, x1), max(top, y1)
-        page.set_mediabox(*grown)
-        page.set_cropbox(*grown)
-    page.close()
-    form.close()
-
-
-def _repeatable(pdf: bytes) -> bytes:
-    """PDFium draws a new file's identifier at random. A hash serves as well."""
-    if not (found := _IDENTIFIERS.search(pdf, max(len(pdf) - 4096, 0))):
-        return pdf
-    before, new = pdf[: found.start()], found[2]
-    digest = hashlib.sha256(before).hexdigest().encode()[: len(new)]
-    return before + found[0].replace(new, digest) + pdf[found.end() :]
+        opened_page.set_mediabox(*grown)
+        opened_page.set_cropbox(*grown)
+    opened_page.close()
+    scale = width / page.ink.size[0]
+    placed = pypdfium2.PdfMatrix(scale, 0, 0, -scale, x, y + height).multiply(shown)
+    return " ".join(number(value, 5) for value in placed.get())

@@ -100,7 +100,7 @@ def _differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return ((one != other) & ~(np.isnan(one) & np.isnan(other))).any(axis=0)
 
 
-@kernel
+@kernel(nogil=True)
 def _fill(
     places: np.ndarray,
     points: np.ndarray,

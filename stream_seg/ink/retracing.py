@@ -114,7 +114,7 @@ def _rows(ink: InkBatch) -> np.ndarray:
     return rows
 
 
-@kernel
+@kernel(nogil=True)
 def _fit_rows(
     rows: np.ndarray, points: np.ndarray, tolerances: np.ndarray, places: np.ndarray
 ) -> None:

@@ -10,7 +10,7 @@ from stream_seg.models.jit import kernel
 PROBES, QUARTER_TURN = 8, 0.7
 
 
-@kernel
+@kernel(nogil=True)
 def stroke_boxes(boxes: np.ndarray, rows: np.ndarray) -> None:
     """Widen each stroke's box, a row of least x and y and then greatest x and y, to hold it."""
     for row in rows:

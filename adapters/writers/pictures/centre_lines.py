@@ -24,7 +24,7 @@ LEAST_WEIGHT = math.cos(math.radians(150 / 2))
 LEAST_BULGE = 20
 
 
-@kernel
+@kernel(nogil=True)
 def centre_lines(steps: np.ndarray, paths: np.ndarray, rows: np.ndarray, only_cubics: bool) -> int:
     """Fill `steps` for the paths that are not outlined, and return how many that takes."""
     at = NONE

@@ -33,7 +33,7 @@ MOST_TURN, LEAST_WEIGHT, MOST_WEIGHT, LEAST_SHARE = 0.7, 0.9, 1.2, 1e-4
 SLIGHT = 0.1
 
 
-@kernel
+@kernel(nogil=True)
 def spans_of(
     spans: np.ndarray, paths: np.ndarray, rows: np.ndarray, knots: np.ndarray, bounds: np.ndarray
 ) -> int:
@@ -112,7 +112,7 @@ def _cut(
         )
 
 
-@kernel
+@kernel(nogil=True)
 def outlines(steps: np.ndarray, paths: np.ndarray, spans: np.ndarray, ranges: np.ndarray) -> int:
     """Fill `steps` for the outlined paths, which have these ranges of spans."""
     at = NONE

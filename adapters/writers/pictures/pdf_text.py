@@ -17,7 +17,7 @@ from stream_seg.models.jit import kernel, routine
 _OPERATORS = tuple(b"ml?c")  # by verb; PDF has no quadratic curve
 
 
-@kernel
+@kernel(nogil=True)
 def pdf_text(
     out: np.ndarray,
     paths: np.ndarray,

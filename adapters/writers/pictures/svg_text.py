@@ -22,7 +22,7 @@ _LETTERS = tuple(b"mlqca")  # by verb
 _CAPITAL, _ZERO, _ONE = ord("A") - ord("a"), ord("0"), ord("1")
 
 
-@kernel
+@kernel(nogil=True)
 def svg_text(
     out: np.ndarray,
     paths: np.ndarray,

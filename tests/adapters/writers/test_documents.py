@@ -2,15 +2,13 @@
 
 import gzip
 import io
-import json
 import subprocess
 
 import numpy as np
 import pypdfium2
 import pytest
-from notebook_files import document, line, plain_page, scene_page, stroke, xournal
+from notebook_files import document, line, notebook, plain_page, scene_page, stroke, xournal
 from PIL import Image
-from recording_files import zipped
 
 import stream_seg
 from stream_seg.adapters.writers import as_bytes
@@ -206,9 +204,8 @@ def test_pages_without_ink_keep_their_place_and_colour(tmp_path, shown):
     ids=["version 6", "version 5", "new index"],
 )  # fmt: skip
 def test_remarkable_ink_is_measured_on_its_document(tmp_path, page, index):
-    content = json.dumps({"fileType": "pdf", "pages": ["a", "new", "b"], **index})
-    members = {"doc.content": content, "doc.pdf": document(2), "doc/b.rm": page}
-    (path := tmp_path / "notes.rmdoc").write_bytes(zipped(members))
+    index = {"fileType": "pdf", "pages": ["a", "new", "b"], **index}
+    (path := tmp_path / "notes.rmdoc").write_bytes(notebook(index, {"b": page}, document(2)))
     (drawing,) = stream_seg.read(path)
     assert drawing.page == pytest.approx((210, 297), abs=0.1)
     assert drawing.strokes[0].points.ravel() == pytest.approx([15.5, 44.8, 37.8, 44.8], abs=0.1)
