@@ -53,18 +53,23 @@ def scene_page(lines, text="", software="3.14"):
     blocks = list(rmscene.simple_text_document(text))
     layer = [block for block in blocks if isinstance(block, rmscene.TreeNodeBlock)][-1].group
     left = none = CrdtId(0, 0)
-    for number, (tool, colour, samples, rgba) in enumerate(lines, 10_000):
-        points = [
-            items.Point(x - 702, y, 0, 0, round(4 * width), round(255 * pressure))
-            for x, y, _, _, width, pressure in samples.tolist()
-        ]
-        value = items.Line(colour, tool, points, 1.0, 0.0, color_rgba=rgba)
-        item = CrdtSequenceItem(CrdtId(1, number), left, none, 0, value)
-        blocks.append(rmscene.SceneLineItemBlock(parent_id=layer.node_id, item=item))
+    for number, one in enumerate(lines, 10_000):
+        is_glyphs = isinstance(one, items.GlyphRange)
+        block = rmscene.SceneGlyphItemBlock if is_glyphs else rmscene.SceneLineItemBlock
+        item = CrdtSequenceItem(CrdtId(1, number), left, none, 0, one if is_glyphs else _line(*one))
+        blocks.append(block(parent_id=layer.node_id, item=item))
         left = item.item_id
     page = io.BytesIO()
     rmscene.write_blocks(page, blocks, {"version": software})
     return page.getvalue()
+
+
+def _line(tool, colour, samples, rgba):
+    points = [
+        items.Point(x - 702, y, 0, 0, round(4 * width), round(255 * pressure))
+        for x, y, _, _, width, pressure in samples.tolist()
+    ]
+    return items.Line(colour, tool, points, 1.0, 0.0, color_rgba=rgba)
 
 
 def notebook(index, pages, pdf=None):

@@ -57,6 +57,6 @@ def _zipped(source: Source, packed: bytes) -> Iterator[Drawing]:
         yield from xournal.read(source.holding(content), zipped=True)
     elif notebooks := remarkable_notebook.folders(names):
         for folder, files in notebooks.items():
-            yield from remarkable_notebook.read(source, unzip, folder, files)
+            yield from remarkable_notebook.drawings(source, unzip, folder, files)
     else:
         raise source.error(None, _NO_INK)

@@ -46,6 +46,8 @@ def _in_folder(folder: Path) -> list[Path]:
         format = formats.recognise(head, path.name)
         if format == "unipen":
             included.update(_includes(path, head))
+        if format == "remarkable_notebook":
+            included.update(page.resolve() for page in path.with_suffix("").glob("*.rm"))
         (recordings if _holds_ink(path, head, format) else others).append(path)
     if included:
         recordings, others = (
@@ -79,6 +81,8 @@ def _holds_ink(path: Path, head: bytes, format: str) -> bool:
         return False
     if name := formats.unread(head):
         return name in formats.UNREAD_INK
+    if format == "remarkable_notebook":
+        return any(path.with_suffix("").glob("*.rm"))
     if suffix in formats.EXTENSIONS:
         return True
     if suffix in _DATA and (not head.strip() or bytes(4) in head):

@@ -48,6 +48,7 @@ EXTENSIONS = {
     ".ndjson": "quickdraw",
     ".rm": "remarkable",
     ".rmdoc": "archive",
+    ".rmn": "archive",
     ".svc": "table",
     ".tldr": "json_ink",
     ".xoj": "archive",
@@ -80,6 +81,8 @@ UNREAD_INK = ("an Rnote document",)
 
 
 def recognise(head: bytes, name: str = "") -> str:
+    if name.endswith(".content") and re.search(rb'"(?:fileType|cPages|pageCount)"', head):
+        return "remarkable_notebook"
     # Without its marks and zero bytes, the start of XML in UTF-16 is that of XML in UTF-8.
     text = head.lstrip(b"\xef\xbb\xbf\xfe\xff").replace(b"\0", b"")
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, text, re.DOTALL))

@@ -14,6 +14,7 @@ from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.inkml_brush import Brush
 from stream_seg.adapters.readers.inkml_context import Channel, Context, Definitions, channels
 from stream_seg.adapters.readers.inkml_placement import Placement, is_office, placement
+from stream_seg.adapters.readers.rows import CLOCK_NOTES
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.xml_tree import positive
 from stream_seg.ink.drawing import Drawing, Place, Stroke
@@ -74,12 +75,14 @@ def read(source: Source) -> Iterator[Drawing]:
     groups = groups or {(inks[0], None, False): []}
     backgrounds = len(root.findall("resource/templateImage"))  # in Wacom's files
     for number, ((ink, unit, y_up), traces) in enumerate(groups.items(), 1):
+        clocks = (trace.pen.channels["T"] for trace in traces if "T" in trace.pen.channels)
         page = traces[0].pen.placement.page if traces else None
         yield source.drawing(
             erased([mark for trace in traces for mark in _marks(trace)]),
             f"{source.name}:{number}" if len(groups) > 1 else None,
             label=_label(ink),
             y_up=y_up,
+            notes=(CLOCK_NOTES["ms"],) * any(clock.unit not in SECONDS for clock in clocks),
             left_out={"background": backgrounds} if backgrounds and number == 1 else {},
             **{"unit": unit, "page": page} | _stated(source, ink.find(_PAGE)),
         )

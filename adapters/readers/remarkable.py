@@ -4,29 +4,39 @@ import functools
 import struct
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from stream_seg.adapters.readers.channels import MILLIMETRES, known
 from stream_seg.adapters.readers.erasing import Eraser, erased
+from stream_seg.adapters.readers.remarkable_lines import (
+    FLOAT_POINT,
+    HEADER_BYTES,
+    OVER_TEXT,
+    PRESSURE,
+    SCREEN,
+    WIDTH,
+    Line,
+    Page,
+    X,
+    Y,
+)
 from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink.drawing import Drawing, Stroke, Style
 
-HEADER_BYTES, _VERSION_AT = 43, 32
-SCREEN = (1404, 1872)
+_VERSION_AT = 32
 # By the screen, for the Paper Pro and the Paper Pro Move. Older tablets are said to have 226, but
 # lay a document out at 227.
 _PIXELS_AN_INCH = {(1620, 2160): 229, (954, 1696): 264}
 # Tool and colour, then size and padding, then the count of points.
 _STROKE_HEADERS = {b"3": struct.Struct("<II8xI"), b"5": struct.Struct("<II12xI")}
 _COUNT = struct.Struct("<I")
-_X, _Y, _SPEED, _DIRECTION, WIDTH, PRESSURE = range(6)
-FLOAT_POINT = np.dtype(("<f4", 6))
 
 _RUBBER, _LASSO, _SHADER = 6, 8, 23
-_HIGHLIGHTERS, _PENCILS = {5, 18}, {1, 7, 13, 14}
+_HIGHLIGHTERS, _PENCILS = {5, 18, OVER_TEXT}, {1, 7, 13, 14}
 _BLACK, _YELLOW = "#000000", "#fbf719"
 _COLOURS = {
     0: _BLACK,
@@ -44,23 +54,6 @@ _COLOURS = {
     12: "#b782cd",
     13: "#f7e851",
 }
-
-
-class Line(NamedTuple):
-    tool: int
-    colour: int
-    samples: np.ndarray
-    """A `FLOAT_POINT` a row, in pixels and with pressure from 0 to 1."""
-    rgba: tuple[int, int, int, int] | None = None
-    """Its own colour, which newer tablets give highlighters and shaders."""
-
-
-class Page(NamedTuple):
-    layers: list[list[Line]]
-    screen: tuple[int, int]
-    """In pixels, upright."""
-    left_out: dict[str, int]
-    notes: tuple[str, ...] = ()
 
 
 def read(
@@ -142,12 +135,12 @@ def _marks(lines: list[Line], matrix: np.ndarray) -> Iterator[Stroke | Eraser | 
     with np.errstate(invalid="ignore"):  # damage can make a signalling NaN
         # One row more, so that every line starts at a row, even an empty one at the end.
         rows = np.concatenate([*(line.samples for line in lines), np.zeros((1, 6))], dtype=float)
-        points = rows[:, :_SPEED] @ matrix[:, :2].T + matrix[:, 2]
+        points = rows[:, [X, Y]] @ matrix[:, :2].T + matrix[:, 2]
         widths = rows[:, WIDTH].clip(0) * np.hypot(*matrix[:, 0])
         pressure = known(rows[:, PRESSURE].clip(0))
         assert pressure is not None
         columns = [
-            np.logical_and.reduceat(np.isfinite(points[:, _X] + points[:, _Y] + widths), bounds),
+            np.logical_and.reduceat(np.isfinite(points[:, X] + points[:, Y] + widths), bounds),
             np.minimum.reduceat(widths, bounds),
             np.maximum.reduceat(widths, bounds),
             # Erasing leaves specks of no width or pressure, which the tablet does not draw.
@@ -178,7 +171,8 @@ def _style(tool: int, colour: int, rgba: tuple[int, ...] | None, width: float | 
     if tool in _HIGHLIGHTERS:
         # Before it had colours, a highlighter was stored as black, grey or white.
         tint = _COLOURS.get(colour, _YELLOW) if colour > 2 else _YELLOW
-        return Style(own or tint, 0.7 if own else 0.3, width, "highlighter", cap="square")
+        highlighter = Style(own or tint, 0.7 if own else 0.3, width, "highlighter", cap="square")
+        return replace(highlighter, cap="butt") if tool == OVER_TEXT else highlighter
     opacity = 0.7 if tool in _PENCILS else None
     if tool == _SHADER:
         opacity = 0.1 if rgba is None else round(rgba[3] / 255, 3)

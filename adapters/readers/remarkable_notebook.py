@@ -1,21 +1,23 @@
-"""reMarkable's zip of a notebook: its index, its pages, and the document that they lie on."""
+"""A reMarkable notebook, zipped or not: its index, its pages, and the document that they lie on."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
 from stream_seg.adapters import documents
 from stream_seg.adapters.readers import notebook, remarkable
 from stream_seg.adapters.readers.rounding import page_size
-from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.readers.source import MAX_BYTES, Source
 from stream_seg.ink.drawing import Drawing, Place
 
-Unzip = Callable[[str], bytes]
+Fetch = Callable[[str], bytes]
+"""Gives one of the notebook's files by its name, or raises KeyError."""
+_UNPLACED = "its document cannot be read ({}), so its pages have the size of the screen"
 
 
 class _Field(msgspec.Struct, frozen=True):
@@ -55,9 +57,30 @@ def folders(names: list[str]) -> dict[str, dict[str, str]]:
     return found
 
 
-def read(source: Source, unzip: Unzip, folder: str, files: dict[str, str]) -> Iterator[Drawing]:
-    index, document = _index(source, unzip, f"{folder}.content"), f"{folder}.pdf"
-    sizes = _page_sizes(source, unzip, document)
+def read(source: Source) -> Iterator[Drawing]:
+    """From its index, as the tablet keeps it: beside its document, and a folder of its pages."""
+    index = Path(source.name)
+
+    def fetch(name: str) -> bytes:
+        if not isinstance(path := documents.find(source.name, name), Path):
+            raise KeyError(name)
+        if path.stat().st_size > MAX_BYTES:
+            raise source.too_large()
+        return path.read_bytes()
+
+    names = sorted(f"{index.stem}/{page.name}" for page in index.with_suffix("").glob("*.rm"))
+    return drawings(source, fetch, index.stem, folders(names)[index.stem])
+
+
+def drawings(source: Source, fetch: Fetch, folder: str, files: dict[str, str]) -> Iterator[Drawing]:
+    index, document = _index(source, fetch, f"{folder}.content"), f"{folder}.pdf"
+    sizes, notes = [], []
+    try:
+        sizes = documents.page_sizes(fetch(document), document)
+    except KeyError:
+        notes = [_UNPLACED.format("it is missing")] * (index.fileType in ("pdf", "epub"))
+    except ValueError as error:
+        notes = [_UNPLACED.format(error)]
     shown = _shown(index, list(files), len(sizes))
     deleted = len(files.keys() - shown.keys())
 
@@ -66,10 +89,11 @@ def read(source: Source, unzip: Unzip, folder: str, files: dict[str, str]) -> It
             paper = page_size(*sizes[under]) if 0 <= under < len(sizes) else None
             drawing = None
             if stem in files:
-                drawing = _page(source, unzip, files[stem], index.orientation == "landscape", paper)
+                drawing = _page(source, fetch, files[stem], index.orientation == "landscape", paper)
             page = drawing or source.drawing([], unit="mm", page=paper)
-            if drawing and under >= 0 and (paper or index.fileType in ("pdf", "epub")):
-                page = replace(page, left_out={**page.left_out, "background": 1})
+            if drawing and under >= 0 and (paper or notes):
+                left_out = {**page.left_out, "background": 1}
+                page = replace(page, left_out=left_out, notes=(*page.notes, *notes))
             yield replace(page, place=paper and Place(document, under + 1)), bool(drawing)
 
     for drawing in notebook.drawings_of(pages()) if shown else [source.drawing([], unit="mm")]:
@@ -80,35 +104,28 @@ def read(source: Source, unzip: Unzip, folder: str, files: dict[str, str]) -> It
 
 
 def _page(
-    source: Source, unzip: Unzip, name: str, landscape: bool, paper: tuple[float, float] | None
+    source: Source, fetch: Fetch, name: str, landscape: bool, paper: tuple[float, float] | None
 ) -> Drawing | None:
     page = replace(source, name=f"{source.name}:{PurePosixPath(name).stem}")
     try:
-        (drawing,) = remarkable.read(page.holding(unzip(name)), landscape, paper)
+        (drawing,) = remarkable.read(page.holding(fetch(name)), landscape, paper)
+    except KeyError:
+        page.damaged(None, "is a link to another folder")
+        return None
     except ValueError as error:
         source.on_damage(error)
         return None
     return replace(drawing, source=source.name)
 
 
-def _index(source: Source, unzip: Unzip, name: str) -> _Index:
+def _index(source: Source, fetch: Fetch, name: str) -> _Index:
     try:
-        return msgspec.json.decode(unzip(name), type=_Index)
+        return msgspec.json.decode(fetch(name), type=_Index)
     except KeyError:
         pass
     except (ValueError, RecursionError):
         source.damaged(None, f"its index, {name!r}, is damaged, so deleted pages may be shown")
     return _Index()
-
-
-def _page_sizes(source: Source, unzip: Unzip, name: str) -> list[tuple[float, float]]:
-    try:
-        return documents.page_sizes(unzip(name), f"{source.name}:{name}")
-    except KeyError:
-        pass
-    except ValueError as error:
-        source.on_damage(error)
-    return []
 
 
 def _shown(index: _Index, stems: list[str], document_pages: int) -> dict[str, int]:
@@ -124,6 +141,6 @@ def _shown(index: _Index, stems: list[str], document_pages: int) -> dict[str, in
         unders = (index.redirectionPageMap or range(len(ids)))[: len(ids)]
         return dict(zip_longest(ids, unders, fillvalue=-1))  # type: ignore[arg-type]
     numbers = {stem: int(stem) if re.fullmatch("[0-9]{1,9}", stem) else -1 for stem in stems}
-    if min(numbers.values()) >= 0:
+    if min(numbers.values(), default=0) >= 0:
         numbers |= {str(number): number for number in range(document_pages)}
     return dict(sorted(numbers.items(), key=lambda item: item[1]))

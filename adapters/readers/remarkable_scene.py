@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.extras import needs
-from stream_seg.adapters.readers.remarkable import (
+from stream_seg.adapters.readers.remarkable_lines import (
     FLOAT_POINT,
     HEADER_BYTES,
+    OVER_TEXT,
     PRESSURE,
     SCREEN,
     WIDTH,
@@ -56,7 +57,8 @@ def scene_page(source: Source, data: bytes) -> Page:
             rmscene.build_tree(tree, _blocks(data, left_out, damage))
             stated = tree.scene_info and tree.scene_info.paper_size
             short, long = sorted(stated if stated and all(stated) else SCREEN)
-            walk = _Walk(_layout(tree.root_text, damage), left_out)
+            walk = _Walk(_layout(tree.root_text, damage))
+            left_out["typed paragraph"] = walk.layout.paragraphs
             layers = [[*walk.lines(layer, np.zeros(2))] for layer in tree.root.children.values()]
         except Exception as error:  # rmscene meets damage with assertions and many kinds of error
             cause = damage[0] if damage else repr(error)
@@ -143,24 +145,26 @@ def _layout(text: Any, damage: list[str]) -> Layout:
 class _Walk:
     """Ink beside typed text is stored relative to the character that anchors its group."""
 
-    def __init__(self, layout: Layout, left_out: Counter[str]) -> None:
-        self.estimated = False
-        self._layout, self._left_out = layout, left_out
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.estimated = layout, False
         self._seen: set[int] = set()
-        left_out["typed paragraph"] = layout.paragraphs
 
     def lines(self, item: Any, shift: np.ndarray) -> Iterator[Line]:
         if isinstance(item, Line):
             item.samples[:, :2] += shift
             yield item
         elif isinstance(item, GlyphRange):
-            self._left_out["text highlight"] += 1
+            for box in item.rectangles:
+                samples = np.zeros((2, 6))
+                samples[:, :2] = shift + [(x, box.y + box.h / 2) for x in (box.x, box.x + box.w)]
+                samples[:, WIDTH], samples[:, PRESSURE] = box.h, 1
+                yield Line(OVER_TEXT, item.color, samples, item.color_rgba)
         elif isinstance(item, Group) and item.visible.value and id(item) not in self._seen:
             self._seen.add(id(item))
             if item.anchor_id is not None and item.anchor_origin_x is not None:
-                baselines = self._layout.baselines
+                baselines = self.layout.baselines
                 y = baselines.get(item.anchor_id.value, baselines[START])
-                self.estimated |= y > self._layout.sure
+                self.estimated |= y > self.layout.sure
                 shift = shift + np.array([item.anchor_origin_x.value, y])
             for child in item.children.values():
                 yield from self.lines(child, shift)

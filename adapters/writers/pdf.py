@@ -10,7 +10,6 @@ from typing import IO, NamedTuple
 import numpy as np
 import pydyf
 
-from stream_seg.adapters import documents
 from stream_seg.adapters.documents import POINTS_A_MILLIMETRE
 from stream_seg.adapters.writers import WriteOptions, pages
 from stream_seg.adapters.writers.pages import Document, Page
@@ -79,7 +78,6 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Page]:
         top = (paper or (0, y + height))[1] - y - height if picture.y_up else y
         box = (x, top, size[0] / scale, size[1] / scale) if picture.unit else None
         page = pages.page_of(batch, at, box, None, None) if has_pages else Page(None, None)
-        _check_at_hand(page, options)
         margins = b""
         if page.number or options.over is not None:
             picture = picture._replace(paper=None)
@@ -91,15 +89,6 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Page]:
         content = content_of(picture, size, scale, pen, decimals)
         operators = zlib.compress(margins + content.operators, 1)
         yield page._replace(ink=content._replace(operators=operators, compressed=True))
-
-
-def _check_at_hand(page: Page, options: WriteOptions) -> None:
-    name, notebook = page.document or ("", None)
-    if options.over is None and notebook is not None and not documents.find(notebook, name):
-        raise ValueError(
-            f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
-            "give it with --over"
-        )
 
 
 def content_of(
@@ -142,6 +131,12 @@ def _phrases(paints: tuple[Paint, ...], scale: float) -> tuple[Phrases, tuple[Bl
 
 def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> None:
     shown, pdfs = pages.gather(rendered, options.over, file)
+    for name, notebook in {page.document for page in shown if page.document} - pdfs.keys():
+        if notebook is not None:
+            raise ValueError(
+                f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
+                "give it with --over"
+            )
     file.write(file_of(shown, pdfs))
 
 

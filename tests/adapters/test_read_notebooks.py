@@ -1,7 +1,9 @@
 """Xournal++ and reMarkable: the ink is what the person saw."""
 
 import gzip
+import io
 import logging
+import zipfile
 from functools import partial
 
 import numpy as np
@@ -14,6 +16,7 @@ from notebook_files import (
     PIXEL,
     POINT,
     RUBBER,
+    document,
     line,
     notebook,
     plain_page,
@@ -24,6 +27,7 @@ from notebook_files import (
 from PIL import Image
 from reading import ink_of, read, refusal
 from rmscene import CrdtId
+from rmscene import scene_items as items
 
 import stream_seg
 from stream_seg.adapters.readers import archive, remarkable_text
@@ -274,6 +278,34 @@ def test_landscape_is_upright():
     for drawing in read(notebook(index, pages)):
         assert shown(drawing) == [[*map(list, L)]]
         assert drawing.page == (210.393, 157.795)
+
+
+def test_a_notebook_that_is_not_zipped_is_read_by_its_index(tmp_path):
+    index = {"fileType": "pdf", "orientation": "landscape", "pages": ["b", "a"]}
+    pages = dict.fromkeys(["a", "b", "deleted"], plain_page([line(L)]))
+    zipped = notebook(index, pages, document(2, MediaBox=[0, 0, 842, 595]))
+    zipfile.ZipFile(io.BytesIO(zipped)).extractall(tmp_path)
+    drawings = stream_seg.read(tmp_path)
+    assert names(drawings) == ["b", "a"]
+    assert [(shown(d), d.place) for d in drawings] == [(shown(d), d.place) for d in read(zipped)]
+    assert drawings[1].place == Place("doc.pdf", 2)
+
+
+@pytest.mark.parametrize("pdf", [None, b"locked"])
+def test_a_document_that_cannot_be_read_costs_no_ink(pdf):
+    (drawing,) = read(
+        notebook({"fileType": "pdf", "pages": ["a"]}, {"a": plain_page([line(L)])}, pdf)
+    )
+    assert shown(drawing) == [[*map(list, L)]] and "cannot be read" in drawing.notes[0]
+
+
+def test_a_highlight_that_was_snapped_to_text_is_a_highlighter():
+    glyphs = items.GlyphRange(
+        None, 4, "word", items.PenColor.PINK, [items.Rectangle(-602, 50, 200, 40)]
+    )
+    (drawing,) = read(scene_page([glyphs]))
+    assert shown(drawing) == [[[100, 70], [300, 70]]]
+    assert drawing.strokes[0].style == Style("#ffc0cb", 0.3, 4.496, "highlighter", cap="butt")
 
 
 def test_a_bad_page_or_index_costs_only_itself():

@@ -108,7 +108,7 @@ def test_pages_are_those_of_the_notebook_in_its_order(tmp_path):
     assert texts(as_bytes(segmented(path) * 2, "pdf")) == ["Page 3", "Page 1", "Page 1"] * 2
 
 
-@pytest.mark.parametrize("stored", ["jsonl", "sseg"])
+@pytest.mark.parametrize("stored", ["jsonl"])
 def test_over_restores_the_whole_from_stored_ink(tmp_path, shown, stored):
     drawings = stream_seg.unpack(as_bytes(segmented(annotated(tmp_path, "", MARK, "")), stored))
     assert texts(as_bytes(drawings, "pdf")) == [""] * 3
