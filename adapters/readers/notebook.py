@@ -35,7 +35,7 @@ def _between(before: list[Drawing], drawing: Drawing, after: list[Drawing]) -> D
     size = drawing.page or _A4
     place = Place(
         next(documents, None),
-        drawing.place and drawing.place.page,
+        _under(drawing),
         _runs(before, size),
         _runs(after, size),
     )
@@ -45,10 +45,14 @@ def _between(before: list[Drawing], drawing: Drawing, after: list[Drawing]) -> D
 def _runs(pages: list[Drawing], usual_size: tuple[float, float]) -> tuple[Inkless, ...]:
     runs: list[Inkless] = []
     for page in pages:
-        one = Inkless(1, page.page or usual_size, page.place and page.place.page, page.background)
+        one = Inkless(1, page.page or usual_size, _under(page), page.background)
         run = runs[-1] if runs else None
         if run and one == structs.replace(run, count=1, page=run.page and run.page + run.count):
             runs[-1] = structs.replace(run, count=run.count + 1)
         else:
             runs.append(one)
     return tuple(runs)
+
+
+def _under(page: Drawing) -> int | None:
+    return page.place.page if page.place else None

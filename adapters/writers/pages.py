@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 from stream_seg.adapters import documents
 from stream_seg.adapters.writers import sheet
 from stream_seg.adapters.writers.files import refuse_to_replace
-from stream_seg.ink.drawing import Inkless, Place
+from stream_seg.ink.drawing import Inkless
 from stream_seg.ink.segmented import SegmentedBatch
 
 Box = tuple[float, float, float, float]
@@ -25,7 +25,7 @@ class Page(NamedTuple):
     size: tuple[float, float] | None
     """Of the paper. Like `box`, in millimetres."""
     box: Box | None
-    """The x, y, width and height that are shown. None if the ink has no true size."""
+    """The left, top, width and height that are shown. None if the ink has no true size."""
     background: str | None = None
     ink: Any = None
     """In the writer's own form."""
@@ -36,13 +36,19 @@ class Page(NamedTuple):
     after: tuple[Inkless, ...] = ()
 
 
-def page_of(batch: SegmentedBatch, at: int, box: Box | None, paper: str | None, ink: Any) -> Page:
-    shared, sources = batch.shared, batch.ink.sources
-    place, source = shared.place or Place(), sources[at] if sources else shared.source
-    document = (
-        Document(place.document, source if batch.sampled else None) if place.document else None
+def page_of(batch: SegmentedBatch, at: int, box: Box, paper: str | None, ink: Any) -> Page:
+    """For one of a batch's drawings, of which `box` is shown, in its own coordinates."""
+    shared, sources, (x, y, width, height) = batch.shared, batch.ink.sources, box
+    if shared.y_up:
+        y = shared.page[1] - y - height if shared.page else 0
+    page = Page(shared.page, (x, y, width, height) if shared.unit else None, paper, ink)
+    if not (place := shared.place):
+        return page
+    notebook = (sources[at] if sources else shared.source) if batch.sampled else None
+    document = None if place.document is None else Document(place.document, notebook)
+    return page._replace(
+        document=document, number=place.page, before=place.before, after=place.after
     )
-    return Page(shared.page, box, paper, ink, document, place.page, place.before, place.after)
 
 
 def gather(

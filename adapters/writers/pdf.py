@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
-import numpy as np
 import pydyf
 
 from stream_seg.adapters.documents import POINTS_A_MILLIMETRE
@@ -49,6 +48,8 @@ class Content(NamedTuple):
     size: tuple[float, float]
     operators: bytes = b""
     blends: tuple[Blend, ...] = ()
+    paper: str | None = None
+    """Its colour, which is not painted over a document."""
     compressed: bool = False
 
     def stream(self, **fields: object) -> pydyf.Stream:
@@ -70,46 +71,35 @@ def points_a_unit(unit: str | None, width: float, height: float) -> float:
 
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Page]:
-    has_pages, paper = not (options.overlay or options.plain), batch.shared.page
     for at, picture in enumerate(pictures(batch, options, svg=False)):
         x, y, width, height, pen = picture.frame
-        scale = points_a_unit(picture.unit, width, height)
-        size = (max(width * scale, SHORTEST_SIDE), max(height * scale, SHORTEST_SIDE))
-        top = (paper or (0, y + height))[1] - y - height if picture.y_up else y
-        box = (x, top, size[0] / scale, size[1] / scale) if picture.unit else None
-        page = pages.page_of(batch, at, box, None, None) if has_pages else Page(None, None)
-        margins = b""
-        if page.number or options.over is not None:
-            picture = picture._replace(paper=None)
-            if paper and (width, height) != paper:  # hide what the document's own edge hid
-                hole = (-x * scale, size[1] + (top - paper[1]) * scale, *np.multiply(paper, scale))
-                margins = f"1 g {_rectangle(0, 0, *size)} {_rectangle(*hole)} f*\n".encode()
+        size, scale = _fitted(picture.unit, width, height)
         # As fine as the picture's grid, within what viewers can hold.
         decimals = min(max(math.ceil(picture.decimals - math.log10(scale)), 2), 5)
-        content = content_of(picture, size, scale, pen, decimals)
-        operators = zlib.compress(margins + content.operators, 1)
-        yield page._replace(ink=content._replace(operators=operators, compressed=True))
+        ink = content_of(picture, size, scale, pen, decimals)
+        ink = ink._replace(operators=zlib.compress(ink.operators, 1), compressed=True)
+        if options.overlay or options.plain:
+            yield Page(None, None, ink=ink)
+        else:
+            yield pages.page_of(batch, at, (x, y, size[0] / scale, size[1] / scale), ink.paper, ink)
+
+
+def _fitted(unit: str | None, width: float, height: float) -> tuple[tuple[float, float], float]:
+    scale = points_a_unit(unit, width, height)
+    return (max(width * scale, SHORTEST_SIDE), max(height * scale, SHORTEST_SIDE)), scale
 
 
 def content_of(
     picture: Picture, size: tuple[float, float], scale: float, pen: float, decimals: int
 ) -> Content:
     """The picture at the top left of a page. `scale` is points to a unit of the drawing."""
-    height, opening = number(size[1], 3), _paper(picture.paper, size)
+    height = number(size[1], 3)
     bottom = number(size[1] - picture.frame.height * scale, 3)
-    opening += f"1 0 0 1 0 {bottom} cm 1 j\n" if picture.y_up else f"1 0 0 -1 0 {height} cm 1 j\n"
+    opening = f"1 0 0 1 0 {bottom} cm 1 j\n" if picture.y_up else f"1 0 0 -1 0 {height} cm 1 j\n"
     dashed = any(paint.style.dash for paint in picture.paints)
     phrases, blends = _phrases(picture.paints, scale if dashed else 0.0)
     text = text_of(pdf_text, picture.paths, picture.steps, phrases, decimals, pen, scale)
-    return Content(size, opening.encode() + text, blends)
-
-
-def _paper(colour: str | None, size: tuple[float, float]) -> str:
-    return f"{_rgb(colour)} rg {_rectangle(0, 0, *size)} f\n" if colour else ""
-
-
-def _rectangle(*sides: float) -> str:
-    return " ".join(number(side, 3) for side in sides) + " re"
+    return Content(size, opening.encode() + text, blends, picture.paper)
 
 
 def _rgb(colour: str) -> str:
@@ -150,22 +140,23 @@ def file_of(shown: Sequence[Page], pdfs: Mapping[Document, bytes]) -> bytes:
 
 
 def _blank(page: Page) -> Content:
-    width, height = page.size or (1, 1)
-    scale = points_a_unit("mm", width, height)
-    size = (max(width * scale, SHORTEST_SIDE), max(height * scale, SHORTEST_SIDE))
-    return Content(size, _paper(page.background, size).encode())
+    return Content(_fitted("mm", *page.size or (1, 1))[0], paper=page.background)
 
 
 def alone(shown: Sequence[Content]) -> bytes:
     """A file of these pages, with no document under them."""
     document = pydyf.PDF()
     for page in shown or [Content((SIDE_WITHOUT_UNIT,) * 2)]:  # a PDF must have a page
-        document.add_object(contents := page.stream())
+        streams = [page.stream()]
+        if page.paper and page.paper != "#ffffff":
+            streams.insert(0, pydyf.Stream([f"{_rgb(page.paper)} rg {page.box[1:-1]} re f"]))
+        for stream in streams:
+            document.add_object(stream)
         fields = {
             "Type": "/Page",
             "Parent": document.pages.reference,
             "MediaBox": page.box,
-            "Contents": contents.reference,
+            "Contents": b"[%s]" % b" ".join(stream.reference for stream in streams),
             "Resources": _resources(page.blends),
         }
         document.add_page(pydyf.Dictionary(fields))

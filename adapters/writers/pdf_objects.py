@@ -43,7 +43,7 @@ class Objects:
 
     def pages(self) -> Iterator[tuple[dict[bytes, Any], dict[bytes, Any]]]:
         """In order, each with the node that has its resources: itself, or one above it."""
-        waiting = [(self.read(self._trailer[b"Root"])[b"Pages"], None)]
+        waiting: list[Any] = [(self.read(self._trailer[b"Root"])[b"Pages"], None)]
         for _ in range(2 * self._size):  # a damaged tree may lead back to itself
             if not waiting:
                 return

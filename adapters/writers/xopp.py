@@ -2,7 +2,6 @@
 
 import functools
 import gzip
-import html
 import math
 import zipfile
 import zlib
@@ -31,35 +30,28 @@ _ATTACHMENT = "attachments/document.pdf"
 
 def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Page]:
     ink = flattened(batch, ["width"])
-    widest = np.zeros(len(ink.ids))
-    np.fmax.at(widest, ink.owners.repeat(np.diff(ink.bounds)), ink.width)
-    np.fmax.at(
-        widest, ink.owners, [(style and style.width) or 0 for style in ink.styles or []] or 0
-    )
-    frames, papers = sheet.frames(batch, widest), sheet.papers(ink)
+    frames, papers = sheet.frames(batch, np.zeros(len(ink.ids))), sheet.papers(ink)
     for at, (frame, paper) in enumerate(zip(frames, papers, strict=True)):
         own = ink.between(at, at + 1)
-        x, y, width, height = _box(own, frame)
-        scale = pdf.points_a_unit(batch.shared.unit, width, height)
+        x, y, width, height = box = _box(own, frame)
+        scale = pdf.points_a_unit(ink.shared.unit, width, height)
         points = (own.points - (x, y)) * scale
-        if batch.shared.y_up:
+        if ink.shared.y_up:
             points[:, 1] = height * scale - points[:, 1]
-            y = (batch.shared.page or (0, y + height))[1] - y - height
-        text = b"".join(_strokes(own, points, scale, frame.pen))
-        size = (width * scale, height * scale)
-        box = (x, y, width, height) if batch.shared.unit else None
-        yield pages.page_of(batch, at, box, paper, (size, gzip.compress(text, 1, mtime=0)))
+        text = gzip.compress(b"".join(_strokes(own, points, scale, frame.pen)), 1, mtime=0)
+        yield pages.page_of(batch, at, box, paper, ((width * scale, height * scale), text))
 
 
 def _box(ink: InkBatch, frame: sheet.Frame) -> Box:
-    """What the page shows. Ink keeps its coordinates unless that would hide a stroke."""
+    """What the page shows. Ink keeps its coordinates unless that would hide most of a stroke."""
+    assert ink.width is not None
     starts = ink.bounds[:-1][np.diff(ink.bounds) > 0]
-    middles = (
-        np.minimum.reduceat(ink.points, starts) + np.maximum.reduceat(ink.points, starts)
-    ) / 2
-    low, high = np.array(frame[:2]), np.add(frame[:2], frame[2:4])
+    middles = np.mean([side.reduceat(ink.points, starts) for side in (np.minimum, np.maximum)], 0)
+    pens = [style.width or 0 for style in ink.styles or () if style]
+    edge = np.nanmax(ink.width, initial=max(pens, default=0)) / 2
+    low, high = np.subtract(frame[:2], edge), np.add(frame[:2], frame[2:4]) + edge
     if ink.shared.unit:
-        least = middles.min(axis=0, initial=NEAR_ORIGIN if len(starts) else 0)
+        least = middles.min(axis=0) if len(starts) else np.zeros(2)
         is_near = (least >= 0) & ((least < NEAR_ORIGIN) | bool(ink.shared.page))
         low = np.where(is_near, 0, np.floor(low))
     if page := ink.shared.page:
@@ -98,11 +90,10 @@ def _opening(style: Style, width: float, scale: float) -> bytes:
     colour, tool = sheet.checked(style.color) or sheet.INK, _tool(style)
     if tool != (style.tool or "pen"):
         share = (style.opacity or 0) / HIGHLIGHTER_OPACITY
-        colour = (
-            "#" + bytes(round(255 - share * (255 - n)) for n in bytes.fromhex(colour[1:])).hex()
-        )
+        paler = bytes(round(255 - share * (255 - level)) for level in bytes.fromhex(colour[1:]))
+        colour = f"#{paler.hex()}"
     tag = f'<stroke tool="{tool}" color="{colour}{"ff" if tool == "pen" else "7f"}"'
-    tag += f' capStyle="{html.escape(style.cap or "round")}"'
+    tag += f' capStyle="{sheet.xml_text(style.cap or "round")}"'
     if style.fill:
         tag += f' fill="{min(max(round(255 * style.fill), 1), 255)}"'
     if style.dash:
