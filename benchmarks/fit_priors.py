@@ -1,11 +1,9 @@
-"""Fit the packed format's priors, on half of each recording, and write them where they are kept.
+"""Fit the packed format's priors, on half of each recording, and print them as priors.txt is.
 
     python -m benchmarks.fit_priors
 
 Files can only be read with the priors that wrote them, so new priors need a new format version.
 """
-
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -13,17 +11,14 @@ import numpy as np
 import stream_seg
 from benchmarks.common import INK
 from benchmarks.packed_ink import FITTED, PERCENTS, first_halves, notes, pages
-from stream_seg.codec import priors as kept
-from stream_seg.codec.batches import leaves_of
-from stream_seg.codec.coder import NODES
-from stream_seg.codec.contexts import ROWS
-from stream_seg.codec.frames import Encoder
+from stream_seg.codec.coder import EVEN, LETTERS_A_NAT, NAT
+from stream_seg.codec.encoder import NO_STYLES, Encoder
+from stream_seg.codec.whole import packable
 
-ROOT = Path(__file__).parents[1]
-# The search follows the priors, and the priors the search.
-ROUNDS = 4
 RATES = (16, 8, 8, 4, 2, 1)
 STROKES_A_LESSON = 12
+WIDEST = 27
+"""In letters from even odds."""
 
 
 def segmented():
@@ -47,33 +42,28 @@ def without_samples(fitted, strokes):
 
 def lessons(drawings):
     for drawing in drawings:
-        (leaf,) = leaves_of(drawing.batch)
-        at, count = leaf.gridded.offsets(), len(leaf.gridded.strokes)
+        batch = packable(drawing.batch)
+        count, free = len(batch.chains), batch.settings["joints"] == "free"
         for first in range(0, count, STROKES_A_LESSON):
-            yield leaf.between(first, min(first + STROKES_A_LESSON, count), at)
+            strokes = first, min(first + STROKES_A_LESSON, count)
+            yield batch.chains, NO_STYLES, strokes, drawing.tolerance, free
 
 
-def fit(leaves):
+def fit(lessons):
     """Let the coder learn from no knowledge, ever more slowly."""
-    coder, shuffle = kept.new_coder(), np.random.default_rng(0)
-    coder["weights"] = 0
-    for coder["rate"] in RATES:
-        for at in shuffle.permutation(len(leaves)):
-            encoder = Encoder()
-            encoder.coder = coder
-            encoder.body(leaves[at]._replace(opens=True))
-    return coder["weights"][0]
+    encoder, shuffle = Encoder(), np.random.default_rng(0)
+    encoder.coder["weights"] = 0
+    for encoder.coder["rate"] in RATES:
+        for at in shuffle.permutation(len(lessons)):
+            encoder.memory[:] = 0
+            encoder.write(*lessons[at], closes=True)
+    return encoder.coder["weights"][0]
 
 
 def main():
-    drawings, text = list(segmented()), ROOT / "stream_seg/codec/priors.txt"
-    weights = np.zeros((ROWS, NODES))
-    for _ in range(ROUNDS + 1):
-        if weights.any():
-            print(f"{len(stream_seg.pack(drawings)):,} bytes")
-        text.write_text(kept.to_text(weights))
-        kept.priors.cache_clear()
-        weights = fit(list(lessons(drawings)))
+    steps = np.rint(fit([*lessons(segmented())]) * LETTERS_A_NAT / NAT).clip(-WIDEST, WIDEST)
+    for row in (steps + ord(EVEN)).astype(np.uint8):
+        print(row.tobytes().decode().rstrip(EVEN))
 
 
 if __name__ == "__main__":

@@ -65,3 +65,13 @@ def assert_tracks(points, segments, tolerance, most=1000, **tracks):
                     radius, bound = limits[name]
                     miss = _miss(knots[name], u, distances <= radius, value)
                     assert miss <= bound + 4 * np.spacing(abs(value)), (name, sample, miss, fields)
+
+
+def thin_ellipse(seed):
+    """For a tolerance of 1: its two sides are within that of each other, for some or all of it."""
+    rng = np.random.default_rng(seed)
+    t = rng.uniform(0, 7) + np.linspace(0, rng.uniform(3, 6.28), rng.integers(100, 400))
+    ink = rng.uniform(20, 400) * np.cos(t) + 1j * rng.uniform(0.1, 4) * np.sin(t)
+    ink = ink * np.exp(1j * rng.uniform(0, 7)) + rng.choice([0, 0.1]) * rng.normal(size=len(t))
+    tracks = {"time": t, "pressure": 1.1 + np.sin(3 * t), "width": 9 + 8 * np.cos(5 * t)}
+    return np.column_stack([ink.real, ink.imag]), tracks

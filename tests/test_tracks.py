@@ -2,11 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from along import assert_tracks
+from along import assert_tracks, thin_ellipse
 from scribbles import awkward_stroke
 
 from stream_seg import Segment, Segmenter, Style, segment, segment_many
-from stream_seg.engine.tracks.knots import BOX, choose_knots
 from stream_seg.ink.chains import Chains
 from stream_seg.synthetic import handwriting
 
@@ -126,17 +125,7 @@ def test_only_a_strokes_first_segment_has_its_style():
     assert segmenter.extend(points)[0].style is None
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_knots_can_be_chosen_on_a_lattice(seed):
-    rng, boxes, knots = np.random.default_rng(seed), np.zeros(61, BOX), np.empty((61, 2))
-    places, values = np.cumsum(rng.uniform(0, 3, 60)), np.cumsum(rng.normal(size=60))
-    boxes["low"][:60], boxes["high"][:60] = places, places + 1.2
-    boxes["under"][:60], boxes["over"][:60] = values - 1, values + 1
-    boxes[60] = (200, 200, 0, 0)
-    chosen = knots[: choose_knots(boxes, 0.0, 0.0, 1.0, 0.5, knots)]
-    assert 0 < len(chosen) < 30
-    assert not (chosen % [1, 0.5]).any()
-    x, y = np.vstack([(0, 0), chosen, (200, 0)]).T
-    for low, high, under, over in boxes.tolist():
-        passed = np.r_[np.interp([low, high], x, y), y[(low <= x) & (x <= high)]]
-        assert passed.min() <= over + 1e-6 and passed.max() >= under - 1e-6
+@pytest.mark.parametrize("seed", range(24))
+def test_a_curve_that_passes_close_to_itself_keeps_its_tracks(seed):
+    points, tracks = thin_ellipse(seed)
+    assert_tracks(points, segment(points, 1, **tracks), 1, **tracks)

@@ -87,7 +87,7 @@ def _batches(
     head = stream.read(HEAD_BYTES)
     kind, source = formats.segmented(head), Source(name, rewound(head, stream), on_damage=on_damage)
     if kind == "sseg":
-        from stream_seg.codec.batches import packed_batches
+        from stream_seg.codec.unpacking import packed_batches
 
         yield from packed_batches(source.stream, name, in_passages)
     elif kind == "events":

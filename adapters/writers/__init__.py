@@ -55,6 +55,8 @@ class Format(NamedTuple):
     binary: bool = False
     tracks: tuple[str, ...] = ()
     """The readings that it shows along a segment. Following the others would be wasted."""
+    packs: bool = False
+    """Whether ink that has its samples is first put on the grid, with tracks of its own."""
 
 
 _PICTURE = ("overlay", "plain")
@@ -62,7 +64,7 @@ _EVERY_TRACK = ("time", "pressure", "width")
 FORMATS = {
     "jsonl": Format(in_passages=True, tracks=_EVERY_TRACK),
     "csv": Format(in_passages=True),
-    "sseg": Format(in_passages=True, binary=True),  # it fits its own tracks
+    "sseg": Format(in_passages=True, binary=True, packs=True),
     "svg": Format(_PICTURE, tracks=("width",)),
     "png": Format(_PICTURE, binary=True, tracks=("width",)),
     "pdf": Format((*_PICTURE, "over"), binary=True, tracks=("width",)),
@@ -111,6 +113,15 @@ def writer_for(format: str) -> Writer:
     return cast(Writer, import_module(f"{__name__}.{format}"))
 
 
+def ready_for(format: str, batch: "SegmentedBatch") -> "SegmentedBatch":
+    """The batch as the format's writer is to have it."""
+    if not FORMATS[format].packs:
+        return batch
+    from stream_seg.codec.whole import packable
+
+    return packable(batch)
+
+
 def save(
     drawings: Iterable["SegmentedDrawing"],
     path: str | os.PathLike[str],
@@ -151,6 +162,6 @@ def _write(
     def rendered() -> Iterator[Any]:
         for batch in in_batches(drawings):
             refuse_to_replace(path, [batch.shared.source])
-            yield from writer.render(batch, options)
+            yield from writer.render(ready_for(format, batch), options)
 
     writer.write(rendered(), file, options)

@@ -4,15 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO, Any
 
-from stream_seg.adapters.writers import FORMATS, WriteOptions, writer_for
+from stream_seg.adapters.writers import FORMATS, WriteOptions, ready_for, writer_for
 from stream_seg.cli.pipeline.job import Batch, Job
 from stream_seg.cli.pipeline.summary import Summary
 from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.tolerance import Tolerance
-
-PACKED = "sseg"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +26,8 @@ class WriterJob(Job[Batch, object]):
         return FORMATS[self.format].binary
 
     def render(self, batch: SegmentedBatch) -> tuple[list[object], Summary]:
-        rendered = list(writer_for(self.format).render(batch, self.options))
-        if self.format == PACKED:  # packing moves the segments, so theirs are not the figures
+        rendered = list(writer_for(self.format).render(ready_for(self.format, batch), self.options))
+        if FORMATS[self.format].packs:  # packing moves the segments, so theirs are not the figures
             return rendered, Summary.of_ink(batch.ink, batch.first_stroke > 0)
         return rendered, Summary.of(batch)
 
@@ -37,7 +35,8 @@ class WriterJob(Job[Batch, object]):
         writer_for(self.format).write(rendered, file, self.options)
 
     def describe(self, summary: Summary) -> str:
-        return f"{summary}: packed in {summary.sizes()}" if self.format == PACKED else str(summary)
+        packs = FORMATS[self.format].packs
+        return f"{summary}: packed in {summary.sizes()}" if packs else str(summary)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,13 @@
 """An adaptive binary arithmetic coder, and the ways in which integers are spelt in its bits.
 
-Each routine takes a value and returns one, and serves three jobs. A coder that writes codes the
-value. One that reads ignores it, and returns what was coded. With None for `data`, a coder only
-adds up the bits that writing would take. So the format is stated once. All that decides a bit is
+Each routine takes a value and returns one. A coder that writes codes the value. One that reads
+ignores it, and returns what was coded. So the format is stated once. All that decides a bit is
 integer arithmetic.
 """
 
+import functools
+import math
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,16 @@ from stream_seg.models.jit import inlined, routine, variable
 
 Coder = Any
 """An element of CODER."""
-Data = Any
-"""An array of bytes, or None."""
+Data = np.ndarray
+"""Bytes. Past their end, a coder reads zeros, and only counts what it writes."""
 
 # A row has a weight for a sign, for each fork of a tree, and for a flag.
 SIGN, TREE_DEPTH, FLAG, NODES = 0, 5, 36, 37
 LEAVES = 1 << TREE_DEPTH
 NAT = 1 << 16
 """A weight is a log of odds, in these parts."""
+EVEN, LETTERS_A_NAT = "@", 5
+"""In the priors: the letter for even odds, and how the others stand from it."""
 RATE = 8
 """A weight moves by its error in 4096ths, times this, over 16."""
 LONGEST_NUMBER = 52
@@ -31,9 +35,8 @@ LONGEST_NUMBER = 52
 _STEPS = 255
 _ODDS = np.exp(np.arange(-_STEPS, _STEPS + 1) / 32)
 CHANCES = np.rint(4096 * _ODDS / (1 + _ODDS)).astype(np.int64)
-_PRICES = -np.log2(CHANCES / 4096)
 
-CODER = np.dtype(
+_CODER = np.dtype(
     [
         ("reads", np.int64),
         ("rate", np.int64),
@@ -42,11 +45,26 @@ CODER = np.dtype(
         ("window", np.int64),  # four bytes of what is being read
         ("at", np.int64),  # the next byte
         ("damaged", np.int64),
-        ("bits", np.float64),
         ("weights", np.int64, (ROWS, NODES)),
     ],
     align=True,
 )
+CODER = np.dtype((np.record, _CODER))
+
+
+@functools.cache
+def priors() -> np.ndarray:
+    """What a coder expects before it has seen any ink: a line a row, and a letter a node."""
+    lines = files(__package__).joinpath("priors.txt").read_text().splitlines()
+    letters = np.frombuffer("".join(line.ljust(NODES, EVEN) for line in lines).encode(), np.uint8)
+    return (letters.astype(np.int64) - ord(EVEN)).reshape(-1, NODES) * (NAT // LETTERS_A_NAT)
+
+
+def new_coder(reads: bool = False, learns: bool = True) -> np.ndarray:
+    """An array of one."""
+    coder = np.zeros(1, CODER)
+    coder["reads"], coder["rate"], coder["weights"] = reads, RATE * learns, priors()
+    return coder
 
 
 @inlined
@@ -76,6 +94,11 @@ def finish(coder: Coder, data: np.ndarray) -> None:
         _put_byte(coder, data, (coder.low >> 24) + 1)
 
 
+@routine
+def bits_written(coder: Coder) -> float:
+    return 8 * coder.at + 32 - math.log2(coder.high - coder.low + 1.0)
+
+
 @inlined
 def _narrow(coder: Coder, data: np.ndarray, bit: int, chance: int) -> int:
     low, high = coder.low, coder.high
@@ -92,14 +115,11 @@ def _narrow(coder: Coder, data: np.ndarray, bit: int, chance: int) -> int:
     return bit
 
 
-@inlined
+@routine
 def _learnt(coder: Coder, data: Data, bit: int, a: int, b: int, node: int) -> int:
     """A bit whose odds are the product of what rows a and b have learnt at this node."""
     weights, i, j, k = coder.weights, np.uint64(a), np.uint64(b), np.uint64(node)
     step = min(max((weights[i, k] + weights[j, k] + 1024) >> 11, -_STEPS), _STEPS)
-    if data is None:
-        coder.bits += _PRICES[np.uint64(_STEPS + (step if bit else -step))]
-        return bit
     chance = CHANCES[np.uint64(_STEPS + step)]
     bit = _narrow(coder, data, bit, chance)
     change = (((bit << 12) - chance) * coder.rate + 8) >> 4
@@ -108,7 +128,7 @@ def _learnt(coder: Coder, data: Data, bit: int, a: int, b: int, node: int) -> in
     return bit
 
 
-@routine
+@inlined
 def flag(coder: Coder, data: Data, value: bool, a: int, b: int, node: int) -> bool:
     return _learnt(coder, data, int(value), variable(a), variable(b), variable(node)) == 1
 
@@ -116,9 +136,6 @@ def flag(coder: Coder, data: Data, value: bool, a: int, b: int, node: int) -> bo
 @routine
 def plain(coder: Coder, data: Data, value: int, bits: int) -> int:
     """The low bits of a value, highest first, each at even odds."""
-    if data is None:
-        coder.bits += bits
-        return value & ((1 << bits) - 1)
     coded = 0
     for place in range(bits - 1, -1, -1):
         coded = 2 * coded + _narrow(coder, data, value >> place & 1, variable(2048))

@@ -20,7 +20,7 @@ from stream_seg.codec.coder import (
     rank,
     signed,
 )
-from stream_seg.models.jit import inlined, routine, variable
+from stream_seg.models.jit import inlined, merged, routine, variable
 
 END, TANGENT, LINE, ARC, ROUND, CONIC = range(6)
 """The kinds of piece. END closes a stroke, and is also what comes before its first piece."""
@@ -52,8 +52,6 @@ class Piece(NamedTuple):
     """Set on a piece that is smooth by its own numbers, as a TANGENT is by construction."""
 
 
-LAST_SAMPLE = len(Piece._fields)
-"""While strokes are being rounded, their table of pieces has this further column."""
 NO_PIECE = Piece(END, 0, 0, 0, 0, 0, 0)
 
 
@@ -145,7 +143,7 @@ def _bend_class(bend: int) -> int:
     return min(bit_length(abs(bend) >> 8), 7)
 
 
-@inlined
+@merged
 def _kind(coder: Coder, data: Data, piece: Piece, past: Past, manner: int) -> tuple[int, int]:
     a = rows.KIND + (4 * manner + min(past.kind, ARC)) * 2 + past.loose
     b = rows.KIND_BY_SIZE + past.size
@@ -156,7 +154,7 @@ def _kind(coder: Coder, data: Data, piece: Piece, past: Past, manner: int) -> tu
     return kind, int(stated and flag(coder, data, piece.smooth != 0, a, b, SMOOTH_NODE))
 
 
-@inlined
+@merged
 def _ring(
     coder: Coder, data: Data, ring: int, sort: int, past: Past, polygon: int
 ) -> tuple[int, int]:

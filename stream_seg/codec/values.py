@@ -3,24 +3,13 @@
 import math
 import re
 import struct
-from decimal import Decimal
-from itertools import takewhile
+from os.path import commonprefix
 from typing import IO, Any
 
 WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
-WORDS: tuple[Any, ...] = (
-    None,
-    False,
-    True,
-    "mm",
-    "pen",
-    "highlighter",
-    "butt",
-    "square",
-    "natural",
-    "free",
-)
-WORDS += ("fast", "balanced", "best", "line", "arc", "conic", "time", "pressure", "width")
+WORDS: tuple[Any, ...] = (None, False, True, "mm", "pen", "highlighter", "butt", "square")
+WORDS += ("natural", "free", "fast", "balanced", "best")
+WORDS += ("line", "arc", "conic", "time", "pressure", "width")
 MOST_DIGITS, DEEPEST_LIST = 12, 3
 
 _COLOR = re.compile("#[0-9a-f]{6}")
@@ -28,11 +17,7 @@ _DOUBLE = struct.Struct("<d")
 
 
 def varint(value: int) -> bytes:
-    spelt = bytearray()
-    while value > 127:
-        spelt.append(value & 127 | 128)
-        value >>= 7
-    return bytes([*spelt, value])
+    return bytes((value,)) if value < 128 else bytes((value & 127 | 128,)) + varint(value >> 7)
 
 
 def read_exactly(stream: IO[bytes], size: int) -> bytes:
@@ -76,8 +61,8 @@ def spell(value: Any, before: Any = None) -> bytes:
     if _COLOR.fullmatch(value):
         return _tag(COLOR) + bytes.fromhex(value[1:])
     text = value.encode()
-    pairs = zip(text, before.encode() if isinstance(before, str) else b"", strict=False)
-    shared = min(len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))), 255)
+    earlier = before.encode()[:255] if isinstance(before, str) else b""
+    shared = len(commonprefix((text, earlier)))  # noqa: RUF071 (they are not paths)
     if shared > 1:
         return _tag(TAIL, len(text) - shared) + bytes([shared]) + text[shared:]
     return _tag(TEXT, len(text)) + text
@@ -86,13 +71,13 @@ def spell(value: Any, before: Any = None) -> bytes:
 def _spell_number(value: float) -> bytes:
     if not math.isfinite(value):
         raise ValueError(f"{value} cannot be packed")
-    negative, digits, exponent = Decimal(repr(value)).as_tuple()
-    whole = int("".join(map(str, digits)))
-    while whole and whole % 10 == 0:
-        whole, exponent = whole // 10, int(exponent) + 1
-    if whole >= 10**MOST_DIGITS:
+    if float(text := f"{value:.{MOST_DIGITS - 1}e}") != value:
         return _tag(DOUBLE) + _DOUBLE.pack(value)
-    return _tag(DECIMAL, _zigzag(int(exponent))) + varint(_zigzag(-whole if negative else whole))
+    digits, power = text.split("e")
+    units, decimals = digits.rstrip("0").split(".")
+    return _tag(DECIMAL, _zigzag(int(power) - len(decimals))) + varint(
+        _zigzag(int(units + decimals))
+    )
 
 
 def read_value(stream: IO[bytes], before: Any = None, depth: int = 0) -> Any:

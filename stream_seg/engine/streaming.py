@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from stream_seg.engine.arguments import NOTHING
 from stream_seg.engine.settings import TRACKS, Settings
-from stream_seg.engine.tracks.fitter import ONE_STROKE, Fitter, compiled_fit
+from stream_seg.engine.tracks.fitter import NO_PAST, Fitter, Past, compiled_fit, mode_of
 from stream_seg.engine.tracks.pending import USUAL_ROOM, Pending
 from stream_seg.engine.workspace import Workspace
 from stream_seg.ink.chains import as_segments, styled
@@ -37,8 +37,8 @@ class Segmenter:
         self._tolerance = self.settings.tolerance
         self._tolerances = np.array([self._tolerance])
         self._workspace = Workspace(self.settings, FIRST_CAPACITY)
-        self._pending, self._fitter = Pending(self.settings), Fitter(FIRST_CAPACITY)
-        self._highest_pressure = 0.0
+        self._pending, self._past = Pending(self.settings), NO_PAST
+        self._fitter = Fitter(FIRST_CAPACITY, mode_of(self.settings.grid))
         self._has_readings = False
         self._undelivered: list[Segment] = []
         self._point = np.empty((1, 2))
@@ -146,27 +146,27 @@ class Segmenter:
         segments, self._undelivered = self._undelivered, []
         return segments
 
-    def _segments(self, count: int) -> tuple[list[Segment], int, float]:
-        """For the engine's first rows; then where the next starts, and the highest pressure."""
+    def _segments(self, count: int) -> tuple[list[Segment], int, Past]:
+        """For the engine's first rows; then where the next starts, and the tracks' past."""
         pending, workspace, knots = self._pending, self._workspace, None
-        first, highest = pending.first, self._highest_pressure
+        first, past = pending.first, self._past
         if self._has_readings:
-            knots, first, highest = self._fitter.fit(
-                workspace.rows[:count], pending.columns, ONE_STROKE, self._tolerances,
-                pending.numbers, first, highest,
+            knots, first, past = self._fitter.fit(
+                workspace.rows[:count], pending.columns, pending.bounds(), self._tolerances,
+                pending.numbers, first, past,
             )  # fmt: skip
         segments = as_segments(workspace.row_bytes, count, knots)
         if segments and knots is None:
-            first, highest = pending.place_of(segments[-1].last), 0.0
+            first, past = pending.place_of(segments[-1].last), NO_PAST
         if self.style is not None and segments and segments[0].index == 0:
             styled(segments, self.style)
-        return segments, first, highest
+        return segments, first, past
 
     def _collect(self) -> None:
-        segments, first, highest = self._segments(self._workspace.count)
+        segments, first, past = self._segments(self._workspace.count)
         # No call comes between these, so Ctrl-C cannot.
         self._undelivered += segments
-        self._pending.first, self._highest_pressure, self._workspace.count = first, highest, 0
+        self._pending.first, self._past, self._workspace.count = first, past, 0
 
     def _catch_up(self) -> None:
         """Agree with the engine, which may have stopped early or ended the stroke."""

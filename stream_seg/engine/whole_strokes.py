@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from stream_seg.engine.arguments import BadStroke
 from stream_seg.engine.settings import COARSEST, FINEST, TRACKS, Settings
 from stream_seg.engine.threads import thread_count
-from stream_seg.engine.tracks.fitter import ONE_STROKE, Fitter, as_readings
+from stream_seg.engine.tracks.fitter import ONE_STROKE, Fitter, as_readings, mode_of
 from stream_seg.engine.workspace import Workspace
 from stream_seg.ink import runs
 from stream_seg.ink.chains import Chains, as_segments, joined, styled
@@ -56,7 +56,9 @@ def _borrow(settings: dict[str, Any]) -> _Kit:
         idle = _idle_kits(**settings)
     except TypeError:
         return _borrow({name: getattr(checked, name) for name in settings})
-    return _Kit(Workspace(checked, CAPACITY), Fitter(CAPACITY), checked.keep, idle)
+    return _Kit(
+        Workspace(checked, CAPACITY), Fitter(CAPACITY, mode_of(checked.grid)), checked.keep, idle
+    )
 
 
 def segment(

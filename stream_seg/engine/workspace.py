@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.engine.arguments import NOTHING, BadStroke, entry_point
+from stream_seg.engine.arguments import NOTHING, BadStroke
 from stream_seg.engine.efforts import EFFORTS
 from stream_seg.engine.feed import CALL_AGAIN, DONE, FARTHEST, NEEDS_ROOM, Engine, feed
 from stream_seg.engine.gates import GATE_ROWS
@@ -15,6 +15,7 @@ from stream_seg.engine.records import records
 from stream_seg.engine.rules import NUMBERS
 from stream_seg.engine.settings import MODELS, Settings
 from stream_seg.ink.rows import SEGMENT
+from stream_seg.models.entry_points import entry_point
 
 # With no weight at all on numbers, even the slightest error would end a piece.
 LEAST_TRADEOFF = 1e-3

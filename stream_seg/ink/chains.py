@@ -46,8 +46,6 @@ class Chains:
     """Of type KNOT, in order of row, track and u: a segment's `times`, `pressures` and `widths`."""
     bounds: np.ndarray
     """Stroke s has the rows from `bounds[s]` up to `bounds[s + 1]`, which may be none."""
-    grids: np.ndarray | None = None
-    """For each stroke, what the codec needs to give it the same bytes again; zeros if nothing."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -73,8 +71,7 @@ class Chains:
         rows["stroke"] = runs.run_of_each(bounds)
         first_rows = runs.bounds_of([len(part.rows) for part in parts])[:-1]
         knots["row"] += first_rows.repeat([len(part.knots) for part in parts])
-        grids = runs.joined_arrays([part.grids for part in parts], map(len, parts), 0)
-        return cls(rows, knots, bounds, grids)
+        return cls(rows, knots, bounds)
 
     def between(self, first: int, end: int) -> "Chains":
         """The strokes from `first` up to `end`, numbered from 0."""
@@ -83,8 +80,7 @@ class Chains:
         rows, knots = joined([self.rows[bounds[0] : bounds[-1]]]), joined([self.knots[low:high]])
         rows["stroke"] -= first
         knots["row"] -= bounds[0]
-        grids = None if self.grids is None else self.grids[first:end]
-        return Chains(rows, knots, bounds - bounds[0], grids)
+        return Chains(rows, knots, bounds - bounds[0])
 
     def take(self, strokes: np.ndarray) -> "Chains":
         """These strokes in turn, numbered from 0."""
@@ -92,7 +88,7 @@ class Chains:
         along, knot_bounds = runs.taken(self._knot_bounds, chosen)
         rows, knots = self.rows.take(chosen), self.knots.take(along)
         rows["stroke"], knots["row"] = runs.run_of_each(bounds), runs.run_of_each(knot_bounds)
-        return Chains(rows, knots, bounds, None if self.grids is None else self.grids[strokes])
+        return Chains(rows, knots, bounds)
 
     @cached_property
     def _knot_bounds(self) -> np.ndarray:

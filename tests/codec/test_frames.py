@@ -15,7 +15,10 @@ from scribbles import awkward_stroke
 import stream_seg
 from stream_seg import Drawing, Stroke, Style
 from stream_seg.codec import frames
+from stream_seg.codec.packing import write_packed
+from stream_seg.codec.unpacking import packed_batches
 from stream_seg.codec.values import read_value, spell, varint
+from stream_seg.ink.drawing import Inkless, Place
 
 HERE = Path(__file__).parent
 
@@ -29,6 +32,7 @@ def test_drawings_keep_their_names_units_pages_styles_and_settings(data):
     for given, back in zip(varied(), stream_seg.unpack(data), strict=True):
         heading = next(given.events())
         del heading["release"]
+        heading["settings"].pop("grid", None)
         assert next(back.events()) == heading | {"source": "packed ink"}
         assert [s.ink.style for s in back.strokes] == [s.ink.style for s in given.strokes]
         assert [bool(s.segments) for s in back.strokes] == [bool(s.segments) for s in given.strokes]
@@ -62,14 +66,40 @@ def test_a_stroke_alone_has_little_overhead(tolerance):
     assert len(stream_seg.pack([replace(dot, strokes=[]).segment(tolerance)])) <= 24
 
 
-def test_a_long_drawing_takes_several_frames(monkeypatch):
+def test_a_long_drawing_takes_several_frames_however_it_is_batched():
     strokes = [Stroke(awkward_stroke(seed, 30), style=[None, PEN][seed % 2]) for seed in range(40)]
-    drawings = [Drawing(name, strokes).segment(1) for name in "ab"]
-    whole = stream_seg.pack(drawings)
-    monkeypatch.setattr(frames, "USUAL_ITEMS", 50)
-    cut = stream_seg.pack(drawings)
-    assert len(list(frames.read_frames(io.BytesIO(cut)))) > 6
-    assert ink_of(stream_seg.unpack(cut)) == ink_of(stream_seg.unpack(whole))
+    (few,) = stream_seg.unpack(stream_seg.pack(Drawing("a", strokes).segment(1)))
+    long = few.with_strokes(few.strokes * 150)
+    data = stream_seg.pack([few, long, few])
+    assert len(list(frames.read_frames(io.BytesIO(data)))) > 4
+    assert [len(one.strokes) for one in stream_seg.unpack(data)] == [40, 6000, 40]
+    assert stream_seg.unpack(data)[1].strokes[-2].segments == few.strokes[-2].segments
+    passages, again = [*packed_batches(io.BytesIO(data), "", in_passages=True)], io.BytesIO()
+    assert sum(batch.first_stroke > 0 for batch in passages) > 1
+    write_packed(passages, again)
+    assert again.getvalue() == data
+
+
+def test_drawings_that_meet_where_files_are_joined_are_one():
+    strokes = [Stroke(awkward_stroke(seed, 30), style=[None, PEN][seed % 2]) for seed in range(6)]
+    log = [stream_seg.pack(Drawing("a", [stroke]).segment(1)) for stroke in strokes]
+    whole = stream_seg.unpack(stream_seg.pack(Drawing("a", strokes).segment(1)))
+    assert ink_of(stream_seg.unpack(stream_seg.pack([]).join(log))) == ink_of(whole)
+    others = [Drawing("b", strokes).segment(1), Drawing("b", strokes).segment(2)]
+    assert len(stream_seg.unpack(b"".join([*log, *map(stream_seg.pack, others)]))) == 3
+    assert len(stream_seg.unpack(stream_seg.pack(2 * whole))) == 2
+    (torn,), faults = salvage(b"".join(log)[:-3])
+    assert (len(torn.strokes), len(faults)) == (5, 1)
+
+
+def test_only_a_drawing_with_a_place_needs_version_2():
+    place = Place("a.pdf", 3, before=(Inkless(2, (210.0, 297.0), 1),))
+    plain = Drawing("a", [awkward_stroke(2, 30)])
+    drawings = [one.segment(1) for one in (plain, replace(plain, place=place), plain)]
+    data = stream_seg.pack(drawings)
+    assert [version for _, version, *_ in frames.read_frames(io.BytesIO(data))] == [1, 2, 0]
+    assert [one.drawing.place for one in stream_seg.unpack(data)] == [None, place, None]
+    assert stream_seg.pack(stream_seg.unpack(data)) == data
 
 
 def test_ink_that_takes_almost_no_bits_is_still_read():
@@ -107,8 +137,8 @@ def test_any_damaged_byte_is_noticed(data):
 
 
 def test_a_later_version_is_named(data):
-    with pytest.raises(ValueError, match="version 2"):
-        stream_seg.unpack(data[:3] + b"\2" + data[4:])
+    with pytest.raises(ValueError, match="version 3"):
+        stream_seg.unpack(data[:3] + b"\3" + data[4:])
 
 
 def test_a_fuzzed_file_with_true_checksums_gives_an_error_or_well_formed_ink():

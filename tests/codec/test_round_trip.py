@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from along import thin_ellipse
 from drawn import AWKWARD, drawing_of, random_segment
 from guarantee import curve_of, distances, plane, polyline_of
 from packed import as_lines, assert_keeps, assert_stands_for, bend, ink_of, round_trip
@@ -202,3 +203,49 @@ def test_a_long_stroke_with_a_resting_pen():
     segments = round_trip(points, 1.0, time=time)
     assert len(segments) < 100
     assert_keeps(points[::97], segments, 1.0, time=time[::97])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_thin_ellipses_keep_their_tracks(seed):
+    points, tracks = thin_ellipse(seed)
+    assert_keeps(points, round_trip(points, 1.0, **tracks), 1.0, **tracks)
+
+
+def test_a_flat_conic_keeps_the_tolerance():
+    points = [(-1.1, -0.6), (0.2, -0.4), (0, -0.2), (0.2, 0.5), (0.3, 1.5)]
+    assert_stands_for(points, round_trip(points, 1.0, {"models": "conic"}), 1.0)
+
+
+@pytest.mark.parametrize("flicker", [0.1, 0.5])
+def test_a_pen_that_rests_with_a_flicker_takes_a_few_knots(flicker):
+    way, rest = np.arange(2, 42, 2.0), np.random.default_rng(0).integers(0, 2, (8000, 2)) * flicker
+    points = np.vstack([np.c_[way - 42, 0 * way], rest, np.c_[0 * way, way]])
+    time = np.arange(len(points)) / 200
+    segments = round_trip(points, 1.0, time=time)
+    assert sum(len(piece.times) for piece in segments) < 12
+    assert_keeps(points[::53], segments, 1.0, time=time[::53])
+
+
+@pytest.mark.parametrize("seed", range(300, 324))
+def test_segments_on_the_grid_are_stored_as_they_are(seed):
+    points, tolerance = scaled(seed)
+    tracks = tracks_for(seed, len(points), tolerance)
+    fitted = Drawing("one", [Stroke(points, **tracks)]).segment(tolerance, grid=True)
+    assert_keeps(points, fitted.strokes[0].segments, tolerance, **tracks)
+    data = stream_seg.pack(stream_seg.unpack(as_lines([fitted])))
+    (back,) = stream_seg.unpack(data)
+    assert_keeps(points, back.strokes[0].segments, tolerance, **tracks)
+    assert stream_seg.pack(back) == data
+
+
+def test_an_edit_leaves_the_other_strokes_their_curves_and_their_bytes(words):
+    (page,) = stream_seg.unpack(data := stream_seg.pack(words))
+    (coarse,) = stream_seg.unpack(stream_seg.pack(words.drawing.segment(0.7)))
+    less = stream_seg.pack(page.with_strokes(page.strokes[1:]))
+    assert len(less) < len(data)
+    assert stream_seg.pack(words.with_strokes(words.strokes[1:])) == less
+    assert stream_seg.pack(page.with_strokes(page.strokes[1:5] + words.strokes[5:])) == less
+    mixed = coarse.with_strokes(page.strokes + coarse.strokes)
+    (back,) = stream_seg.unpack(stream_seg.pack(mixed))
+    for field in ("start", "end", "sweep"):
+        np.testing.assert_allclose(back.chains.rows[field], mixed.chains.rows[field], atol=1e-9)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stream_seg.ink.lattices import PLACE, VALUE, put_knot
 from stream_seg.models.jit import inlined, routine
 
 BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
@@ -17,20 +18,20 @@ BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
 # A step on the spot counts as this long, so that it has a slope.
 TINY = 1e-9
 TOO_COARSE = -1
+CROWD = 32
 ZERO: Any = np.int64(0)
 """To count from. Given a plain 0, Numba compiles a routine for that and again for the rest."""
 
 
 @routine
 def make_boxes(
-    stays: np.ndarray, values: np.ndarray, radius: int, bound: float, boxes: np.ndarray
+    stays: np.ndarray, values: np.ndarray, which: int, bound: float, boxes: np.ndarray
 ) -> tuple[int, float, float]:
-    """Boxes in order, two at most for a stay, for the stretches within `radius` tolerances.
+    """Boxes in order, two at most for a stay, for the stretches of one of the radii.
 
-    Returns their count, and the first and last values that are not missing. No box goes past
-    the values that the samples have, so no pressure is negative.
+    Returns their count, and the first and last values that are not missing.
     """
-    count, opening, previous, least, most = ZERO, math.nan, math.nan, math.inf, -math.inf
+    count, opening, previous = ZERO, math.nan, math.nan
     for j in range(len(stays)):
         stay, lowest, highest, before = stays[j], math.inf, -math.inf, previous
         for i in range(stay["first"], stay["end"]):
@@ -39,20 +40,13 @@ def make_boxes(
                 lowest, highest = min(lowest, previous), max(highest, previous)
                 if math.isnan(opening):
                     opening = before = previous
-        if lowest <= highest:
-            least, most = min(least, lowest), max(most, highest)
-            # A polyline that reaches both extremes of a stay passes all its other values.
-            rising = before - lowest <= highest - before
-            for k in range(1 + (lowest < highest)):
-                value = lowest if rising == (k == 0) else highest
-                low, high = stay["low"][radius - 1], stay["high"][radius - 1]
-                _insert(boxes, count, low, high, value - bound, value + bound)
-                count += 1
-    high = math.inf
-    for k in range(count - 1, -1, -1):
-        box = boxes[k]
-        box["high"] = high = min(high, box["high"])
-        box["under"], box["over"] = max(box["under"], least), min(box["over"], most)
+        # A polyline that reaches both extremes of a stay passes all its other values.
+        rising = before - lowest <= highest - before
+        for k in range(2 if lowest < highest else int(lowest == highest)):
+            value = lowest if rising == (k == 0) else highest
+            low, high = stay["low"][which], stay["high"][which]
+            _insert(boxes, count, low, high, value - bound, value + bound)
+            count += 1
     return count, opening, previous
 
 
@@ -89,7 +83,9 @@ def _wedge(boxes: np.ndarray, first: int, end: int, x: float, y: float, low: flo
     high, rise, fall, above = math.inf, 0.0, 0.0, False
     while first < end:
         box = boxes[first]
-        near, far = max(box["low"] - x, TINY), max(box["high"] - x, TINY)
+        # A step on the spot may go through a box, but not through the last, which is a point.
+        near = max(box["low"] - x, TINY if box["low"] == box["high"] else TINY**3)
+        far = max(box["high"] - x, TINY)
         under, over = box["under"] - y, box["over"] - y
         least, most = under / (near if under < 0 else far), over / (near if over > 0 else far)
         if least > high or most < low:
@@ -101,22 +97,13 @@ def _wedge(boxes: np.ndarray, first: int, end: int, x: float, y: float, low: flo
 
 
 @inlined
-def _rounded(value: float, step: float, up: bool) -> float:
-    if step == 0:
-        return value
-    return step * (np.ceil(value / step - 1e-9) if up else np.floor(value / step + 1e-9))
+def _rounded(value: float, whole: bool, up: bool) -> float:
+    return (np.ceil(value - 1e-9) if up else np.floor(value + 1e-9)) if whole else value
 
 
 @inlined
 def _on_edge(
-    wedge: Wedge,
-    last: np.void,
-    ahead: np.void,
-    x: float,
-    y: float,
-    trial: int,
-    x_step: float,
-    y_step: float,
+    wedge: Wedge, last: np.void, ahead: np.void, x: float, y: float, trial: int, whole: bool
 ) -> tuple[bool, float, float]:
     """Whether a knot can follow the `last` box passed, and where, for `trial` from 0 to 3.
 
@@ -128,29 +115,34 @@ def _on_edge(
     if not early:
         edge = last["over"] if slope > 0 else last["under"]
         run = max(run, min(last["high"] - x, (edge - y) / slope if slope else math.inf))
-    at = _rounded(x + run, x_step, early) if run > TINY else x
-    run = max(at - x if x_step else run, TINY)
+    at = _rounded(x + run, whole, early) if run > TINY else x
+    run = max(at - x if whole else run, TINY)
     over = min(y + wedge.high * run, max(last["over"], ahead["over"]))
     under = max(y + wedge.low * run, min(last["under"], ahead["under"]))
     over = min(over, y + climb) if climb < 0 else over
     under = max(under, y + climb) if climb > 0 else under
-    value = _rounded(over if upper else under, y_step, not upper)
+    value = _rounded(over if upper else under, whole, not upper)
     slack = 1e-9 * abs(value - y)
     between = last["low"] - TINY <= at <= ahead["high"] + TINY
     return between and under - slack <= value <= over + slack, at, value
 
 
 @routine
-def choose_knots(
-    boxes: np.ndarray, x: float, y: float, x_step: float, y_step: float, knots: np.ndarray
-) -> int:
-    """Fill `knots`, of shape (n, 2), with those between (x, y) and the last box; give their count.
+def choose_knots(boxes: np.ndarray, whole: bool, line: np.ndarray, count: int) -> int:
+    """Lead a line on from its last knot, to end in the last box. Returns its count of knots.
 
-    The polyline ends in the last box, which is a point if its end is fixed. It does not fall
-    unless it has to. With steps above zero, knots lie on their multiples, or the result is
-    TOO_COARSE. There are no more knots than boxes.
+    It does not fall unless it has to, and gains no more knots than there are boxes. If their
+    numbers must be `whole`, the result may be TOO_COARSE.
     """
-    count, first, end, least_slope, floor = 0, ZERO, len(boxes), 0.0, y
+    x, y, first, end = line[count - 1, PLACE], line[count - 1, VALUE], ZERO, len(boxes)
+    least_slope, floor, retreat = 0.0, y, 1
+    for k in range(end - 2, -1, -1):
+        # A pen that rests makes a crowd of boxes, which a line can only leave at a tick.
+        box, tick = boxes[k], np.floor(boxes[k]["high"])
+        crowded = whole and k >= CROWD and box["high"] - boxes[k - CROWD]["high"] < 0.5
+        box["high"] = min(
+            tick if crowded and tick > box["low"] else box["high"], boxes[k + 1]["high"]
+        )
     for k in range(end):
         least_slope = least_slope if boxes[k]["over"] >= floor else -math.inf
         floor = boxes[k]["over"]
@@ -159,22 +151,23 @@ def choose_knots(
         stop, best, best_x, best_y = wedge.stop, wedge, x, y
         last = boxes[max(stop - 1, first)]
         for trial in range(4 if stop > first else 0):
-            fits, at, value = _on_edge(wedge, last, boxes[stop], x, y, trial, x_step, y_step)
+            fits, at, value = _on_edge(wedge, last, boxes[stop], x, y, trial, whole)
             if fits and best.stop < end:
                 seen = _wedge(boxes, stop, end, at, value, least_slope)
                 if seen.stop > best.stop:
                     best, best_x, best_y = seen, at, value
         if best.stop == stop:
-            if stop > first + 1:  # with one box fewer the wedge is wider
-                shorter = _wedge(boxes, first, stop - 1, x, y, least_slope)
+            if stop > first + 1:  # with fewer boxes the wedge is wider
+                fewer, retreat = max(stop - 1 - retreat // 4, first + 1), retreat + 1 + retreat // 4
+                shorter = _wedge(boxes, first, fewer, x, y, least_slope)
                 wedge = Wedge(shorter.stop, shorter.low, shorter.high, shorter.climb, wedge.above)
                 continue
-            if x_step or y_step:
+            if whole:
                 return TOO_COARSE
             # Only rounding leads here. Go to the box itself.
             best_x, best_y = max(x, last["low"]), min(max(y, last["under"]), last["over"])
             stop = first + 1
             best = _wedge(boxes, stop, end, best_x, best_y, least_slope)
-        knots[count, 0], knots[count, 1] = best_x, best_y
-        count, first, x, y, wedge = count + 1, stop, best_x, best_y, best
+        count = put_knot(line, count, best_x, best_y)
+        first, x, y, wedge, retreat = stop, best_x, best_y, best, 1
     return count

@@ -21,6 +21,7 @@ class Pending:
 
     def __init__(self, settings: Settings) -> None:
         self._tolerance, self._keep = settings.tolerance, settings.keep
+        self._bounds = np.zeros(2, np.int64)
         self._hold(np.empty((0, 5)), np.empty(0, np.int64), 0, USUAL_ROOM)
 
     def _hold(self, held: np.ndarray, numbers: np.ndarray, first: int, room: int) -> None:
@@ -39,6 +40,11 @@ class Pending:
         self.count = count
         self.first = first
         """The row at which the next segment starts."""
+
+    def bounds(self) -> np.ndarray:
+        """Of the rows that are filled."""
+        self._bounds[1] = self.count
+        return self._bounds
 
     def add(self, rows: np.ndarray) -> None:
         if self.count + len(rows) > len(self.table):

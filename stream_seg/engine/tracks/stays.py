@@ -1,107 +1,145 @@
-"""Where along a segment each of its samples lies. Lengths are in tolerances.
+"""Where along the curve each sample lies. Lengths are in tolerances.
 
-A stay is a sample and its repeats. Its foot is the nearest point of the curve; where the curve
-passes more than once, it is on the first pass that the pen has not yet left behind.
+A curve of any kind is laid out as *bends*: short arcs, on which it is easy to tell what lies near
+a point. A *stay* is a sample and its repeats. It may stand for the first stretch near it that the
+pen has not left behind. The guarantee says that there is one, however often the curve passes.
 """
 
 import math
 
 import numpy as np
 
-from stream_seg.ink.rows import GRID, LONGEST_SPAN
-from stream_seg.models.course import Course, conic_motion_at, is_straight, motion_at, rescaled
-from stream_seg.models.course_measures import (
-    STRIDE,
-    beside_arc,
-    descend,
-    length_between,
-    stride,
-)
-from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import cross, dot, norm, squared_distance
+from stream_seg.ink.rows import GRID
+from stream_seg.models.course import Course, motion_at, size_of
+from stream_seg.models.jit import inlined, routine, variable
+from stream_seg.models.plane import cross, dot, norm, scaled
 
-# One and two tolerances, less some room for rounding and for those who measure length roughly.
-NEAR, FAR = 0.95, 1.95
+NEAR, OFF_CURVE = 0.999, 0.0005
+"""The tolerance, less a little; and what a bend may be off by."""
+MARGIN = 0.05
+"""A stretch loses this at each end, for rounding and for those who measure length roughly."""
+MOST_BENDS_A_STRETCH = 16
 
 STAY = np.dtype([("first", int), ("end", int), ("low", float, (2,)), ("high", float, (2,))])
-"""Samples from `first` up to `end`, and the stretches within one and two tolerances of them."""
-
-STATION = np.dtype(
-    [(name, float) for name in ("t", "along", "speed", "gain")]
-    + [("at", complex), ("velocity", complex)]
+"""Samples from `first` up to `end`, and their stretches within one and two tolerances."""
+BEND = np.dtype(
+    [("at", complex), ("heading", complex)]
+    + [(name, float) for name in ("curvature", "start", "along", "end")]
+    + [("last", int)]
 )
-"""A point of a conic; `gain` is the rate of its speed. From one to the next, it turns little."""
-MOST_STATIONS = 512  # a conic that is folded flat takes about 200
+"""It passes through `at` on that heading. Then come lengths along the curve, and the last sample
+that its row stands for."""
 
 
 @routine
-def find_stays(
-    course: Course,
-    points: np.ndarray,
-    first: int,
-    last: int,
-    tolerance: float,
-    anchor: complex,
-    may_rest: bool,
-    stays: np.ndarray,
-    stations: np.ndarray,
-) -> tuple[int, float]:
-    """Fill `stays` for the samples `first` to `last`. Returns their count and the curve's length.
-
-    `anchor` is the stroke's first sample. If `may_rest`, the samples that open the segment within
-    the tolerance of its start are one stay. A dot counts as one tolerance long.
-    """
-    origin, scale = course.start, 1 / tolerance
-    course = rescaled(course, origin, tolerance)
-    straight, sharpest = is_straight(course), 0.0
-    if straight or course.sweep:
-        length = norm(course.end if straight else course.velocity)
-    else:
-        length, sharpest = _survey(course, stations)
-    if length == 0:
-        _set(stays[0], first, last + 1, 0.0, 1.0, 0.0, 1.0)
-        return 1, 1.0
-    count, i, station, floor = 0, first, 0, 0.0
-    while i <= last:
-        given = complex(points[i, 0], points[i, 1])
-        point, cell, end = (given - origin) * scale, _cell(given, anchor, tolerance), i + 1
-        resting = may_rest and i == first
-        while end <= last:
-            other = complex(points[end, 0], points[end, 1])
-            if _cell(other, anchor, tolerance) != cell and not (
-                resting and norm((other - origin) * scale) <= 1
-            ):
-                break
-            end += 1
-        if resting or end == first + 1 or i == last:
-            place = 0.0 if i == first else length
-            _set(stays[count], i, end, place, place, place, place)
-        else:
-            # At a length s from the foot, the squared distance is at most distance² + spread·s².
-            # `spread` is infinite where the foot is not square to the sample.
-            entry = math.inf
-            if straight:
-                foot, distance, spread = _foot_on_line(course, length, point, floor)
-            elif course.sweep:
-                foot, distance, spread = _foot_on_arc(course, length, point, floor)
-            else:
-                while stations[station + 1]["along"] < floor:
-                    station += 1
-                foot, distance, spread, entry = _foot_on_conic(
-                    course, stations, station, sharpest, point, floor
-                )
-            near, far = _reach(NEAR, distance, spread), _reach(FAR, distance, spread)
-            floor = max(floor, min(foot - far, entry))
-            low, high = max(foot - near, 0.0), min(foot + near, length)
-            _set(stays[count], i, end, low, high, floor, max(min(foot + far, length), floor))
-        count, i = count + 1, end
-    return count, length
+def _arc_over(chord: float, curvature: float) -> float:
+    sine = min(abs(curvature) * chord / 2, 1.0)
+    if sine < 0.05:
+        return chord * (1 + sine * sine / 6)
+    return 2 * math.asin(sine) / abs(curvature)
 
 
 @inlined
-def may_rest(row: np.void) -> bool:
-    """Whether it has so many samples that the pen may have trembled at its start for long."""
-    return row["index"] == 0 and row["last"] - row["first"] > 2 * LONGEST_SPAN
+def _beside(bend: np.void, point: complex) -> tuple[complex, float, float]:
+    """The point's spoke over that of `at`, its length, and the distance from the whole circle."""
+    seen, curvature = (point - bend["at"]) * bend["heading"].conjugate(), bend["curvature"]
+    spoke = complex(1 - curvature * seen.imag, curvature * seen.real)
+    size = norm(spoke)
+    return spoke, size, abs(curvature * dot(seen, seen) - 2 * seen.imag) / (1 + size)
+
+
+@routine
+def _motion(course: Course, t: float) -> tuple[complex, complex]:
+    return motion_at(course, t)[:2]
+
+
+@routine
+def lay_bends(course: Course, along: float, last: int, bends: np.ndarray, count: int) -> int:
+    """Add a curve that starts `along` the run. Returns the count, or more than there is room for.
+
+    A dot counts as one tolerance long.
+    """
+    longest, slack = 2 / max(abs(course.sweep), 2.0), OFF_CURVE + 1e-14 * size_of(course)
+    t, stride, (start, leaving) = 0.0, longest, _motion(course, 0.0)
+    while t < 1 and count < len(bends):
+        ahead, bend = t + stride if t + stride < 1 - 1e-12 else 1.0, bends[count]
+        middle, (end, arriving) = _motion(course, (t + ahead) / 2)[0], _motion(course, ahead)
+        before, after, chord = norm(middle - start), norm(end - middle), end - start
+        heading, size = (middle - start) * (end - middle) * chord.conjugate(), norm(chord)
+        scale = 1 / (before * after * size + 1e-300)
+        bend["at"], bend["heading"], bend["last"] = middle, scaled(heading, scale), last
+        bend["curvature"] = curvature = 2 * cross(middle - start, end - middle) * scale
+        if not course.sweep and stride > 1e-9 and before + after > 0:
+            early = _motion(course, (3 * t + ahead) / 4)[0]
+            late = _motion(course, (t + 3 * ahead) / 4)[0]
+            off = max(_beside(bend, early)[2], _beside(bend, late)[2])
+            # A conic that is folded flat may turn back between any points of it.
+            onward = min(dot(leaving, chord), dot(arriving, chord)) > 0
+            even = max(before, after) < 3 * min(before, after)
+            is_speck = (norm(leaving) + norm(arriving)) * stride < slack and before + after < slack
+            if not (is_speck or (off <= slack and onward and even)):
+                stride /= 2
+                continue
+        whole = 0.0 if size_of(course) else 0.5
+        bend["start"], bend["along"] = along, along + _arc_over(before, curvature) + whole
+        bend["end"] = along = bend["along"] + _arc_over(after, curvature) + whole
+        t, start, leaving, count = ahead, end, arriving, count + 1
+        stride = min(1.5 * stride, longest)
+    return count + (t < 1)
+
+
+@routine
+def _near(bend: np.void, point: complex, radius: float) -> tuple[float, float]:
+    """The stretch of a bend's circle that is within a radius of the point. It may be empty."""
+    spoke, size, distance = _beside(bend, point)
+    if not distance <= radius:
+        return math.inf, -math.inf
+    curvature = bend["curvature"]
+    if abs(spoke.imag) < 1e-4 * spoke.real or not curvature:
+        foot = dot(point - bend["at"], bend["heading"]) / spoke.real
+    else:
+        foot = math.atan2(spoke.imag, spoke.real) / curvature
+    reach = _arc_over(math.sqrt((radius**2 - distance**2) / (size + 1e-9)), curvature)
+    return bend["along"] + foot - reach, bend["along"] + foot + reach
+
+
+@routine
+def _next_pass(
+    bends: np.ndarray, k: int, floor: float, point: complex, radius: float
+) -> tuple[int, float, float]:
+    """The first bend from `k` on that is near the point at or after `floor`, and the stretch of its
+    circle that is."""
+    low = high = floor
+    while k < len(bends):
+        low, high = _near(bends[k], point, radius)
+        if max(low, floor, bends[k]["start"]) <= min(high, bends[k]["end"]):
+            break
+        k += 1
+    return k, low, high
+
+
+@routine
+def _stretch(
+    bends: np.ndarray, k: int, low: float, high: float, point: complex, radius: float
+) -> tuple[float, float]:
+    """From a stretch of one bend's circle, that of the curve."""
+    before = after = k
+    while before > max(k - MOST_BENDS_A_STRETCH, 0) and low < bends[before]["start"]:
+        joint, before = bends[before]["start"], before - 1
+        low, until = _near(bends[before], point, radius)
+        low = low if low <= joint <= until else joint
+    while after + 1 < min(k + MOST_BENDS_A_STRETCH, len(bends)) and high > bends[after]["end"]:
+        joint, after = bends[after]["end"], after + 1
+        since, high = _near(bends[after], point, radius)
+        high = high if since <= joint <= high else joint
+    return max(low, bends[before]["start"]), min(high, bends[after]["end"])
+
+
+@inlined
+def _set(stay: np.void, which: int, low: float, high: float, length: float) -> None:
+    margin = min(MARGIN, (high - low) / 2)
+    stay["low"][which] = low + margin if low > 0 else low
+    stay["high"][which] = high - margin if high < length else high
 
 
 @inlined
@@ -110,109 +148,53 @@ def _cell(point: complex, anchor: complex, tolerance: float) -> complex:
     return complex(np.rint(offset.real * scale), np.rint(offset.imag * scale))
 
 
-@inlined
-def _set(
-    stay: np.void, first: int, end: int, low: float, high: float, low2: float, high2: float
-) -> None:
-    stay["first"], stay["end"] = first, end
-    stay["low"][0], stay["high"][0], stay["low"][1], stay["high"][1] = low, high, low2, high2
+@routine
+def find_stays(
+    bends: np.ndarray,
+    origin: complex,
+    anchor: complex,
+    tolerance: float,
+    points: np.ndarray,
+    first: int,
+    last: int,
+    resting: bool,
+    wanted: tuple[bool, bool],
+    stays: np.ndarray,
+) -> int:
+    """Fill `stays` for the samples `first` to `last`, with the `wanted` stretches; count them.
 
-
-@inlined
-def _reach(radius: float, distance: float, spread: float) -> float:
-    """How far from the foot the curve is sure to be within `radius` of the sample."""
-    return max(math.sqrt(max(radius**2 - distance**2, 0.0) / (spread + 1e-9)), radius - distance)
-
-
-@inlined
-def _foot_on_line(
-    course: Course, length: float, point: complex, floor: float
-) -> tuple[float, float, float]:
-    heading = course.end * (1 / length)
-    ahead = dot(point, heading)
-    if floor <= ahead <= length:
-        return ahead, abs(cross(point, heading)), 1.0
-    foot = min(max(ahead, floor), length)
-    return foot, norm(point - heading * foot), math.inf
-
-
-@inlined
-def _foot_on_arc(
-    course: Course, length: float, point: complex, floor: float
-) -> tuple[float, float, float]:
-    spoke, distance = beside_arc(course, point)
-    foot = length / 2 + math.atan2(spoke.imag, spoke.real) * (length / course.sweep)
-    lap = math.tau * length / abs(course.sweep)
-    foot += lap * np.rint((floor - foot) * (1 / lap))
-    if foot < floor:
-        from_floor = norm(motion_at(course, floor / length)[0] - point)
-        if from_floor <= 1 or foot + lap > length + lap / 2:
-            return floor, from_floor, math.inf
-        foot += lap
-    if foot > length:
-        return length, norm(course.end - point), math.inf
-    return foot, distance, norm(spoke)
-
-
-@inlined
-def _pace(velocity: complex, acceleration: complex) -> tuple[float, float]:
-    speed = norm(velocity)
-    return speed, dot(velocity, acceleration) / (speed + 1e-300)
-
-
-@inlined
-def _along(station: np.void, t: float, velocity: complex, acceleration: complex) -> float:
-    """The length up to a `t` near this station, by the trapezoid rule with its end correction."""
-    (speed, gain), step = _pace(velocity, acceleration), t - station["t"]
-    mean = (station["speed"] + speed) / 2 + step * (station["gain"] - gain) / 12
-    return station["along"] + step * mean
-
-
-@inlined
-def _survey(course: Course, stations: np.ndarray) -> tuple[float, float]:
-    """Fill in a conic's stations. Returns its length, and a bound on its curvature."""
-    t = along = sharpest = 0.0
-    for k in range(len(stations)):
-        at, velocity, acceleration = conic_motion_at(course, t)
-        station = stations[k]
-        station["t"], station["along"], station["at"], station["velocity"] = t, along, at, velocity
-        station["speed"], station["gain"] = _pace(velocity, acceleration)
-        # This is the curvature unless it is folded flat, when that is zero even next to the tip.
-        turning = abs(cross(velocity, acceleration)) + 1e-12 * dot(acceleration, acceleration)
-        sharpest = max(sharpest, turning / (station["speed"] ** 3 + 1e-300))
-        if t == 1:
-            break
-        ahead = stride(course, t, velocity, acceleration, STRIDE) if k + 2 < len(stations) else 1.0
-        t, along = ahead, along + length_between(course, t, ahead)
-    return along, 1.2 * sharpest
-
-
-@inlined
-def _foot_on_conic(
-    course: Course, stations: np.ndarray, start: int, sharpest: float, point: complex, floor: float
-) -> tuple[float, float, float, float]:
-    """Also a place before the foot, from which on the curve is well within two tolerances."""
-    best, least, entry = (floor, 1.0, math.inf, math.inf), math.inf, math.inf
-    k, slope = start, dot(stations[start]["at"] - point, stations[start]["velocity"])
-    while least > 1 and stations[k]["t"] < 1:
-        here, there = stations[k], stations[k + 1]
-        close = squared_distance(here["at"], point) < 1.5**2
-        entry = min(entry, here["along"]) if close else math.inf
-        next_slope = dot(there["at"] - point, there["velocity"])
-        low, high, square = here["t"], there["t"], slope < 0 <= next_slope
-        t = low if slope >= 0 else high
-        if square:
-            guess = low + (high - low) * slope / (slope - next_slope)
-            t = descend(course, point, guess, low, high, 1e-4)[0]
-        if square or t == 1 or (k == start and slope >= 0):
-            at, velocity, acceleration = conic_motion_at(course, t)
-            foot = _along(stations[k + (2 * t > low + high)], t, velocity, acceleration)
-            distance = norm(at - point)
-            inside = cross(velocity, point - at) * cross(velocity, acceleration) > 0
-            spread = (1.0 if inside else 1 + distance * sharpest) if square else math.inf
-            left_behind = foot < floor and foot + _reach(FAR, distance, spread) < floor
-            rank = max(distance, 1.0001) if left_behind else distance
-            if rank < least:
-                best, least = (foot, distance, spread, entry), rank
-        k, slope = k + 1, next_slope
-    return best
+    The bends start at `origin`, and `anchor` is the stroke's first sample. If `resting`, the
+    samples that open the curve within the tolerance of its start are one stay.
+    """
+    count, bend, floor, scale, length = 0, variable(0), 0.0, 1 / tolerance, bends[-1]["end"]
+    while first <= last:
+        given, end, stay = complex(points[first, 0], points[first, 1]), first + 1, stays[count]
+        cell, point = _cell(given, anchor, tolerance), scaled(given - origin, scale)
+        while end <= last:
+            other = complex(points[end, 0], points[end, 1])
+            at_start = resting and norm(scaled(other - origin, scale)) <= 1
+            if not (at_start or _cell(other, anchor, tolerance) == cell):
+                break
+            end += 1
+        while bend + 1 < len(bends) and bends[bend]["last"] < first:
+            bend += 1
+            floor = bends[bend]["start"]
+        stay["first"], stay["end"], count, first = first, end, count + 1, end
+        k, radius, low, high = len(bends), NEAR, 0.0, 0.0
+        while k == len(bends) and not resting and radius < 1e6:  # once, if the guarantee holds
+            k, low, high = _next_pass(bends, bend, floor, point, radius)
+            radius = radius if k < len(bends) else 2 * radius - 0.99 * NEAR
+        if k == len(bends):
+            _set(stay, 0, floor, floor, length)
+            _set(stay, 1, floor, floor, length)
+            resting = False
+            continue
+        bend, floor = k, max(floor, low, bends[k]["start"])
+        if wanted[0]:
+            low, high = _stretch(bends, k, low, high, point, radius)
+            _set(stay, 0, low, high, length)
+        if wanted[1]:
+            low, high = _near(bends[bend], point, 2 * radius)
+            low, high = _stretch(bends, bend, low, high, point, 2 * radius)
+            _set(stay, 1, low, high, length)
+    return count

@@ -16,7 +16,7 @@ from drawn import AWKWARD, dot, drawing_of
 from PIL import Image
 
 from stream_seg import Drawing, Stroke, load, read, synthetic
-from stream_seg.adapters.writers import WriteOptions, save, sheet, writer_for
+from stream_seg.adapters.writers import WriteOptions, ready_for, save, sheet, writer_for
 
 OPENERS = {
     "jsonl": lambda path: [json.loads(line) for line in path.read_text().splitlines()],
@@ -48,7 +48,8 @@ def test_rendering_in_another_process_changes_nothing(out):
     save(drawings, out)
     direct, writer = out.read_bytes(), writer_for(out.suffix[1:])
     options = WriteOptions()
-    rendered = [item for one in drawings for item in writer.render(one.batch, options)]
+    batches = (ready_for(out.suffix[1:], one.batch) for one in drawings)
+    rendered = [item for batch in batches for item in writer.render(batch, options)]
     with out.open("wb") as file:
         writer.write(pickle.loads(pickle.dumps(rendered)), file, options)
     assert out.read_bytes() == direct

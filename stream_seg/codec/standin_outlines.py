@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.codec.pieces import ARC, BULGE, CONIC, LINE, ROUND, TANGENT, Piece, ring_of
+from stream_seg.codec.standin_pieces import ARC, BULGE, CONIC, LINE, ROUND, TANGENT, Piece, ring_of
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, unit

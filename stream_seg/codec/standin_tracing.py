@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.coder import Coder
-from stream_seg.codec.ink_check import error_of, fill_probes, mark_bends, probe_of
-from stream_seg.codec.outlines import outline_in, point_of
-from stream_seg.codec.pieces import FREE, NATURAL, POLYGON, code_piece, no_past, piece_in
-from stream_seg.codec.polygons import pitch_of, trace_polygon
-from stream_seg.codec.search import read_chain, search
-from stream_seg.codec.strokes import cell_of, grid_of, place_stroke
+from stream_seg.codec.standin_coder import Coder
+from stream_seg.codec.standin_ink_check import error_of, fill_probes, mark_bends, probe_of
+from stream_seg.codec.standin_outlines import outline_in, point_of
+from stream_seg.codec.standin_pieces import FREE, NATURAL, POLYGON, code_piece, no_past, piece_in
+from stream_seg.codec.standin_polygons import pitch_of, trace_polygon
+from stream_seg.codec.standin_search import read_chain, search
+from stream_seg.codec.standin_strokes import cell_of, grid_of, place_stroke
 from stream_seg.ink.rows import CONIC_ROW, DOT_ROW, LINE_ROW
 from stream_seg.models.jit import inlined, kernel, variable
 from stream_seg.models.plane import scaled
@@ -88,12 +88,12 @@ def trace_strokes(
             fill_probes(samples, tolerance, probes),
             anchor == samples[-1],
         )
-        clean = _is_clean(chain, probes[: survey.probes], anchor, tolerance)
+        clean = False
         searched = not (clean or leeways[n] or chain[0].kind == DOT_ROW)
         leeways[n] = CLEAN_LEEWAY if clean else leeways[n] if leeways[n] else ANY_LEEWAY
 
-        (numbers, straight), pitch, edges, price = _tally(chain), 0.0, 0, math.inf
-        if searched or (clean and straight):
+        (numbers, _), pitch, edges, price = _tally(chain), 0.0, 0, math.inf
+        if False:
             pitch = pitch_of(samples, tolerance * (FINEST_CLEAN_PITCH if clean else FINEST_PITCH))
             edges = trace_polygon(samples, pitch, OFF_PITCH * tolerance, own) if pitch else 0
         if edges and not (clean and edges > len(chain)):

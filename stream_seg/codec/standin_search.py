@@ -12,10 +12,10 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.coder import Coder
-from stream_seg.codec.ink_check import CUSP, DOUBTFUL, GENTLE, error_of
-from stream_seg.codec.outlines import headings, outline_of, resized
-from stream_seg.codec.pieces import (
+from stream_seg.codec.standin_coder import Coder
+from stream_seg.codec.standin_ink_check import CUSP, DOUBTFUL, GENTLE, error_of
+from stream_seg.codec.standin_outlines import headings, outline_of, resized
+from stream_seg.codec.standin_pieces import (
     FREE,
     LAST_SAMPLE,
     NATURAL,
@@ -25,7 +25,7 @@ from stream_seg.codec.pieces import (
     no_past,
     put_piece,
 )
-from stream_seg.codec.successors import (
+from stream_seg.codec.standin_successors import (
     JOINT,
     MOST_KEPT,
     NEAR,

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.pieces import LAST_SAMPLE, LINE, Piece, put_piece
+from stream_seg.codec.standin_pieces import LAST_SAMPLE, LINE, Piece, put_piece
 from stream_seg.models.jit import routine
 
 OFF_GRID = 1e-4

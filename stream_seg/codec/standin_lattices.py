@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.outlines import headings, outline_of, span
-from stream_seg.codec.pieces import piece_in
-from stream_seg.codec.strokes import (
+from stream_seg.codec.standin_outlines import headings, outline_of, span
+from stream_seg.codec.standin_pieces import piece_in
+from stream_seg.codec.standin_strokes import (
     KNOTS,
     LAST_TICK,
     MISSING,

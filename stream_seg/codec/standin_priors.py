@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from stream_seg.codec.coder import CODER, NAT, NODES, RATE
+from stream_seg.codec.standin_coder import CODER, NAT, NODES, RATE
 
 EVEN, LETTERS_A_NAT, WIDEST = "@", 5, 27
 """The letter for even odds, which a line leaves off its end; and how the others stand from it."""
@@ -28,7 +28,7 @@ def to_text(weights: np.ndarray) -> str:
 
 @functools.cache
 def priors() -> np.ndarray:
-    return from_text(files(__package__).joinpath("priors.txt").read_text())
+    return from_text(files("stream_seg.codec").joinpath("priors.txt").read_text())
 
 
 def new_coder(reads: bool = False) -> np.ndarray:

@@ -8,9 +8,16 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.ink_check import error_of, fill_probes, probe_of
-from stream_seg.codec.outlines import Outline, headings, outline_in, outline_of, point_of, resized
-from stream_seg.codec.pieces import (
+from stream_seg.codec.standin_ink_check import error_of, fill_probes, probe_of
+from stream_seg.codec.standin_outlines import (
+    Outline,
+    headings,
+    outline_in,
+    outline_of,
+    point_of,
+    resized,
+)
+from stream_seg.codec.standin_pieces import (
     ARC,
     BULGE,
     CONIC,
@@ -26,7 +33,7 @@ from stream_seg.codec.pieces import (
     put_piece,
     ring_of,
 )
-from stream_seg.codec.strokes import FINEST_LEVEL, LARGEST, cell_of, grid_of, place_stroke
+from stream_seg.codec.standin_strokes import FINEST_LEVEL, LARGEST, cell_of, grid_of, place_stroke
 from stream_seg.models.jit import inlined, kernel, routine, variable
 from stream_seg.models.plane import cross, dot, norm, scaled
 

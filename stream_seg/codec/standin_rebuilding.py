@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from stream_seg.codec.lattices import fill_ticks
-from stream_seg.codec.outlines import headings, outline_of
-from stream_seg.codec.pieces import ARC, CONIC, TANGENT, piece_in
-from stream_seg.codec.strokes import (
+from stream_seg.codec.standin_lattices import fill_ticks
+from stream_seg.codec.standin_outlines import headings, outline_of
+from stream_seg.codec.standin_pieces import ARC, CONIC, TANGENT, piece_in
+from stream_seg.codec.standin_strokes import (
     KNOTS,
     LAST_TICK,
     LEVEL,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.codec.outlines import Outline, headings
-from stream_seg.codec.pieces import ARC, CONIC
+from stream_seg.codec.standin_outlines import Outline, headings
+from stream_seg.codec.standin_pieces import ARC, CONIC
 from stream_seg.engine.check import checked, sweep
 from stream_seg.engine.intake import LIMIT, ink_between
 from stream_seg.engine.pieces import UNKNOWN, Piece, is_sound

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.codec.coder import bit_length
-from stream_seg.codec.ink_check import CUSP, GENTLE, LIMIT, PEAK, SHARP
-from stream_seg.codec.pieces import (
+from stream_seg.codec.standin_coder import bit_length
+from stream_seg.codec.standin_ink_check import CUSP, GENTLE, LIMIT, PEAK, SHARP
+from stream_seg.codec.standin_pieces import (
     ARC,
     BULGE,
     LINE,
