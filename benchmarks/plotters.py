@@ -1,4 +1,4 @@
-"""G-code's moves beside Douglas-Peucker's, and the speed of writing it and of reading SVG."""
+"""G-code's moves beside Douglas-Peucker's, and the speed of plots and of reading SVG."""
 
 import tempfile
 from pathlib import Path
@@ -11,6 +11,7 @@ from benchmarks.tracks import least_seconds
 from stream_seg.adapters.writers import as_bytes
 from stream_seg.synthetic import handwriting
 
+OPENING = '<svg fill="none" stroke="black">'
 PLOT = {"models": "line,arc", "keep": "none"}
 
 
@@ -35,10 +36,11 @@ def speeds(samples):
     paths = (" ".join(f"{x:.3f},{y:.3f}" for x, y in stroke) for stroke in strokes.tolist())
     with tempfile.TemporaryDirectory() as folder:
         art = Path(folder, "art.svg")
-        art.write_text("<svg>" + "".join(f'<path d="M{path}"/>' for path in paths) + "</svg>")
+        art.write_text(OPENING + "".join(f'<path d="M{path}"/>' for path in paths) + "</svg>")
         seconds = least_seconds(
             lambda: drawing.segment(**PLOT),
             lambda: as_bytes([segmented], "gcode", size=100),
+            lambda: as_bytes([segmented], "dxf"),
             lambda: stream_seg.read(art),
             repeats=2,
         )
@@ -48,5 +50,5 @@ def speeds(samples):
 def main():
     header = ["at 0.2%", "Douglas-Peucker's moves", "our share", "with free joints"]
     print_table(header, map(moves, sorted(INK.glob("corpus/*.ndjson"))))
-    header = ["µs a sample, of", "segmenting", "writing G-code", "reading SVG"]
+    header = ["µs a sample, of", "segmenting", "writing G-code", "writing DXF", "reading SVG"]
     print_table(header, map(speeds, (20_000, 200_000)))

@@ -70,7 +70,8 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[Plate]:
     accuracies = sheet.OUTPUT_SHARE / 2 * batch.tolerances[batch.owners[rows["stroke"]]]
     entities = entities_of(rows, accuracies, shared.y_up)
     styles = batch.ink.styles or [None] * len(batch.chains)
-    codes = {one: int((sheet.checked(one and one.color) or "#0")[1:], 16) for one in {*styles}}
+    names = {style: sheet.checked(style.color if style else None) for style in {*styles}}
+    codes = {style: int(name[1:], 16) if name else BLACK for style, name in names.items()}
     colours = np.array([codes[style] for style in styles], int)[rows["stroke"][entities["row"]]]
     firsts = entities["row"].searchsorted(batch.chains.bounds[batch.ink.firsts]).tolist()
     for frame, (first, end) in zip(sheet.frames(batch), pairwise(firsts), strict=True):

@@ -2,6 +2,7 @@
 
 A new fit could stray by a tolerance each time that notes went to an editor and back. So a stroke
 keeps its segments for as long as its samples lie on them, even if the editor has moved it.
+Vector art likewise keeps the lines and arcs that it was drawn with.
 """
 
 import cmath
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from stream_seg.ink.art_joints import art_joints
 from stream_seg.ink.chains import KIND_NAMES, Chains
 from stream_seg.ink.flattening import TRACKS
 from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, KNOT, LINE_ROW, SEGMENT, TIME, WIDTH
@@ -23,6 +25,7 @@ from stream_seg.models.plane import dot
 EXACT, FLAT = 0.001, 0.25
 """In tolerances: how near its segment a sample must be, and the middle of a step."""
 FAR_SHORTER, FEW_NUMBERS = 0.6, 20
+ART_EXCESS = 1.25  # art with more pieces than this times a new fit's was flattened
 MOST_BEND = 0.001  # radians, at a smooth joint
 # A hundredth of what a track may be out by: in seconds, of the highest pressure, in tolerances.
 SLACK = (1e-4, 5e-4, 0.01)
@@ -35,7 +38,8 @@ def retraced(
 
     If `grid` is not 0, joints must stand at multiples of so many tolerances.
     """
-    if not (found := _earlier(ink, [name for name in tracks if name in settings["keep"]])):
+    marked = _as_drawn(ink, fitted) if ink.shared.exact else _marked(ink)
+    if not (found := _earlier(ink, marked, [name for name in tracks if name in settings["keep"]])):
         return fitted
     strokes, earlier = found
     rows, owners = earlier.rows, ink.owners[strokes]
@@ -56,17 +60,29 @@ def retraced(
     return Chains.join([fitted, earlier]).take(order)
 
 
-def _earlier(ink: InkBatch, tracks: Collection[str]) -> tuple[np.ndarray, Chains] | None:
-    """The strokes whose segments can be found again, and those; None if there is none."""
+def _marked(ink: InkBatch) -> np.ndarray:
     firsts, lasts = ink.bounds[:-1], ink.bounds[1:] - 1
     marked = np.flatnonzero(lasts - firsts >= 4)
-    marked = marked[_twins(ink, firsts[marked] + 1) & _twins(ink, lasts[marked])]
+    return marked[_twins(ink, firsts[marked] + 1) & _twins(ink, lasts[marked])]
+
+
+def _as_drawn(ink: InkBatch, fitted: Chains) -> np.ndarray:
+    pieces = np.diff(art_joints(ink, FLAT).searchsorted(ink.bounds)) - 1
+    return np.flatnonzero((pieces > 0) & (pieces <= ART_EXCESS * np.diff(fitted.bounds)))
+
+
+def _earlier(
+    ink: InkBatch, marked: np.ndarray, tracks: Collection[str]
+) -> tuple[np.ndarray, Chains] | None:
+    """Those of these strokes whose segments can be found again, and those; None if none."""
     if not len(marked):
         return None
     tolerances, ink = ink.tolerances[ink.owners[marked]], ink.take(marked)
-    points, rows = ink.points.view(complex).ravel(), _rows(ink)
+    is_art = ink.shared.exact
+    joints = art_joints(ink, FLAT) if is_art else _marked_joints(ink)
+    points, rows = ink.points.view(complex).ravel(), _rows(ink, joints)
     places = np.zeros(len(points))
-    _fit_rows(rows, points, tolerances, places)
+    _fit_rows(rows, points, tolerances, places, is_art)
     sound = np.bincount(rows["stroke"], rows["kind"] < 0, len(marked)) == 0
     sound &= np.bincount(rows["stroke"], minlength=len(marked)) > 0
 
@@ -95,13 +111,16 @@ def _twins(ink: InkBatch, samples: np.ndarray) -> np.ndarray:
     return same
 
 
-def _rows(ink: InkBatch) -> np.ndarray:
-    """One from each joint to the next, with `first` and `last` counted through the whole batch."""
+def _marked_joints(ink: InkBatch) -> np.ndarray:
     moves = np.append(True, (ink.points[1:] != ink.points[:-1]).any(axis=1))
     moves[ink.bounds[:-1]] = True
     stays = np.flatnonzero(moves)
     twins = _twins(ink, np.arange(len(moves))) & ~moves
-    joints = (np.append(stays[1:], len(moves)) - 1)[np.logical_or.reduceat(twins, stays)]
+    return (np.append(stays[1:], len(moves)) - 1)[np.logical_or.reduceat(twins, stays)]
+
+
+def _rows(ink: InkBatch, joints: np.ndarray) -> np.ndarray:
+    """One from each joint to the next, with `first` and `last` counted through the whole batch."""
     strokes = ink.bounds.searchsorted(joints, "right") - 1
     index = np.arange(len(joints)) - strokes.searchsorted(strokes) - 1
     ends = np.flatnonzero(index >= 0)
@@ -116,7 +135,7 @@ def _rows(ink: InkBatch) -> np.ndarray:
 
 @kernel(nogil=True)
 def _fit_rows(
-    rows: np.ndarray, points: np.ndarray, tolerances: np.ndarray, places: np.ndarray
+    rows: np.ndarray, points: np.ndarray, tolerances: np.ndarray, places: np.ndarray, is_art: bool
 ) -> None:
     """Give each row the simplest curve that holds its samples, or else a kind of −1.
 
@@ -127,11 +146,13 @@ def _fit_rows(
         row, tolerance = rows[number], tolerances[rows[number]["stroke"]]
         run, shares = points[row["first"] : row["last"] + 1], places[row["first"] : row["last"] + 1]
         row["kind"] = LINE_ROW
-        if not _holds(course_of(row), run, tolerance, shares):
+        if not _holds(course_of(row), run, tolerance, shares, is_art):
             row["kind"] = ARC_ROW
-            if not (_fit_arc(row, run) and _holds(course_of(row), run, tolerance, shares)):
+            if not (_fit_arc(row, run) and _holds(course_of(row), run, tolerance, shares, is_art)):
                 row["kind"], row["radius"], row["sweep"] = CONIC_ROW, math.nan, math.nan
-                if not (_fit_conic(row, run) and _holds(course_of(row), run, tolerance, shares)):
+                if not (
+                    _fit_conic(row, run) and _holds(course_of(row), run, tolerance, shares, is_art)
+                ):
                     row["kind"] = -1
         for k in range(len(shares)):
             shares[k] += number
@@ -143,9 +164,15 @@ def _fit_rows(
 
 
 @routine
-def _holds(course: Course, run: np.ndarray, tolerance: float, shares: np.ndarray) -> bool:
-    """Whether the samples follow the curve closely, in order, and some lie between its ends."""
-    t, length, inner = 0.0, length_of(course), False
+def _holds(
+    course: Course, run: np.ndarray, tolerance: float, shares: np.ndarray, is_art: bool
+) -> bool:
+    """Whether the samples follow the curve closely, in order, and some lie between its ends.
+
+    Art's lines have none between, and its arcs are often Bézier curves that only come close.
+    """
+    t, length, inner = 0.0, length_of(course), is_art
+    near = (FLAT if is_art else EXACT) * tolerance
     if not length > 0:
         return False
     shares[0] = 0.0
@@ -157,7 +184,7 @@ def _holds(course: Course, run: np.ndarray, tolerance: float, shares: np.ndarray
         low, high = (t, min(t + math.pi / abs(course.sweep), 1.0)) if course.sweep else (0.0, 1.0)
         ahead = max(low + (high - low) * nearest(part(course, low, high), run[k])[0], t)
         bow = part(course, t, ahead)
-        if not abs(bow.end - run[k]) <= EXACT * tolerance:
+        if not abs(bow.end - run[k]) <= near:
             return False
         if abs(bow.middle - (bow.start + bow.end) / 2) > FLAT * tolerance:
             return False
@@ -166,7 +193,7 @@ def _holds(course: Course, run: np.ndarray, tolerance: float, shares: np.ndarray
     k = len(run) - 1
     while k and run[k] == run[-1]:
         shares[k], k = 1.0, k - 1
-    return inner and abs(point_at(course, t) - run[-1]) <= EXACT * tolerance
+    return inner and abs(point_at(course, t) - run[-1]) <= near
 
 
 @routine

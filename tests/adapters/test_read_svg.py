@@ -119,9 +119,12 @@ def test_endless_repetition_is_refused(read):
 
 
 def test_a_clip_that_repeats_without_end_is_refused(read, monkeypatch):
-    monkeypatch.setattr("stream_seg.adapters.readers.svg.scene.MOST_REPEATS", 500)
+    monkeypatch.setattr("stream_seg.adapters.readers.svg.scene.MOST_REPEATS", 100)
     square = '<rect width="9" height="9" clip-path="url(#c{})"/>'
-    levels = "".join(f'<clipPath id="c{n + 1}">{square.format(n) * 9}</clipPath>' for n in range(9))
+    nine = "".join(square.replace("/>", f' transform="rotate({n})"/>') for n in range(9))
+    levels = "".join(
+        f'<clipPath id="c{n + 1}">{nine.format(*[n] * 9)}</clipPath>' for n in range(9)
+    )
     with pytest.raises(ValueError, match="repeats over"):
         read(levels + square.format(9))
     with pytest.raises(ValueError, match="dashes"):

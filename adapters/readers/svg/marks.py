@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 
 from stream_seg.adapters.readers.rounding import rounded
-from stream_seg.adapters.readers.svg.areas import BORDER, Area
+from stream_seg.adapters.readers.svg.areas import Area
+from stream_seg.adapters.readers.svg.cutting import BORDER
 from stream_seg.adapters.readers.svg.document import Document
 from stream_seg.adapters.readers.svg.lines import (
     MOST_SAMPLES,
@@ -86,7 +87,7 @@ class Painter:
         marks = []
         if fill and not (stroke and shape.tag == "line"):
             area = Area(self._lines(pieces, context, closed=True), style["fill-rule"] == "evenodd")
-            outline = NO_LINES if stroke else area.cut(area.outline, BORDER, self.slack)
+            outline = NO_LINES if stroke else area.cut(area.outline, BORDER, self.slack / 1000)
             if len((area.outline if stroke else outline).points) > 3:
                 marks.append(Mark(outline, fill, context.clips, area, opaque))
             elif len(pieces) > 1 and not stroke:

@@ -15,7 +15,7 @@ from stream_seg.adapters.readers.svg.lines import TooLarge, extent, vertices
 from stream_seg.adapters.readers.svg.marks import Context, Mark, Painter
 from stream_seg.adapters.readers.svg.shapes import SHAPES, WITH_MARKERS, path_of
 from stream_seg.adapters.readers.svg.styles import MARKERS, Computed
-from stream_seg.adapters.readers.svg.values import IDENTITY, Box, Link, moved, turned
+from stream_seg.adapters.readers.svg.values import IDENTITY, Affine, Box, Link, moved, turned
 from stream_seg.adapters.readers.xml_tree import Element
 
 MOST_REPEATS = 1_000_000
@@ -35,6 +35,7 @@ class Scene:
     def __init__(self, document: Document, painter: Painter) -> None:
         self._document, self._painter = document, painter
         self._open: set[Element] = set()
+        self._stencils: dict[tuple[Element, Affine], Area] = {}
         self._visits_left = MOST_REPEATS + sum(1 for _ in document.root.iter())
         if document.repeats() > MOST_REPEATS:
             raise TooLarge(TOO_MANY_REPEATS)
@@ -184,11 +185,15 @@ class Scene:
         inner = inner if is_mask else self._transformed(stencil, inner._replace(purpose="clip"))
         if element.get("maskContentUnits" if is_mask else "clipPathUnits") == "objectBoundingBox":
             inner = inner.within(self._box(node, context).frame)
-        marks = self._children(stencil, inner)
+        if (area := self._stencils.get((element, inner.matrix))) is None:
+            marks = self._children(stencil, inner)
+            if is_mask:
+                area = self._painter.mask(marks, by_alpha=stencil.style["mask-type"] == "alpha")
+            else:
+                area = Area.joining([mark.clipped_area(self._painter.slack) for mark in marks])
+            self._stencils[element, inner.matrix] = area
         if is_mask:
-            area = self._painter.mask(marks, by_alpha=stencil.style["mask-type"] == "alpha")
             return context.clipped(area, self._mask_region(node, stencil, context))
-        area = Area.joining([mark.clipped_area(self._painter.slack) for mark in marks])
         with self._following(element, stencil.style["clip-path"], "clipPath") as outer:
             return (self._stencilled(node, outer, context) if outer else context).clipped(area)
 

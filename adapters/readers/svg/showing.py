@@ -1,12 +1,14 @@
 """Which of the marks' lines can be seen: within their clips and the page, and under no fill."""
 
 from collections import Counter
+from operator import is_not
 from typing import Any
 
 import numpy as np
 import shapely
 
-from stream_seg.adapters.readers.svg.areas import INSIDE, OUTSIDE, Area
+from stream_seg.adapters.readers.svg.areas import Area
+from stream_seg.adapters.readers.svg.cutting import INSIDE, OUTSIDE
 from stream_seg.adapters.readers.svg.lines import TooLarge, extent
 from stream_seg.adapters.readers.svg.marks import NO_LINES, Mark
 from stream_seg.adapters.readers.svg.values import Box
@@ -26,7 +28,9 @@ def show(
         _cut_at_edge(marks, page, slack, left_out)
     if fills := [mark for mark in marks if mark.area]:
         _drop_blanks(marks, paper, slack)
+        before = [mark.lines for mark in marks]
         _hide_covered(marks, slack)
+        left_out["covered part"] += sum(map(is_not, before, (mark.lines for mark in marks)))
         left_out["fill"] += sum(mark.style.color != paper for mark in fills if mark.area)
     return paper
 

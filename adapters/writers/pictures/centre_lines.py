@@ -55,6 +55,15 @@ def _on_grid(point: complex) -> complex:
 
 
 @routine
+def _beside(dot: complex) -> complex:
+    """The second nearest point of the grid. Tools such as vpype drop a line of no length."""
+    off = dot - _on_grid(dot)
+    if abs(off.real) >= abs(off.imag):
+        return _on_grid(dot) + math.copysign(1, off.real)
+    return _on_grid(dot) + complex(0, math.copysign(1, off.imag))
+
+
+@routine
 def _arc(steps: np.ndarray, at: int, bow: Course, allowance: float) -> int:
     """Add a circular or elliptical arc, if the bow is one that programs draw well."""
     # Radii that are fitted between the rounded ends do not magnify the rounding.
@@ -88,7 +97,8 @@ def _beziers(steps: np.ndarray, at: int, bow: Course, allowance: float, only_cub
     """Add the simplest polynomial curves that are close enough."""
     rise, w = abs(rise_of(bow)), bow.weight
     if rise <= allowance:
-        return add(steps, at, LINE, _on_grid(bow.end), 0j, 0j)
+        end = _beside(bow.end) if bow.end == bow.start else _on_grid(bow.end)
+        return add(steps, at, LINE, end, 0j, 0j)
     if rise * abs(w - 1) / (2 * w) <= allowance and not only_cubics:
         return add(steps, at, QUADRATIC, _on_grid(bow.end), control_of(bow), 0j)
     count = cubic_count(bow, allowance)

@@ -63,3 +63,8 @@ def test_paths_have_no_needless_characters():
     assert path_data([line(100 - 1e-5j, 0.5 - 10.104j)], 10) == "M100 0l-99.5-10.1"
     (_, start), (_, step) = commands(path_data([line(1234j, 5e25 + 0j)], 1e5))
     assert (start, step) == ([0, 1200], pytest.approx([5e25, -1200]))
+
+
+def test_a_dot_has_a_length_so_that_plotting_tools_keep_it():
+    step = path_data([AWKWARD["dot"]], 0.1).partition("l")[2]
+    assert step in (".0001 0", "-.0001 0", "0 .0001", "0-.0001")
