@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench papers
+.PHONY: demo quick test lint bench papers
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -10,6 +10,9 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	$(BIN)/stream-seg demo
+
+quick: .venv/installed
+	$(BIN)/python -m pytest -m "not slow"
 
 test: .venv/installed
 	$(BIN)/python -m pytest

@@ -15,6 +15,13 @@ settings.load_profile("seeded")
 INK = Path(os.environ.get("STREAM_SEG_INK", Path(__file__).parents[2] / "shared" / "ink"))
 
 
+def pytest_collection_modifyitems(items):
+    """A test is slow if it says so, reads the real recordings, or starts a process."""
+    for item in items:
+        if {"ink", "program", "cli"} & {*item.fixturenames} or "subprocess" in vars(item.module):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def ink():
     """The folder of real recordings, which are not part of the project."""
