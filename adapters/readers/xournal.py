@@ -123,12 +123,17 @@ def _marks(element: Any) -> list[Stroke | Eraser]:
     # The program draws no step whose width is not above zero. The last point starts none.
     shown = (stated > 0) & (stated < np.inf)
     edges = np.diff(shown[: max(len(points) - 1, 1)], prepend=False, append=False)
+    # Ends that are given twice mark a stroke of ours, whose widths say nothing of pressure.
+    is_pressed = (
+        len(points) < 4 or words[0] != words[1] or (points[[0, -1]] != points[[1, -2]]).any()
+    )
     pieces: list[Stroke | Eraser] = []
     for first, last in np.flatnonzero(edges).reshape(-1, 2).tolist():
         run = slice(first, last + 1)
         widths = np.where(shown[run], stated[run], stated[last - 1])
+        pressure = widths / pen if is_pressed else None
         own_widths = None if tool == "highlighter" else widths
-        pieces.append(Stroke(points[run], None, widths / pen, own_widths, style))
+        pieces.append(Stroke(points[run], None, pressure, own_widths, style))
     return pieces
 
 

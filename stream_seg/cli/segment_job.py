@@ -29,7 +29,10 @@ class WriterJob(Job[Batch, object]):
         rendered = list(writer_for(self.format).render(ready_for(self.format, batch), self.options))
         if FORMATS[self.format].packs:  # packing moves the segments, so theirs are not the figures
             return rendered, Summary.of_ink(batch.ink, batch.first_stroke > 0)
-        return rendered, Summary.of(batch)
+        summary, options = Summary.of(batch), self.options
+        if "over" in FORMATS[self.format].options and not (options.plain or options.overlay):
+            summary.note_document(batch, given=options.over is not None)
+        return rendered, summary
 
     def write(self, rendered: Iterable[object], file: IO[bytes]) -> None:
         writer_for(self.format).write(rendered, file, self.options)

@@ -15,6 +15,8 @@ from stream_seg.engine.tracks.lines import WHOLE_STROKES
 from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink import runs
 from stream_seg.ink.chains import Chains, joined
+from stream_seg.ink.lattices import COARSEST_GRID
+from stream_seg.ink.retracing import retraced
 from stream_seg.ink.rows import KNOT, SEGMENT, WIDTH
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
@@ -22,6 +24,8 @@ from stream_seg.ink.segmented import SegmentedBatch
 LEEWAY = 0.25
 """In tolerances. Models that the grid cannot serve are fitted off it, and then moved this far."""
 SPARE = 0.01
+FINE_GRID = COARSEST_GRID / 64
+"""Ink that comes back from an editor with its joints on this was packed before, and is kept so."""
 _NO_BYTES, _NO_KNOTS = np.empty(0, np.uint8), np.empty(0, KNOT)
 
 
@@ -40,6 +44,8 @@ def packable(batch: SegmentedBatch) -> SegmentedBatch:
 
         chains = round_strokes(ink, chains, ink.tolerances[ink.owners], settings | {"tradeoff": 1})
     chains = _stored(ink, chains, settings)
+    if not ink.shared.exact:
+        chains = retraced(ink, chains, settings, TRACKS, FINE_GRID)
     if partly:
         order = np.arange(len(batch.chains))
         order[strokes] = len(order) + np.arange(len(strokes))

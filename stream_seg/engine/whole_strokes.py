@@ -16,6 +16,7 @@ from stream_seg.engine.workspace import Workspace
 from stream_seg.ink import runs
 from stream_seg.ink.chains import Chains, as_segments, joined, styled
 from stream_seg.ink.drawing import Drawing, Style
+from stream_seg.ink.lattices import COARSEST_GRID
 from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.retracing import retraced
 from stream_seg.ink.rows import KNOT
@@ -177,7 +178,7 @@ def segment_ink(
         raise ValueError(f"{name}, stroke {number}: {bad.cause}") from None
     except ValueError as error:
         raise ValueError(f"{ink.name()}: {error}") from None
-    chains = retraced(ink, chains, settings, readings, grid=0)
+    chains = retraced(ink, chains, settings, readings, COARSEST_GRID * settings["grid"])
     return SegmentedBatch(ink, chains, settings)
 
 

@@ -27,8 +27,8 @@ EXACT, FLAT = 0.001, 0.25
 FAR_SHORTER, FEW_NUMBERS = 0.6, 20
 ART_EXCESS = 1.25  # art with more pieces than this times a new fit's was flattened
 MOST_BEND = 0.001  # radians, at a smooth joint
-# A hundredth of what a track may be out by: in seconds, of the highest pressure, in tolerances.
-SLACK = (1e-4, 5e-4, 0.01)
+# A 500th of what a track may be out by: in seconds, of the highest pressure, in tolerances.
+SLACK = (2e-5, 1e-4, 0.002)
 
 
 def retraced(
@@ -39,11 +39,11 @@ def retraced(
     If `grid` is not 0, joints must stand at multiples of so many tolerances.
     """
     marked = _as_drawn(ink, fitted) if ink.shared.exact else _marked(ink)
-    if not (found := _earlier(ink, marked, [name for name in tracks if name in settings["keep"]])):
+    if not (found := _earlier(ink, marked, {*tracks} & {*settings.get("keep", TRACKS)})):
         return fitted
     strokes, earlier = found
     rows, owners = earlier.rows, ink.owners[strokes]
-    unfit = ~np.isin(rows["kind"], [KIND_NAMES.index(name) for name in settings["models"]])
+    unfit = ~np.isin(rows["kind"], [*map(KIND_NAMES.index, settings.get("models", KIND_NAMES))])
     if grid:
         steps = np.hstack([rows["start"], rows["end"]]) / grid
         steps /= ink.tolerances[owners[rows["stroke"]], None]

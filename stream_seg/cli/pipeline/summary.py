@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_seg.ink.chains import KIND_NAMES
-from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.drawing import Drawing, Place
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
 
@@ -52,6 +52,16 @@ class Summary:
         self.left_out.update({noun: count * drawings for noun, count in shared.left_out.items()})
         for note in shared.notes:
             self.notes.setdefault(note, {})[shared.source] = None
+
+    def note_document(self, batch: SegmentedBatch, given: bool) -> None:
+        """For an output that shows the document under the ink, where that is at hand."""
+        shared, name = batch.shared, (batch.shared.place or Place()).document
+        if name and (given or batch.sampled):
+            self.left_out["background"] -= shared.left_out.get("background", 0) * len(batch.ids)
+        elif name:
+            self.notes[f"to show its document, {name!r}, give that with --over"] = {
+                shared.source: None
+            }
 
     def add(self, other: "Summary") -> None:
         self.counts.update(other.counts)

@@ -12,6 +12,7 @@ from PIL import Image
 
 import stream_seg
 from stream_seg.adapters.writers import as_bytes
+from stream_seg.cli import main
 
 A4, MARK = (595, 842), stroke("100 200 160 200", color="#ff0000ff", width="4")
 
@@ -108,7 +109,7 @@ def test_pages_are_those_of_the_notebook_in_its_order(tmp_path):
     assert texts(as_bytes(segmented(path) * 2, "pdf")) == ["Page 3", "Page 1", "Page 1"] * 2
 
 
-@pytest.mark.parametrize("stored", ["jsonl"])
+@pytest.mark.parametrize("stored", ["jsonl", "sseg"])
 def test_over_restores_the_whole_from_stored_ink(tmp_path, shown, stored):
     drawings = stream_seg.unpack(as_bytes(segmented(annotated(tmp_path, "", MARK, "")), stored))
     assert texts(as_bytes(drawings, "pdf")) == [""] * 3
@@ -219,3 +220,16 @@ def test_real_ink_is_under_the_same_words_whichever_way_the_page_is_turned(ink):
     written = np.concatenate([one.points for one in upright.strokes])
     for points in written, np.column_stack([y, turned.page[0] - x]):
         assert (points > (20, 33)).all() and (points < (52, 47)).all()
+
+
+def test_the_summary_says_when_the_document_is_not_shown(tmp_path, capsys):
+    def said(*words):
+        assert main([str(tmp_path / word) if "." in word else word for word in words]) == 0
+        return capsys.readouterr().err
+
+    annotated(tmp_path, "", MARK, "")
+    assert "background" not in said("segment", "notes.xopp", "-o", "out.pdf")
+    assert "left out: 3 backgrounds" in said("segment", "notes.xopp", "-o", "notes.sseg")
+    assert "'paper.pdf', give that with --over" in said("convert", "notes.sseg", "-o", "out.pdf")
+    assert "--over" not in said("convert", "notes.sseg", "-o", "out.pdf", "--over", "paper.pdf")
+    assert texts((tmp_path / "out.pdf").read_bytes()) == ["Page 1", "Page 2", "Page 3"]

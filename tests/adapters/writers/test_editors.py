@@ -73,7 +73,7 @@ def test_samples_have_the_readings_of_the_segments(format):
 
 
 @both
-@pytest.mark.parametrize("packed", [False])
+@pytest.mark.parametrize("packed", [False, True])
 def test_going_round_five_times_neither_drifts_nor_grows(format, packed):
     drawing, sizes = page(), []
     for _ in range(5):
