@@ -68,6 +68,20 @@ def test_unpacked_strokes_keep_their_geometry_and_bytes(page, unpacked):
     assert len(pack(shorter)) < len(pack(page))
 
 
+@pytest.mark.parametrize("times", [1, 0.37, 3.3])
+def test_so_they_do_beside_strokes_of_another_tolerance(page, unpacked, times):
+    other = synthetic.page(300).segment(times * page.tolerance)
+    data = pack(unpacked.with_strokes(unpacked.strokes + other.strokes))
+    (back,) = unpack(data)
+    for before, after in zip(unpacked.strokes, back.strokes, strict=False):
+        assert [(s.kind, s.end) for s in after.segments] == [
+            (s.kind, s.end) for s in before.segments
+        ]
+        assert [s.time for s in after.segments] == [s.time for s in before.segments]
+    assert pack(back) == data
+    assert len(data) < 1.1 * (len(pack(page)) + len(pack(other)))
+
+
 def test_strokes_with_and_without_samples_share_a_drawing(page, unpacked):
     mixed = unpacked.with_strokes(unpacked.strokes[:2] + page.strokes[2:])
     assert geometry(mixed) == geometry(unpacked)[:2] + geometry(page)[2:]

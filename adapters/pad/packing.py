@@ -1,6 +1,5 @@
 """What a page shows, as packed ink. The page sends its samples, since the server keeps none."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
@@ -54,21 +53,16 @@ def packed(request: bytes, settings: dict[str, Any]) -> tuple[bytes, int]:
         for drawing in shown
         for stroke in drawing.strokes
     )
-    passages = (passage for one in shown for passage in _passages(one, settings))
-    return stream_seg.pack(passages), BYTES_A_VALUE * values
+    return stream_seg.pack(_whole(one, settings) for one in shown), BYTES_A_VALUE * values
 
 
-def _passages(shown: ShownDrawing, settings: dict[str, Any]) -> list[SegmentedDrawing]:
-    """Strokes that were packed before keep their bytes. From segments they take far more."""
-    if shown.opened is not None:
-        (before,) = stream_seg.unpack(shown.opened)
-        if before.tolerance == shown.tolerance:
-            count = len(before.chains)
-            since = msgspec.structs.replace(shown, strokes=shown.strokes[count:])
-            more = _segmented(since, settings).batch
-            more = replace(more, ink=replace(more.ink, first_stroke=count))
-            return [before, SegmentedDrawing.of(more)] if since.strokes else [before]
-    return [_segmented(shown, settings)]
+def _whole(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:
+    """Strokes that were packed before keep their bytes."""
+    if shown.opened is None:
+        return _segmented(shown, settings)
+    (before,) = stream_seg.unpack(shown.opened)
+    since = msgspec.structs.replace(shown, strokes=shown.strokes[len(before.strokes) :])
+    return before.with_strokes(before.strokes + _segmented(since, settings).strokes)
 
 
 def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:

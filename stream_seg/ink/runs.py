@@ -53,16 +53,9 @@ def joined_lists(
     return [*chain.from_iterable(column or repeat(None, size) for column, size in pairs)]
 
 
-def joined_arrays(
-    arrays: Sequence[np.ndarray | None], sizes: Iterable[int], absent: float
-) -> np.ndarray | None:
-    """The same for arrays, where None stands for one that holds only `absent`."""
-    like = next((array for array in arrays if array is not None), None)
-    if like is None:
+def joined_readings(arrays: Sequence[np.ndarray | None], sizes: Iterable[int]) -> np.ndarray | None:
+    """The same for arrays, where None stands for NaN throughout."""
+    if all(array is None for array in arrays):
         return None
-    return np.concatenate(
-        [
-            np.full((size, *like.shape[1:]), absent, like.dtype) if array is None else array
-            for array, size in zip(arrays, sizes, strict=True)
-        ]
-    )
+    pairs = zip(arrays, sizes, strict=True)
+    return np.concatenate([np.full(size, np.nan) if one is None else one for one, size in pairs])

@@ -179,7 +179,7 @@ class InkBatch:
 
 def _joined_readings(parts: Sequence[Stroke | InkBatch], sizes: list[int]) -> dict[str, Any]:
     return {
-        name: runs.joined_arrays([getattr(part, name) for part in parts], sizes, np.nan)
+        name: runs.joined_readings([getattr(part, name) for part in parts], sizes)
         for name in _READINGS
     }
 
