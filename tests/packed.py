@@ -119,9 +119,9 @@ def varied():
     ]
 
 
-def framed(body):
+def framed(body, version=1):
     """A file of one frame, whose checksum is right whatever it holds."""
-    start = b"\x89SG\1" + varint(3 * len(body) + 2) + body
+    start = b"\x89SG" + bytes([version]) + varint(3 * len(body) + 2) + body
     return start + zlib.crc32(start).to_bytes(4, "little")
 
 

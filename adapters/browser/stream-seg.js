@@ -6,3 +6,4 @@ export { svgElement, svgPaths, toSvg } from "./drawing/svg.js";
 export { boundsOf, fit } from "./drawing/views.js";
 export { drawingsOf } from "./events.js";
 export { unpack } from "./packed/files.js";
+export { Viewer } from "./packed/wire.js";

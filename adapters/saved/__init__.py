@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,8 @@ from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.segmented import SegmentedBatch
 
 HEAD_BYTES = 4096
+SEALED_BYTES, OVERHEAD_BYTES, MOST_OVERHEAD = 1 << 15, 45, 0.04
+"""A file so large is left as it is; a small one costs about so much more than its ink."""
 
 
 def load(path: str | os.PathLike[str], *, on_damage: OnDamage = refuse) -> list[SegmentedDrawing]:
@@ -31,6 +34,24 @@ def load(path: str | os.PathLike[str], *, on_damage: OnDamage = refuse) -> list[
 def unpack(data: bytes, *, on_damage: OnDamage = refuse) -> list[SegmentedDrawing]:
     """Like `load`, from the bytes of such a file."""
     return _drawings(_batches(io.BytesIO(data), "packed ink", on_damage, False), on_damage)
+
+
+def extended(file: bytes, more: SegmentedDrawing) -> bytes:
+    """A packed file with more strokes, which join its last drawing if name and settings agree.
+
+    They are added as a file of their own. Now and then the last few are packed again as one.
+    """
+    from stream_seg.adapters.writers.sseg import pack
+    from stream_seg.codec.frames import read_frames
+
+    file += pack(more)
+    starts = [at for at, opens_file, *_ in read_frames(io.BytesIO(file)) if opens_file]
+    parts = reversed([*pairwise([*starts, len(file)])])
+    loose = [*takewhile(lambda part: part[1] - part[0] < SEALED_BYTES, parts)]
+    overhead = (len(loose) - 1) * (OVERHEAD_BYTES + len(more.batch.ids[0]))
+    if overhead <= MOST_OVERHEAD * min(len(file), SEALED_BYTES):
+        return file
+    return file[: loose[-1][0]] + pack(unpack(file[loose[-1][0] :]))
 
 
 def _drawings(batches: Iterator[SegmentedBatch], on_damage: OnDamage) -> list[SegmentedDrawing]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 from msgspec.structs import force_setattr, replace
@@ -31,6 +30,7 @@ ROW_NAMES = {"center": "control", "shoulder": "control"}
 """Where a row names a field otherwise than a segment does."""
 KNOT_FIELDS = ("times", "pressures", "widths")
 """By a knot's `track`."""
+_KIND_OF = {kind: number for number, kind in enumerate(KINDS)}
 _NUMBERS = np.array([kind._numbers for kind in KINDS])
 _knots_of = attrgetter(*KNOT_FIELDS)
 _NEITHER = (math.nan, math.nan)
@@ -53,15 +53,16 @@ class Chains:
     @classmethod
     def of(cls, strokes: Sequence[Sequence[Segment]]) -> "Chains":
         """From each stroke's segments. Styles are left behind."""
-        rows = [_row(number, piece) for number, chain in enumerate(strokes) for piece in chain]
-        knots = [
-            (row, track, *knot)
-            for row, piece in enumerate(piece for chain in strokes for piece in chain)
-            for track, along in enumerate(_knots_of(piece))
-            for knot in along
-        ]
-        bounds = runs.bounds_of([*map(len, strokes)])
-        return cls(np.array(rows, SEGMENT), np.array(knots, KNOT), bounds)
+        rows, knots, bounds, row = bytearray(), bytearray(), [0], 0
+        for stroke, chain in enumerate(strokes):
+            for piece in chain:
+                rows += _row(stroke, piece)
+                for track, along in enumerate(_knots_of(piece)):
+                    for u, value in along:
+                        knots += _KNOT.pack(row, track, u, value)
+                row += 1
+            bounds.append(row)
+        return cls(np.frombuffer(rows, SEGMENT), np.frombuffer(knots, KNOT), np.array(bounds))
 
     @classmethod
     def join(cls, parts: Sequence["Chains"]) -> "Chains":
@@ -119,21 +120,35 @@ def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
 
 
-def _row(stroke: int, piece: Segment) -> tuple[Any, ...]:
-    shape: tuple[Any, ...] = (_NEITHER, math.nan, math.nan, math.nan)
+def _row(stroke: int, piece: Segment) -> bytes:
+    kind, nan = _KIND_OF[type(piece)], math.nan
+    shape: tuple[float, ...] = (nan, nan, nan, nan, nan)
     if isinstance(piece, Arc):
-        shape = (piece.center, piece.radius, piece.sweep, math.nan)
+        shape = (*piece.center, piece.radius, piece.sweep, nan)
     elif isinstance(piece, Conic):
-        shape = (piece.shoulder, math.nan, math.nan, piece.weight)
-    samples = (NO_SAMPLE, NO_SAMPLE) if piece.first is None else (piece.first, piece.last)
-    place = (KINDS.index(type(piece)), stroke, piece.index, *samples, piece.start, piece.end)
-    return (*place, *shape, piece.time or _NEITHER, piece.pressure or _NEITHER, piece.smooth)
+        shape = (*piece.shoulder, nan, nan, piece.weight)
+    first, last = (NO_SAMPLE, NO_SAMPLE) if piece.first is None else (piece.first, piece.last)
+    ends = (*(piece.time or _NEITHER), *(piece.pressure or _NEITHER))
+    if None in ends:
+        ends = tuple([nan if value is None else value for value in ends])
+    return _ROW.pack(
+        kind,
+        stroke,
+        piece.index,
+        first,
+        last,
+        *piece.start,
+        *piece.end,
+        *shape,
+        *ends,
+        piece.smooth,
+    )
 
 
-# Several times as fast as NumPy's `tolist`.
+# Several times as fast as NumPy's `array` and `tolist`.
+_ROW, _KNOT = struct.Struct("5q13d?7x"), struct.Struct("2q2d")
 _geometries = struct.Struct("q8x3q9d32x?7x").iter_unpack
 _readings = struct.Struct("112x4d8x").iter_unpack
-_knots = struct.Struct("2q2d").iter_unpack
 _ROW_SIZE = SEGMENT.itemsize
 
 
@@ -168,7 +183,7 @@ def _add_tracks(segments: list[Segment], rows: memoryview, knots: np.ndarray) ->
             force_setattr(piece, "pressure", (p0 if p0 == p0 else None, p1 if p1 == p1 else None))
     if len(knots):
         tracks: dict[tuple[int, int], list[tuple[float, float]]] = {}
-        for knot in _knots(knots.tobytes()):
+        for knot in _KNOT.iter_unpack(knots.tobytes()):
             tracks.setdefault(knot[:2], []).append(knot[2:])
         for (row, track), pairs in tracks.items():
             force_setattr(segments[row], KNOT_FIELDS[track], tuple(pairs))

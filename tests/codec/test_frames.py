@@ -14,6 +14,7 @@ from scribbles import awkward_stroke
 
 import stream_seg
 from stream_seg import Drawing, Stroke, Style
+from stream_seg.adapters import saved
 from stream_seg.codec import frames
 from stream_seg.codec.packing import write_packed
 from stream_seg.codec.unpacking import packed_batches
@@ -180,3 +181,17 @@ def test_a_file_of_version_1_is_read_as_it_always_was():
 def test_the_priors_of_version_1_never_change():
     priors = files("stream_seg.codec").joinpath("priors.txt").read_text()
     assert hashlib.sha256(priors.encode()).hexdigest().startswith("a5aad27852fc9582")
+
+
+def test_a_page_that_grows_a_stroke_at_a_time_stays_one_drawing_and_small(monkeypatch):
+    monkeypatch.setattr(saved, "SEALED_BYTES", 2500)
+    strokes = [Stroke(awkward_stroke(seed, 60), style=PEN) for seed in range(150)]
+    page, file = Drawing("a", strokes).segment(0.3), b""
+    for stroke in page.strokes:
+        file = saved.extended(file, page.with_strokes([stroke]))
+    assert ink_of(stream_seg.unpack(file)) == ink_of(
+        stream_seg.unpack(whole := stream_seg.pack(page))
+    )
+    assert 2500 < len(whole) < len(file) < 1.1 * len(whole)
+    with pytest.raises(ValueError, match="damaged"):
+        saved.extended(file[:-1], page)

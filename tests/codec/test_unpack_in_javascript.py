@@ -1,21 +1,21 @@
 """stream-seg.js unpacks what Python does, which shows that the specification is complete."""
 
 import json
-import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from packed import as_lines, assert_alike, fuzzed, varied
+from packed import as_lines, assert_alike, framed, fuzzed, varied
 
 import stream_seg
-from stream_seg.adapters.browser import module_text
 from stream_seg.codec.coder import CHANCES
+from stream_seg.codec.values import spell, varint
+from stream_seg.ink.drawing import Place
 
 SCRIPT = """
 import { unpack } from "./stream-seg.mjs";
-import { readFileSync } from "node:fs";
-const outcomes = JSON.parse(readFileSync(0)).map((hex) => {
+const outcomes = given.map((hex) => {
   try {
     return { drawings: unpack(Buffer.from(hex, "hex")) };
   } catch ({ message, drawings }) {
@@ -27,15 +27,8 @@ console.log(JSON.stringify(outcomes));
 
 
 @pytest.fixture
-def unpack_each(program, tmp_path):
-    (tmp_path / "stream-seg.mjs").write_text(module_text())
-
-    def run(files):
-        command = [program("node"), "--input-type=module", "-e", SCRIPT]
-        given = json.dumps([data.hex() for data in files])
-        return json.loads(subprocess.check_output(command, input=given, text=True, cwd=tmp_path))
-
-    return run
+def unpack_each(in_node):
+    return lambda files: in_node(SCRIPT, [data.hex() for data in files])
 
 
 def grouped(drawing):
@@ -58,7 +51,11 @@ def test_every_feature_and_copied_events(unpack_each):
     far = stream_seg.Drawing("far", [stream_seg.Stroke([(0, 0), (4e11, -1e11), (3, 9e11)])])
     huge = stream_seg.pack([far.segment(1)])
     kept = Path(__file__).with_name("version_1.sseg").read_bytes()
-    assert_agree(unpack_each, [kept, data, copied, huge, stream_seg.pack([]) + data + copied])
+    placed = stream_seg.pack(replace(far, place=Place("a.pdf", 2)).segment(1))
+    assert_agree(
+        unpack_each,
+        [kept, data, copied, 2 * huge + 2 * placed, stream_seg.pack([]) + data + copied],
+    )
 
 
 @pytest.mark.parametrize("joints", ["natural", "free"])
@@ -81,13 +78,39 @@ def test_damage_gives_an_error_with_the_drawings_before_it(unpack_each):
     assert (".sseg" in other["message"], other["drawings"]) == (True, [])
 
 
-def test_fuzzed_files_that_python_accepts_give_the_same_paths(unpack_each):
-    files = list(fuzzed(400))
+def assert_accept_the_same(unpack_each, files):
     for data, outcome in zip(files, unpack_each(files), strict=True):
-        for drawing in stream_seg.unpack(data, on_damage=lambda _: None):
-            (found,) = outcome["drawings"]
+        faults = []
+        drawings = stream_seg.unpack(data, on_damage=faults.append)
+        assert ("message" in outcome) == bool(faults), (data, faults, outcome)
+        for drawing, found in zip(drawings, outcome["drawings"], strict=True):
             ends = [segment["end"] for stroke in found["strokes"] for segment in stroke]
             assert ends == drawing.chains.rows["end"].tolist()
+
+
+def test_fuzzed_and_cut_files_are_refused_by_both_or_give_the_same_paths(unpack_each):
+    log = 3 * stream_seg.pack(varied()[0])
+    assert_accept_the_same(
+        unpack_each, [*fuzzed(600), *(log[:end] for end in range(9, len(log), 7))]
+    )
+
+
+REMARKS = ['{"0":{"ended":"gap"}}', '{"0":{"ended":null}}', '{"a":{}}', '{"0":[]}', "[]", "{"]
+REMARKS += ['{"9":{"shape":"triangle","corners":[[0,1]]}}', '{"0":{"shape":"circle","radius":1}}']
+PLACES = ["{}", '{"page":0}', '{"page":2,"document":null}', '{"before":null}', '{"page":1.5}']
+PLACES += ['{"after":[{"count":1,"size":[1,2]}]}', '{"after":[{"count":1,"size":[1,0]}]}', "null"]
+VALUES = [None, True, "", "mm", "free", "#00ff00", 0.0, -1.0, 0.5, 1e-306, 1e300, (), ("a",)]
+VALUES += [(1.0, 2.0), (1.0, -2.0, 3.0), ((),), (("red", 1.0),), ((1.0,),), (("a", True),)]
+VALUES += [((None, None, 1.0, "crayon"),), ((*[None] * 5, (1.0,), 0.5, "more"),), *REMARKS, *PLACES]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_both_refuse_the_same_heads(unpack_each, version):
+    no_strokes = b"\xff"
+    heads = [varint(1 << field) + spell(value) for field in range(17) for value in VALUES]
+    files = [framed(head + 4 * no_strokes, version) for head in heads]
+    assert stream_seg.unpack(files[2]) != []
+    assert_accept_the_same(unpack_each, files)
 
 
 def test_no_chance_depends_on_the_last_digits_of_exp():

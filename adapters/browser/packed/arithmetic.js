@@ -15,16 +15,23 @@ export function rank(value) {
   return 2 * dropped + Math.floor(value / 2 ** dropped);
 }
 
+let priorWeights;
+
+function priors() {
+  const lines = PRIORS.split("\n");
+  const weights = new Float64Array(lines.length * NODES);
+  lines.forEach((line, row) => {
+    for (let node = 0; node < line.length; node++) {
+      weights[row * NODES + node] = (line.charCodeAt(node) - 64) * 13107;
+    }
+  });
+  return weights;
+}
+
 /** The arithmetic decoder. `a` and `b` are the two rows of its model that predict a bit. */
 export class Decoder {
-  constructor() {
-    const lines = PRIORS.split("\n");
-    this.weights = new Float64Array(lines.length * NODES);
-    lines.forEach((line, row) => {
-      for (let node = 0; node < line.length; node++) {
-        this.weights[row * NODES + node] = (line.charCodeAt(node) - 64) * 13107;
-      }
-    });
+  constructor({ learns = true } = {}) {
+    [this.weights, this.learns] = [(priorWeights ??= priors()).slice(), learns];
   }
 
   begin(bytes) {
@@ -53,7 +60,7 @@ export class Decoder {
     const step = Math.floor((weights[i] + weights[j] + 1024) / 2048);
     const chance = CHANCES[255 + Math.max(-255, Math.min(step, 255))];
     const bit = this.narrow(chance);
-    const change = (4096 * bit - chance + 1) >> 1;
+    const change = this.learns ? (4096 * bit - chance + 1) >> 1 : 0;
     weights[i] += change;
     weights[j] += change;
     return bit;

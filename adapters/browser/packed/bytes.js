@@ -19,6 +19,11 @@ export const crc32 = (bytes, before) =>
 const textOf = (bytes) => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
 const unzigzag = (value) => (value % 2 ? -(value + 1) / 2 : value / 2);
 
+export function bytesOf(data) {
+  const view = ArrayBuffer.isView(data) ? data : new Uint8Array(data);
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
 export class Bytes {
   constructor(bytes) {
     [this.bytes, this.at] = [bytes, 0];

@@ -2,18 +2,20 @@
 
 import { Decoder, FLAG, rank, SIGN } from "./arithmetic.js";
 import { need, TRACKS } from "./bytes.js";
+import { styleOf } from "./heads.js";
 import { LARGEST, NO_PAST, outlineOf, readPiece, ringOf, ROW, TANGENT } from "./pieces.js";
-
-const STYLE = ["color", "opacity", "width", "tool", "cap", "dash", "fill"];
-export const stated = (entries) => Object.fromEntries(entries.filter(([, value]) => value != null));
 
 /** Reads frames' strokes, and keeps what one stroke says about the next. */
 export class StrokeReader {
-  coder = new Decoder();
   settings = new Array(13).fill(0);
   pen = [0, 0];
   move = 0;
   values = [0, 0, 0];
+
+  /** Given a `heading`, each stroke goes on from the first of a frame, as on the wire. */
+  constructor(coder = new Decoder(), heading = null) {
+    [this.coder, this.heading] = [coder, heading];
+  }
 
   read(body, head, drawing) {
     this.coder.begin(body.bytes.subarray(body.at));
@@ -48,7 +50,7 @@ export class StrokeReader {
       return near + move;
     });
     const [segments, spans] = [[], []];
-    let ahead = [1, 0];
+    let ahead = this.heading ?? [1, 0];
     for (let piece = NO_PAST; (piece = readPiece(coder, piece, manner));) {
       const { kind, control, radius, sweep, weight, leaves, span } = outlineOf(piece, ahead);
       const [index, [dx, dy]] = [segments.length, piece.step];
@@ -77,7 +79,7 @@ export class StrokeReader {
       }
       const follows =
         piece.kind === TANGENT && (kind === "arc" || ahead[0] * dx + ahead[1] * dy > 0);
-      if (index && (follows || piece.smooth)) segment.smooth = true;
+      if ((index || this.heading) && (follows || piece.smooth)) segment.smooth = true;
       [x, y, ahead] = [x + dx, y + dy, ringOf(leaves[0], leaves[1]) ? leaves : [1, 0]];
       need(
         this.room-- > 0 && ringOf(x, y) <= LARGEST && Number.isFinite((ringOf(x, y) + span) * grid),
@@ -86,6 +88,7 @@ export class StrokeReader {
       spans.push(span);
     }
     this.pen = [x * grid, y * grid];
+    if (this.heading && stroke === 0) this.heading = ahead;
     for (let track = 0; track < 3 && segments.length; track++) {
       if (!settings[4 + track]) continue;
       const [code, shift] = [settings[7 + track], settings[10 + track]];
@@ -95,9 +98,7 @@ export class StrokeReader {
       );
       shareOut(this.knots(track, settings[4 + track] === 2, step), ticks, segments, TRACKS[track]);
     }
-    if (style && segments.length) {
-      segments[0].style = stated(STYLE.map((name, at) => [name, styles[style - 1][at]]));
-    }
+    if (style && segments.length) segments[0].style = styleOf(styles[style - 1]);
     return segments;
   }
 

@@ -1,14 +1,18 @@
 """The samples of a moving pen whose segments are not final yet."""
 
+import functools
 import math
-from itertools import product
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from stream_seg.engine.settings import TRACKS, Settings
 from stream_seg.engine.tracks.fitter import ABSENT
-from stream_seg.ink.rows import GRID, LONGEST_SPAN
+from stream_seg.engine.tracks.stays import cell_of
+from stream_seg.ink.rows import LONGEST_SPAN
+from stream_seg.models.entry_points import entry_point
+from stream_seg.models.jit import kernel
 
 USUAL_ROOM = 512
 # A segment is final before the pen is five beyond it. So where more distinct samples than this
@@ -16,11 +20,43 @@ USUAL_ROOM = 512
 MOST_DISTINCT = 7 * LONGEST_SPAN
 
 
+@kernel(nogil=True, _nrt=False)
+def mark_telling(table: np.ndarray, first: int, tolerance: float, telling: np.ndarray) -> None:
+    """Of the rows from `first` on: each stay's ends, and each track's first, last, least and
+    greatest value in it. A row has x, y, time, pressure and width, and row 0 starts the stroke."""
+    held, anchor, end, stays = table[first:], complex(table[0, 0], table[0, 1]), len(telling), 0
+    for start in range(end - 1, -1, -1):
+        telling[start] = False
+        if start:
+            here = cell_of(complex(held[start, 0], held[start, 1]), anchor, tolerance)
+            before = cell_of(complex(held[start - 1, 0], held[start - 1, 1]), anchor, tolerance)
+            if here == before or stays == MOST_DISTINCT:
+                continue
+        telling[start] = telling[end - 1] = True
+        for column in range(2, 5):
+            least = most = last = -1
+            for i in range(start, end):
+                if math.isfinite(held[i, column]):
+                    telling[i] |= last < 0
+                    least = i if last < 0 or held[i, column] < held[least, column] else least
+                    most = i if last < 0 or held[i, column] > held[most, column] else most
+                    last = i
+            if last >= 0:
+                telling[least] = telling[most] = telling[last] = True
+        end, stays = start, stays + 1
+
+
+@functools.cache
+def compiled_marking() -> Callable[..., None]:
+    return entry_point(mark_telling, np.empty((0, 5)), 0, 1.0, np.empty(0, bool))
+
+
 class Pending:
     """It keeps the stroke's first sample too, and of a pen at rest only those that matter."""
 
     def __init__(self, settings: Settings) -> None:
         self._tolerance, self._keep = settings.tolerance, settings.keep
+        compiled_marking()  # now, and not in the middle of a stroke
         self._bounds = np.zeros(2, np.int64)
         self._hold(np.empty((0, 5)), np.empty(0, np.int64), 0, USUAL_ROOM)
 
@@ -74,25 +110,9 @@ class Pending:
         """Let go of what is final or idle, and leave room for this many samples or more."""
         kept = np.arange(self.first, self.count)
         if len(kept) > USUAL_ROOM:
-            kept = kept[self._telling()]
+            telling = np.empty(len(kept), bool)
+            compiled_marking()(self.table, self.first, self._tolerance, telling)
+            kept = kept[telling]
         kept = np.concatenate([[0], kept]) if self.first else kept
         room = max(samples + len(kept), USUAL_ROOM)
         self._hold(self.table[kept], self.numbers[kept], min(self.first, 1), room)
-
-    def _telling(self) -> np.ndarray:
-        """Of each stay, its ends; and of each track its first, last, least and greatest value."""
-        held = self.table[self.first : self.count]
-        cells = np.rint((held[:, :2] - self.table[0, :2]) * (GRID / self._tolerance))
-        starts = np.flatnonzero(np.r_[True, (cells[1:] != cells[:-1]).any(axis=1)])
-        if len(starts) > MOST_DISTINCT:
-            starts = np.r_[0, starts[-MOST_DISTINCT:]]
-        sizes = np.diff(starts, append=len(held))
-        telling, stays = np.zeros(len(held), bool), np.repeat(np.arange(len(starts)), sizes)
-        telling[starts] = telling[starts + sizes - 1] = True
-        for column in held.T[2:] if len(starts) < len(held) else ():
-            values = np.where(np.isfinite(column), column, math.nan)
-            known_rows = np.where(np.isfinite(column), np.arange(len(held)), math.nan)
-            for keys, extreme in product((values, known_rows), (np.fmin, np.fmax)):
-                found = np.flatnonzero(keys == extreme.reduceat(keys, starts)[stays])
-                telling[found[np.diff(stays[found], prepend=-1) > 0]] = True
-        return telling

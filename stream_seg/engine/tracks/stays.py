@@ -143,7 +143,7 @@ def _set(stay: np.void, which: int, low: float, high: float, length: float) -> N
 
 
 @inlined
-def _cell(point: complex, anchor: complex, tolerance: float) -> complex:
+def cell_of(point: complex, anchor: complex, tolerance: float) -> complex:
     offset, scale = point - anchor, GRID / tolerance
     return complex(np.rint(offset.real * scale), np.rint(offset.imag * scale))
 
@@ -169,11 +169,11 @@ def find_stays(
     count, bend, floor, scale, length = 0, variable(0), 0.0, 1 / tolerance, bends[-1]["end"]
     while first <= last:
         given, end, stay = complex(points[first, 0], points[first, 1]), first + 1, stays[count]
-        cell, point = _cell(given, anchor, tolerance), scaled(given - origin, scale)
+        cell, point = cell_of(given, anchor, tolerance), scaled(given - origin, scale)
         while end <= last:
             other = complex(points[end, 0], points[end, 1])
             at_start = resting and norm(scaled(other - origin, scale)) <= 1
-            if not (at_start or _cell(other, anchor, tolerance) == cell):
+            if not (at_start or cell_of(other, anchor, tolerance) == cell):
                 break
             end += 1
         while bend + 1 < len(bends) and bends[bend]["last"] < first:
