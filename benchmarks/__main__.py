@@ -17,6 +17,7 @@ SUITES = [
     "packing",
     "plotters",
     "figures",
+    "copies",
     "browser",
     "live",
     "pad",

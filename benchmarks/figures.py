@@ -82,9 +82,23 @@ def score(charts, gestures):
     }
 
 
+def score_sketches(sketches):
+    kinds = [{f.shape.kind for f in found} for found in figures_of(InkBatch.of(*sketches))]
+    many_sided = [k for k, s in zip(kinds, sketches, strict=True) if s.label.endswith("agon")]
+    return {
+        "sketches: no figure": [not each for each in kinds],
+        "sketches: hexagons and octagons found round": [
+            bool(each & {"circle", "ellipse"}) for each in many_sided
+        ],
+    }
+
+
 def recorded_accuracy(ink):
-    every = charts()
-    scores = [score(every[half], ink["gestures"][half]) for half in HALVES]
+    every, sketches = charts(), stream_seg.read(INK / "figures/sketches.ndjson")
+    scores = [
+        score(every[half], ink["gestures"][half]) | score_sketches(sketches[half])
+        for half in HALVES
+    ]
     rows = [[name, *(share(half[name]) for half in scores)] for name in scores[0]]
     print_table(["recorded ink", "development half", "held-out half", "all"], rows)
     writing = {
@@ -135,6 +149,11 @@ def pages(ink):
         "graph paper, an edge a stroke",
         [(x, y) + ruler * step for x in range(71) for y in range(71) for step in ((1, 0), (0, 1))],
     )
+    yield (
+        "25,600 close lines",
+        [(0, y) + ruler * (100, 0) for y in range(25_600)],
+    )
+    yield "1,000 laps of a box", [np.tile([(0, 0), (40, 0), (40, 30), (0, 30)], (1000, 1))]
     yield (
         "long lines, all in a heap",
         [a + ruler * (b - a) for a, b in random.random((10_000, 2, 2))],

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from stream_seg.adapters.saved import unpack as unpack
     from stream_seg.adapters.writers import as_bytes as as_bytes
     from stream_seg.adapters.writers import save as save
+    from stream_seg.adapters.writers.reports import save_report as save_report
     from stream_seg.adapters.writers.sseg import pack as pack
+    from stream_seg.copies.comparing import compare as compare
     from stream_seg.engine.settings import Settings as Settings
     from stream_seg.engine.streaming import Segmenter as Segmenter
     from stream_seg.engine.whole_strokes import segment as segment
@@ -73,6 +75,7 @@ _HOMES = {
     "Stroke": "ink.drawing",
     "Style": "ink.drawing",
     "as_bytes": "adapters.writers",
+    "compare": "copies.comparing",
     "find_circles": "models.image_circles.search",
     "find_corners": "figures.corners",
     "find_figures": "figures.drawings",
@@ -86,6 +89,7 @@ _HOMES = {
     "plot": "adapters.plots",
     "read": "adapters.readers",
     "save": "adapters.writers",
+    "save_report": "adapters.writers.reports",
     "segment": "engine.whole_strokes",
     "segment_drawing": "engine.whole_strokes",
     "segment_many": "engine.whole_strokes",

@@ -22,6 +22,7 @@ COMMANDS = {
     "segment": "turn recordings into events, vectors, pictures or a table",
     "convert": "turn packed ink or saved events into another format, without fitting again",
     "figures": "find lines, arcs and closed shapes drawn in any strokes, and their relations",
+    "compare": "score copies against their model, and find what is missing, misplaced or extra",
     "measure": "tabulate the timing, speed, pressure and tremor of strokes or drawings",
     "replay": "play a recording at its own pace, here or into a broker",
     "listen": "segment live ink from MQTT, a Linux tablet or standard input",

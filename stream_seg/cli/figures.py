@@ -16,14 +16,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="(default: OUT's extension, else jsonl)",
     )
     group.add_argument("--no-relations", action="store_true", help="give only the figures")
+    parser.add_argument("--no-writing", action="store_true", help="take no ink for handwriting")
     add_input_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from stream_seg.adapters.writers.figures import figures_format
-    from stream_seg.cli.figures_job import FiguresJob
+    from stream_seg.adapters.writers.reports import report_format
     from stream_seg.cli.pipeline.run import Run
+    from stream_seg.cli.report_jobs import FiguresJob
 
-    format = figures_format(output_path(args), args.format)
-    job = FiguresJob(reading=read_options(args), format=format, relations=not args.no_relations)
+    format = report_format(output_path(args), args.format)
+    job = FiguresJob(
+        reading=read_options(args),
+        format=format,
+        relations=not args.no_relations,
+        writing=not args.no_writing,
+    )
     return Run(args, job).finish()

@@ -35,7 +35,7 @@ def accounts_of(
     firsts = owners.searchsorted(np.arange(len(shapes)))
     against = laps[firsts, -1] < laps[firsts, 0]
 
-    ranges = _ranges(owners, pieces)
+    ranges = ranges_of(owners, pieces.strokes, *np.sort(pieces.samples).T)
     errors = _rms_errors(outlines, ranges, points.view(complex).ravel(), bounds)
     samples = [
         tuple([tuple(row[1:]) for row in rows])
@@ -45,13 +45,16 @@ def accounts_of(
     return [*map(Account, samples, drawn, errors.tolist(), _gaps(outlines, owners, laps))]
 
 
-def _ranges(owners: np.ndarray, pieces: Pieces) -> np.ndarray:
-    """Rows of figure, stroke, first sample and last. Pieces that follow one another make one."""
-    low, high = pieces.samples.min(1), pieces.samples.max(1)
-    goes_on = (np.diff(owners) == 0) & (np.diff(pieces.strokes) == 0) & (low[1:] <= high[:-1])
+def ranges_of(
+    owners: np.ndarray, strokes: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
+) -> np.ndarray:
+    """Rows of owner, stroke, first sample and last, in order. Runs that touch make one."""
+    rows = np.column_stack([owners, strokes, firsts, lasts])[
+        np.lexsort((lasts, firsts, strokes, owners))
+    ]
+    goes_on = (rows[1:, :2] == rows[:-1, :2]).all(1) & (rows[1:, 2] <= rows[:-1, 3])
     begins = np.flatnonzero(np.append(True, ~goes_on))
-    lasts = np.maximum.reduceat(high, begins)
-    return np.column_stack([owners[begins], pieces.strokes[begins], low[begins], lasts])
+    return np.column_stack([rows[begins, :3], np.maximum.reduceat(rows[:, 3], begins)])
 
 
 def _rms_errors(

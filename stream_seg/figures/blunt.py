@@ -1,4 +1,4 @@
-"""The joints of a skeleton at which ink parts, although they are not sharp enough to be corners."""
+"""Where ink parts although it has no sharp corner: blunt ones, and ends of rules."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ RULED_STEPS, RULED = 8, 0.02
 MOST_STEPS = 1000
 
 
-@kernel
+@kernel(nogil=True)
 def mark_bends(
     samples: np.ndarray, joints: np.ndarray, joint_samples: np.ndarray, along: np.ndarray,
     stretches: np.ndarray, reaches: np.ndarray, runs: np.ndarray, bends: np.ndarray,

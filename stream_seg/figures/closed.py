@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.figures.corners import MANY_CORNERS
-from stream_seg.figures.pieces import SHADING, Pieces
+from stream_seg.figures.pieces import NO_FIGURE, Pieces
 from stream_seg.figures.polygons import polygons_in
 from stream_seg.figures.rings import Rings, find_rings, links_of
 from stream_seg.figures.squaring import squared
@@ -63,9 +62,9 @@ def drawings_of(closed: list[Closed], pieces: Pieces) -> np.ndarray:
 
 def closed_figures(pieces: Pieces, alone: list[Closed]) -> list[Closed]:
     """The shapes of single strokes, then the rings that shorten the message most, none sharing."""
-    closed = [figure for figure in alone if figure.sides or len(figure.pieces) <= MANY_CORNERS]
+    closed = [*alone]
     taken: set[int] = set()
-    free = np.flatnonzero((owners_of(closed, pieces) < 0) & (pieces.kinds != SHADING))
+    free = np.flatnonzero((owners_of(closed, pieces) < 0) & (pieces.kinds != NO_FIGURE))
     for _, figure in sorted(_candidates(pieces, free), key=lambda saving: -saving[0]):
         if taken.isdisjoint(figure.pieces):
             taken.update(figure.pieces)
@@ -75,9 +74,12 @@ def closed_figures(pieces: Pieces, alone: list[Closed]) -> list[Closed]:
 
 def without_spare_hooks(pieces: Pieces, closed: list[Closed]) -> tuple[np.ndarray, list[Closed]]:
     """The pieces to keep, and the figures renumbered. A hook is kept only as a figure's side."""
-    kept = ~pieces.hooks | (owners_of(closed, pieces) >= 0)
-    numbers = (kept.cumsum() - 1).tolist()
-    closed = [each._replace(pieces=[numbers[piece] for piece in each.pieces]) for each in closed]
+    kept = ~pieces.hooks | (owners_of(closed, pieces) >= 0) & (pieces.kinds != NO_FIGURE)
+    numbers = np.where(kept, kept.cumsum() - 1, -1).tolist()
+    closed = [
+        each._replace(pieces=[numbers[n] for n in each.pieces if numbers[n] >= 0])
+        for each in closed
+    ]
     return kept, closed
 
 

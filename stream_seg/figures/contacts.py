@@ -114,7 +114,7 @@ def _survey(own: np.ndarray, other: np.ndarray) -> tuple[int, float, float]:
     return nearest, low, high
 
 
-@kernel
+@kernel(nogil=True)
 def find_contacts(
     places: np.ndarray, bounds: np.ndarray, curved: np.ndarray, widths: np.ndarray,
     pairs: np.ndarray, found: np.ndarray,

@@ -15,9 +15,6 @@ from stream_seg.shapes import Quadrilateral, Shape, Triangle, find_shapes
 # A turn is judged this far to each side: a share of the stroke's stride, or, if that is less, of
 # its shortest step, or the shortest side of the polygon that it makes.
 REACH_PER_STRIDE, REACH_PER_SIDE = 0.1, 0.3
-# An ellipse has no corners, however tight its ends. But a stroke with this many is a polygon that
-# only lies close to one.
-MANY_CORNERS = 5
 
 
 class Corners(NamedTuple):
@@ -66,7 +63,5 @@ def corners_of(skeleton: Skeleton, shapes: Mapping[int, Shape]) -> Corners:
         skeleton.samples, skeleton.bounds, skeleton.joint_samples, skeleton.joint_bounds,
         skeleton.along, reaches, tips, hooks,
     )  # fmt: skip
-    counts = np.add.reduceat((tips >= 0) & ~hooks, skeleton.joint_bounds[:-1], dtype=int)
-    ovals &= counts < MANY_CORNERS
-    tips[ovals.repeat(np.diff(skeleton.joint_bounds))] = -1
+    tips[ovals.repeat(np.diff(skeleton.joint_bounds))] = -1  # however tight their ends
     return Corners(tips, hooks, reaches * ~ovals)

@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.figures.accounts import accounts_of
-from stream_seg.figures.closed import Closed
-from stream_seg.figures.finding import UNEXPLAINED, WRITING, Findings, cut_up, find
+from stream_seg.figures.finding import UNEXPLAINED, WRITING, Cut, Findings, cut_up, find
 from stream_seg.figures.found import Figures
 from stream_seg.figures.kinds import Figure, Relation
 from stream_seg.figures.outlines import outline_of
-from stream_seg.figures.pieces import Pieces
 from stream_seg.figures.relations import as_relations, relate
 from stream_seg.figures.squaring import squared
 from stream_seg.ink.drawing import Drawing, Stroke
@@ -40,7 +38,7 @@ def find_figures(drawing: AnyDrawing, *, writing: bool = True) -> Figures:
 
 def figures_of(ink: InkBatch, relations: bool = True, writing: bool = True) -> list[Figures]:
     """`find_figures` of each drawing, far faster than a call for each if they are small."""
-    findings = find(*pieces_in(ink), writing)
+    findings = find(pieces_in(ink, writing))
     figures = _figures(findings, ink)
     counts = [*map(len, figures)]
     told: list[list[Relation]] = [[] for _ in ink.ids]
@@ -61,7 +59,7 @@ def figures_of(ink: InkBatch, relations: bool = True, writing: bool = True) -> l
     )
     return [
         Figures(
-            figures[n], told[n], n not in crowded, float(written[n]), float(unexplained[n]), ink, n
+            ink, n, figures[n], told[n], n not in crowded, float(written[n]), float(unexplained[n])
         )
         for n in range(len(counts))
     ]
@@ -73,7 +71,7 @@ def completed_figure(strokes: Iterable[ArrayLike]) -> Figure | None:
     It is for a pen whose holder has said that a figure is meant, so nothing is taken for writing.
     """
     ink = ink_of(strokes)
-    _, _, pieces, owners = findings = find(*pieces_in(ink), writing=False)
+    _, _, pieces, owners = findings = find(pieces_in(ink, writing=False))
     for owner in np.unique(owners[(pieces.strokes == len(ink.bounds) - 2) & (owners >= 0)]):
         own = owners == owner
         if pieces.mean(own | pieces.hooks, pieces.strokes)[own].min() > WHOLE:
@@ -88,17 +86,16 @@ def ink_of(drawing: AnyDrawing) -> InkBatch:
     return InkBatch.of(drawing if isinstance(drawing, Drawing) else _drawing_of(drawing))
 
 
-def pieces_in(ink: InkBatch) -> tuple[Pieces, list[Closed]]:
+def pieces_in(ink: InkBatch, writing: bool) -> Cut:
     if not (usable := np.abs(ink.points) < LARGEST).all():
         sample = usable.argmin() // 2
         stroke = ink.bounds.searchsorted(sample, "right") - 1
         drawing = ink.firsts.searchsorted(stroke, "right") - 1
-        names = dict.fromkeys(filter(None, [ink.shared.source, ink.ids[drawing]]))
+        names = dict.fromkeys(filter(None, [ink.drawing(drawing).source, ink.ids[drawing]]))
         fault = "too large" if np.isfinite(ink.points[sample]).all() else "not finite"
         place = f"stroke {stroke - ink.firsts[drawing]}: sample {sample - ink.bounds[stroke]}"
         raise ValueError(": ".join([*names, f"{place} is {fault}"]))
-    drawings = np.arange(len(ink.ids)).repeat(np.diff(ink.firsts))
-    return cut_up(ink.points, ink.bounds, drawings)
+    return cut_up(ink.points, ink.bounds, ink.owners, writing)
 
 
 def _figures(findings: Findings, ink: InkBatch) -> list[list[Figure]]:
@@ -107,13 +104,13 @@ def _figures(findings: Findings, ink: InkBatch) -> list[list[Figure]]:
     if not findings.shapes:
         return figures
     owned, firsts = findings.owners >= 0, ink.firsts.tolist()
-    points, pieces = np.ascontiguousarray(ink.points), findings.pieces.only(owned)
+    points, pieces = np.ascontiguousarray(ink.points, float), findings.pieces.only(owned)
     accounts = accounts_of(findings.shapes, findings.owners[owned], pieces, points, ink.bounds)
     for (samples, shape, error, gap), length in sorted(
         zip(accounts, findings.lengths, strict=True), key=lambda pair: pair[0].samples
     ):
         drawing = bisect_right(firsts, samples[0][0]) - 1
-        samples = tuple([(stroke - firsts[drawing], *run) for stroke, *run in samples])
+        samples = tuple([(stroke - firsts[drawing], a, b) for stroke, a, b in samples])
         strokes, own = tuple({run[0]: None for run in samples}), figures[drawing]
         own.append(Figure(len(own), strokes, shape, samples, error, gap, *squared(shape, length)))
     return figures

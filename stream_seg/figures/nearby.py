@@ -74,7 +74,7 @@ def _z_order(boxes: np.ndarray, drawings: np.ndarray) -> np.ndarray:
     return code
 
 
-@kernel
+@kernel(nogil=True)
 def _search(tree: np.ndarray, drawings: np.ndarray, most: int, crowded: np.ndarray) -> np.ndarray:
     """Each pair of leaves i, j as i·count + j; and in `crowded`, the leaves that may lack one."""
     leaves, count = len(tree) // 2, len(drawings)

@@ -99,7 +99,7 @@ def distances_from_marks(marks: np.ndarray, which: np.ndarray, places: np.ndarra
     return np.abs(_project(marks.ravel(), bounds, which, np.ascontiguousarray(places))[0])
 
 
-@kernel
+@kernel(nogil=True)
 def _project(
     outlines: np.ndarray, bounds: np.ndarray, which: np.ndarray, places: np.ndarray
 ) -> np.ndarray:

@@ -15,8 +15,8 @@ from stream_seg.shapes.message import message_length
 MARKS = 25
 SHARES = np.linspace(0, 1, MARKS)
 
-# A curve is neither of the first two. Shading is any piece of a stroke that goes to and fro.
-LINE, ARC, CURVE, SHADING = range(4)
+# A curve is neither of the first two. The last is shading, which goes to and fro, or a tiny hook.
+LINE, ARC, CURVE, NO_FIGURE = range(4)
 LINE_NUMBERS, ARC_NUMBERS = 4, 5
 # The plain message, with no figure, is as long as that of an arc missed by this share of its size.
 ROUGHEST = 0.05
@@ -101,7 +101,7 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     whole = along[bounds[1:] - 1][owners[first]]
     hook &= along[last] - along[first] < whole / 2
     kept = (owners[first] == owners[last]) & (along[last] > along[first])
-    kept &= ~hook | (along[last] - along[first] > SHORTEST_SIDE * whole)
+    flick = (hook & (along[last] - along[first] < SHORTEST_SIDE * whole))[kept]
     first, last, hook, strokes = first[kept], last[kept], hook[kept], owners[first[kept]]
 
     lengths = along[last] - along[first]
@@ -110,8 +110,9 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     kinds = np.where(lengths < LONGEST_INK * fits.lengths, fits.kinds, CURVE)
     chords = marks[:, -1] - marks[:, 0]
     turns_back = np.abs(np.angle(chords[1:] * chords[:-1].conj())) > TURNING_BACK
-    turns_back &= strokes[1:] == strokes[:-1]
-    kinds[np.bincount(strokes[1:], turns_back, len(bounds))[strokes] > MOST_RETRACES] = SHADING
+    turns_back &= (strokes[1:] == strokes[:-1]) & ~flick[1:] & ~flick[:-1]
+    kinds[np.bincount(strokes[1:], turns_back, len(bounds))[strokes] > MOST_RETRACES] = NO_FIGURE
+    kinds[flick] = NO_FIGURE
     close = np.abs(fits.misses).max(1) < PLAIN_MISS * fits.sizes
     close &= (kinds == LINE) | (np.abs(fits.sweeps) > PLAIN_SWEEP)
     plain = (kinds <= ARC) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))

@@ -35,23 +35,22 @@ def polygons_in(
     for entries, cost in _cycles(links, (straight | is_tip) & ~pieces.hooks):
         members = [end // 2 for end in entries]
         sides = _sides([pieces.marks[end // 2, :: -1 if end % 2 else 1] for end in entries])
-        if len(sides) < FEWEST_SIDES:
-            continue
-        corners = np.array([_corner(*pair) for pair in pairwise([sides[-1], *sides])])
-        outline = shapely.Polygon(
-            ((corners - corners[0]) / chords[members].sum()).view(float).reshape(-1, 2)
-        )
-        if outline.is_valid:
-            edges = np.column_stack([corners, np.roll(corners, -1)])
-            which = np.arange(len(sides)).repeat([len(side) for side in sides])
-            misses = distances_from_marks(edges, which, np.concatenate(sides)[:, None])
-            variance = np.mean(misses**2) / np.var(np.concatenate(sides))
-            shape = (Polygon if len(sides) > 4 else Quadrilateral)(
-                tuple(zip(corners.real.tolist(), corners.imag.tolist(), strict=True))
-            )
-            length = message_length(2 * len(sides), variance)
-            if variance < ROUGHEST**2:
-                yield shape, length, members, cost / pieces.lengths[members].sum()
+        if len(sides) >= FEWEST_SIDES and (fitted := _polygon(sides)):
+            yield *fitted, members, cost / pieces.lengths[members].sum()
+
+
+def _polygon(sides: list[np.ndarray]) -> tuple[Shape, float] | None:
+    """The shape and its message length, unless it crosses itself or is too rough."""
+    corners = np.array([_corner(*pair) for pair in pairwise([sides[-1], *sides])])
+    marks, edges = np.concatenate(sides), np.column_stack([corners, np.roll(corners, -1)])
+    which = np.arange(len(sides)).repeat([*map(len, sides)])
+    variance = np.mean(distances_from_marks(edges, which, marks[:, None]) ** 2) / marks.var()
+    framed = ((corners - marks[0]) / marks.std()).view(float).reshape(-1, 2)
+    if not (variance < ROUGHEST**2 and shapely.Polygon(framed).is_valid):
+        return None
+    kind = Polygon if len(sides) > 4 else Quadrilateral
+    shape = kind(tuple(zip(corners.real.tolist(), corners.imag.tolist(), strict=True)))
+    return shape, message_length(2 * len(sides), variance)
 
 
 def _cycles(links: np.ndarray, straight: np.ndarray) -> Iterator[tuple[list[int], float]]:
@@ -62,10 +61,8 @@ def _cycles(links: np.ndarray, straight: np.ndarray) -> Iterator[tuple[list[int]
     usable = (links["cost"] < np.inf) & straight[links["to"] // 2]
     usable &= links["to"] // 2 != np.arange(len(links))[:, None] // 2
     best = np.arange(len(links)), np.where(usable, links["cost"], np.inf).argmin(1)
-    onwards, costs = (
-        np.where(usable[best], links["to"][best], -1).tolist(),
-        links["cost"][best].tolist(),
-    )
+    onwards = np.where(usable[best], links["to"][best], -1).tolist()
+    costs = links["cost"][best]
     passed: set[int] = set()
     taken: set[int] = set()
     for end in np.flatnonzero(straight.repeat(2)).tolist():
@@ -78,18 +75,25 @@ def _cycles(links: np.ndarray, straight: np.ndarray) -> Iterator[tuple[list[int]
         members = {end // 2 for end in cycle}
         if len(members) == len(cycle) >= FEWEST_SIDES and taken.isdisjoint(members):
             taken |= members
-            yield cycle, sum(costs[end ^ 1] for end in cycle)
+            yield cycle, costs[np.array(cycle) ^ 1].sum()
 
 
 def _sides(pieces: list[np.ndarray]) -> list[np.ndarray]:
-    """The marks of each side, from those of the pieces in order."""
+    """The marks of each side, from those of the pieces in order, which may go round again."""
     chords = np.array([marks[-1] - marks[0] for marks in pieces])
     before, after = np.roll(chords, 1), np.roll(chords, -1)
     is_stub = np.abs(chords) < STUB * np.minimum(np.abs(before), np.abs(after))
     kept = np.flatnonzero(~(is_stub & (np.abs(np.sin(np.angle(after / before))) > FLATTEST)))
-    turns = np.flatnonzero(np.abs(np.angle(chords[kept] / np.roll(chords[kept], 1))) > FLATTEST)
-    runs = np.split(np.roll(kept, -turns[0]), turns[1:] - turns[0]) if len(turns) else []
-    return [np.concatenate([pieces[piece] for piece in run]) for run in runs]
+    turns = np.angle(chords[kept] / np.roll(chords[kept], 1))
+    begins = np.flatnonzero(np.abs(turns) > FLATTEST)
+    laps = max(round(abs(turns.sum()) / math.tau), 1)
+    if not len(begins) or len(begins) % laps:
+        return []
+    runs, count = np.split(np.roll(kept, -begins[0]), begins[1:] - begins[0]), len(begins) // laps
+    return [
+        np.concatenate([pieces[piece] for run in runs[side::count] for piece in run])
+        for side in range(count)
+    ]
 
 
 def _corner(one: np.ndarray, other: np.ndarray) -> complex:

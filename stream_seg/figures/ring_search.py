@@ -35,7 +35,7 @@ PATIENCE = 1500
 BASE = 5
 
 
-@kernel
+@kernel(nogil=True)
 def link_ends(
     inwards: np.ndarray,
     lengths: np.ndarray,
@@ -81,7 +81,7 @@ def link_ends(
             a, b, at_a, at_b = b, a, at_b, at_a
 
 
-@kernel
+@kernel(nogil=True)
 def search_rings(
     links: np.ndarray, lengths: np.ndarray, turns: np.ndarray, rings: np.ndarray, costs: np.ndarray
 ) -> None:

@@ -84,7 +84,7 @@ def _tip(samples: np.ndarray, at: int, reach: float) -> int:
     return tip
 
 
-@kernel
+@kernel(nogil=True)
 def mark_corners(
     samples: np.ndarray,
     bounds: np.ndarray,

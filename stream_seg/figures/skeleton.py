@@ -18,6 +18,8 @@ STRAIGHT = 1.2
 JITTER = 3.0
 # A corner is square below this cosine, if its arms are this many tolerances long.
 SQUARE, SHORTEST_STEP = 0.5, 8.0
+# A stroke may tremble as if it were this share of its drawing's largest, up to so many times more.
+FELLOWS, MOST_LEEWAY = 0.5, 4.0
 LINES_ONLY: dict[str, Any] = {"models": "line", "joints": "free", "effort": "fast", "keep": "none"}
 
 
@@ -61,8 +63,13 @@ class Skeleton(NamedTuple):
         )
 
 
-def skeleton_of(points: np.ndarray, bounds: np.ndarray) -> Skeleton:
-    """Of strokes that lie end to end. There must be one, and each must have samples, all finite."""
+def skeleton_of(
+    points: np.ndarray, bounds: np.ndarray, drawings: np.ndarray | None = None
+) -> Skeleton:
+    """Of strokes that lie end to end. There must be one, and each must have samples, all finite.
+
+    If their `drawings` are given, none is a letter, so a small one may tremble as its fellows do.
+    """
     counts, starts = np.diff(bounds), bounds[:-1]
     points, backwards = np.array(points, float, order="C"), np.empty(len(starts), bool)
     _orient(points.view(complex).ravel(), bounds, backwards)
@@ -77,7 +84,10 @@ def skeleton_of(points: np.ndarray, bounds: np.ndarray) -> Skeleton:
     roughness[starts] = roughness[bounds[1:] - 1] = 0
     roughness = np.add.reduceat(roughness, starts) / counts
     tolerances = (TOLERANCE_PER_ROUGHNESS * roughness).clip(FINEST, COARSEST)
-    steady(samples, bounds, JITTER * tolerances)
+    largest = np.zeros(len(sizes) if drawings is None else drawings[-1] + 1)
+    np.maximum.at(largest, owners := np.arange(len(sizes)) if drawings is None else drawings, sizes)
+    leeway = (FELLOWS * largest[owners] / np.where(sizes > 0, sizes, 1)).clip(1, MOST_LEEWAY)
+    steady(samples, bounds, JITTER * tolerances, leeway)
     rows = segment_batch(points, bounds, tolerances, **LINES_ONLY).rows
 
     firsts = np.flatnonzero(rows["index"] == 0)
@@ -93,7 +103,7 @@ def skeleton_of(points: np.ndarray, bounds: np.ndarray) -> Skeleton:
     )  # fmt: skip
 
 
-@kernel
+@kernel(nogil=True)
 def _orient(samples: np.ndarray, bounds: np.ndarray, backwards: np.ndarray) -> None:
     """Turn each stroke so that the half of its samples which covers less ground comes first."""
     for stroke in range(len(backwards)):
@@ -105,7 +115,7 @@ def _orient(samples: np.ndarray, bounds: np.ndarray, backwards: np.ndarray) -> N
             ink[i], ink[-1 - i] = ink[-1 - i], ink[i]
 
 
-@kernel
+@kernel(nogil=True)
 def _measure(
     joints: np.ndarray,
     bounds: np.ndarray,

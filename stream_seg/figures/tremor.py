@@ -16,19 +16,19 @@ from stream_seg.shapes.outline import walk
 
 # The heading swings by this much in a lobe.
 LEAST_SWING, MOST_SWING = math.radians(25), math.radians(172)
-# In diagonals of the stroke: a lobe's chord and height, and a height too slight to be meant.
+# In sizes of the stroke: a lobe's chord and height, and a height too slight to be meant.
 LONGEST, HIGHEST, SLIGHT = 0.18, 0.06, 0.009
 # Lobes lower than this many steps are only the sensor's jitter.
 JITTER = 0.5
-FEWEST_LOBES, SAMPLES_A_LOBE = 5, 2.5
+FEWEST_LOBES, FEWEST_IF_SMALL, SAMPLES_A_LOBE = 5, 3, 2.5
 # A lobe's area over its chord and height: 0.5 with a corner, and 0.64 for a sine. The higher the
 # lobes, the likelier that they were meant, and the rounder they must be.
 ROUND, ROUND_PER_HEIGHT = 0.54, 2.0
 
 
-@kernel
-def steady(samples: np.ndarray, bounds: np.ndarray, steps: np.ndarray) -> None:
-    """Redraw in place the tremors of strokes whose diagonals are 1, as seen in these `steps`."""
+@kernel(nogil=True)
+def steady(samples: np.ndarray, bounds: np.ndarray, steps: np.ndarray, sizes: np.ndarray) -> None:
+    """Redraw in place the tremors of strokes, as seen in these `steps`, and for these `sizes`."""
     room = 16 * np.max(bounds[1:] - bounds[:-1]) + 1024
     marks, passed, ends = (
         np.empty(room, np.complex128),
@@ -36,7 +36,7 @@ def steady(samples: np.ndarray, bounds: np.ndarray, steps: np.ndarray) -> None:
         np.empty(room, np.int64),
     )
     for stroke in range(len(steps)):
-        ink = samples[bounds[stroke] : bounds[stroke + 1]]
+        ink, size = samples[bounds[stroke] : bounds[stroke + 1]], sizes[stroke]
         if len(ink) < FEWEST_LOBES * SAMPLES_A_LOBE:
             continue
         lobes = _find_lobes(marks[: walk(ink, steps[stroke], marks, passed)], ends)
@@ -44,15 +44,15 @@ def steady(samples: np.ndarray, bounds: np.ndarray, steps: np.ndarray) -> None:
         for lobe in range(lobes + 1):
             if lobe < lobes:
                 chord, height, area, swing = _measure(marks[ends[lobe] : ends[lobe + 1] + 1])
-                if chord < LONGEST and height < HIGHEST and swing < MOST_SWING:
+                if chord < LONGEST * size and height < HIGHEST * size and swing < MOST_SWING:
                     areas, boxes, heights = areas + area, boxes + chord * height, heights + height
                     continue
             count = lobe - first
-            height = heights / max(count, 1)
+            height = heights / max(count, 1) / size
             if (
-                count >= FEWEST_LOBES
+                count >= (FEWEST_LOBES if size < 2 else FEWEST_IF_SMALL)
                 and passed[ends[lobe]] - passed[ends[first]] > SAMPLES_A_LOBE * count
-                and height > JITTER * steps[stroke]
+                and height * size > JITTER * steps[stroke]
                 and (height < SLIGHT or areas > (ROUND + ROUND_PER_HEIGHT * height) * boxes)
             ):
                 _redraw(ink, marks, passed, ends[first : lobe + 1])

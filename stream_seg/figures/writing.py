@@ -14,9 +14,9 @@ from stream_seg.figures.pieces import LINE, Pieces
 from stream_seg.figures.words import LIKELY_WORD, find_words
 
 SCRAWL, SURE_WORD = 0.35, 2.4
-# In a drawing without words, scrawl with this share of lines is only a rough figure, unless it
-# keeps to one slant as cursive does: by this much, where a line has 1 and a circle 0.
-LINED, SLANTED = 0.3, 0.42
+# A drawing with no words, or little but one short word, is a sketch if it has this share of lines;
+# unless it keeps to one slant as cursive does: by this much, where a line has 1 and a circle 0.
+LINED, SLANTED = 0.3, 0.56
 # A stroke under this share of a usual one's size is a speck.
 SPECK = 0.04
 # In heights of the middling letter: the least closed figure, the tallest capital or descender, and
@@ -36,16 +36,17 @@ def find_writing(pieces: Pieces, closed: list[Closed], targets: np.ndarray) -> n
     of_figures = [(each.sides, each.size, each.length) for each in closed]
     sides, size, length = np.array([*of_figures, (0, 0, 0)])[owners].T
     boxy, target = sides == 4, np.append(targets, False)[owners]
-    sizes = np.maximum(
-        pieces.sizes, pieces.greatest(size)
-    )  # a box's short side is as large as the box
+    # A box's short side is as large as the box.
+    sizes = np.maximum(pieces.sizes, pieces.greatest(size))
     scrawl = pieces.mean(free & ~pieces.plain, pieces.strokes) > SCRAWL
     letters, heights = find_words(pieces, sizes, scrawl, ~free, boxy)
+    is_sketch = _is_sketch(pieces, letters, heights)
+    letters, heights = letters * ~is_sketch, heights * ~is_sketch
+    is_letter = (letters >= 1) & (scrawl | (pieces.mean(scrawl, pieces.drawings) > 1 / 2))
+    scrawl = np.where(heights > 0, scrawl, is_letter)
 
     usual = np.exp(pieces.mean(np.log(sizes), pieces.drawings))
     is_line = pieces.kinds == LINE
-    scrawl &= (heights > 0) | (letters >= 1) & ~_is_rough_figure(pieces)
-    scrawl |= (heights == 0) & (letters >= 1) & (pieces.mean(scrawl, pieces.drawings) > 1 / 2)
     sure = scrawl | (letters > SURE_WORD) | (sizes < SPECK * usual)
     doubtful = ~sure & ((letters > LIKELY_WORD) | (sizes < TALLEST * heights))
     long = is_line & (heights > 0) & (pieces.lengths > BEYOND_DOUBT * heights)
@@ -67,10 +68,21 @@ def find_writing(pieces: Pieces, closed: list[Closed], targets: np.ndarray) -> n
     return np.where(free, written, as_letter)
 
 
-def _is_rough_figure(pieces: Pieces) -> np.ndarray:
+def _is_sketch(pieces: Pieces, letters: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """For each piece, whether what might be writing in its drawing is only a rough figure."""
     doubled = np.exp(2j * np.angle(np.diff(pieces.marks))).mean(1)
-    slant = np.hypot(*(pieces.mean(part, pieces.strokes) for part in (doubled.real, doubled.imag)))
-    return (pieces.mean(pieces.kinds == LINE, pieces.strokes) > LINED) & (slant < SLANTED)
+    *slant, lined, worded, surely = (
+        pieces.mean(each, pieces.drawings)
+        for each in (
+            doubled.real,
+            doubled.imag,
+            pieces.kinds == LINE,
+            letters >= 1,
+            letters > SURE_WORD,
+        )
+    )
+    is_alone = (heights == 0) | (worded > 1 / 2) & (surely == 0)
+    return is_alone & (lined > LINED) & (np.hypot(*slant) < SLANTED)
 
 
 def _touching(pieces: Pieces, reach: np.ndarray, loose: np.ndarray, firm: np.ndarray) -> np.ndarray:

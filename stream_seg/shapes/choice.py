@@ -75,7 +75,7 @@ ROOM = np.dtype(
         *((name, int, MOST_MARKS) for name in ("passed", "sides")),
         *((name, float, CAPACITY) for name in ("xs", "ys", "misses")),
         ("runs", RUN, MOST_MARKS),
-        ("system", float, UNKNOWNS * ROW),
+        ("system", float, (UNKNOWNS, ROW)),
         ("bound", float, (3, 3)),
     ]
 )
@@ -94,7 +94,7 @@ def _fit(
 ) -> None:
     """Fit the ellipse, or improve the polygon `corners`, to `points`. Leaves the marks' misses."""
     if figure == ELLIPSE:
-        oval_misses(fit_oval(points, room.system[:]), marks, room.misses)
+        oval_misses(fit_oval(points, room.system), marks, room.misses)
     else:
         for _ in range(PASSES):
             polygon_misses(corners[:figure], points, room.misses, room.sides)
@@ -117,7 +117,7 @@ def _length_as_d(lap: np.ndarray, room: Room) -> float:
         else:
             room.bowl[count], count = lap[i], count + 1
     room.bowl[count] = (room.trial[stem] + room.trial[stem - 1]) * 0.5
-    oval_misses(fit_oval(room.bowl[:count], room.system[:]), room.bowl[: count + 1], room.misses)
+    oval_misses(fit_oval(room.bowl[:count], room.system), room.bowl[: count + 1], room.misses)
     if not room.misses[count] < -SHALLOWEST_CUT:
         return math.inf
     squares += count * covariance(room.misses[:count], np.int64(0))
@@ -231,7 +231,7 @@ def _recognise(samples: np.ndarray, spacing: float, room: Room, found: Any) -> i
         return figure
     # Marks lie on chords, inside the curve, so the last fit is to the samples themselves.
     begin, end = room.passed[first], room.passed[last - 1] if last < count else len(samples)
-    oval = fit_oval(room.framed[begin:end], room.system[:])
+    oval = fit_oval(room.framed[begin:end], room.system)
     major, minor, direction = oval_axes(oval, frame)
     if not minor <= major:
         return NOTHING

@@ -23,11 +23,21 @@ class Oval(NamedTuple):
 
 
 @routine
+def eliminate(system: np.ndarray) -> None:
+    """Solve positive definite equations by Gauss-Jordan. The last column becomes the solution."""
+    for pivot in range(len(system)):
+        for row in range(len(system)):
+            factor = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
+            for column in range(len(system) + 1):
+                system[row, column] -= factor * system[pivot, column]
+
+
+@routine
 def fit_oval(points: np.ndarray, system: np.ndarray) -> Oval:
     """Solve x² + y² = a(x² − y²) + 2bxy + 2cx + 2dy + e; NaN unless that is an ellipse.
 
     Near a circle this residual is proportional to orthogonal distance, so one pass is enough.
-    `system` is room for the normal equations, row after row.
+    `system` is room for the normal equations.
     """
     n = float(len(points))
     sx = sy = sp = sq = sr = px = py = qx = qy = rx = ry = pp = pq = qq = pr = qr = 0.0
@@ -53,13 +63,9 @@ def fit_oval(points: np.ndarray, system: np.ndarray) -> Oval:
         sp, sq, sx, sy, n, sr,
     )  # fmt: skip
     for i in range(UNKNOWNS * ROW):
-        system[i] = equations[i]
-    for pivot in range(UNKNOWNS):  # Gauss-Jordan; the matrix is positive definite
-        for row in range(UNKNOWNS):
-            factor = (system[row * ROW + pivot] - (row == pivot)) / system[pivot * ROW + pivot]
-            for column in range(ROW):
-                system[row * ROW + column] -= factor * system[pivot * ROW + column]
-    solution = system[UNKNOWNS::ROW]
+        system[i // ROW, i % ROW] = equations[i]
+    eliminate(system)
+    solution = system[:, UNKNOWNS]
     a, b, c, d, e = solution[0], solution[1], solution[2] / 2, solution[3] / 2, solution[4]
     determinant = 1 - a * a - b * b
     x, y = ((1 + a) * c + b * d) / determinant, (b * c + (1 - a) * d) / determinant

@@ -7,6 +7,7 @@ from PIL import Image
 import stream_seg
 from stream_seg.cli import main
 from stream_seg.figures.drawings import find_figures
+from stream_seg.synthetic import handwriting
 from stream_seg.synthetic.complex_figure import complex_figure
 
 
@@ -80,3 +81,21 @@ def test_other_formats_are_refused(copies, tmp_path, capsys, name):
     assert run(copies, "-o", tmp_path / name) == 1
     assert "from jsonl, csv, svg, png, pdf" in capsys.readouterr().err
     assert not (tmp_path / name).exists()
+
+
+def test_it_says_what_became_of_the_ink(tmp_path, capsys):
+    word = {"key_id": "word", "drawing": [handwriting(1500).points.T.tolist()]}
+    (path := tmp_path / "word.ndjson").write_text(json.dumps(word) + "\n")
+    for options, shares in ([], ("1.0", "0.0")), (["--no-writing"], ("0.0", "1.0")):
+        assert run(path, *options, "-o", tmp_path / "out.csv") == 0
+        (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+        assert (row["event"], row["writing"], row["unexplained"]) == ("drawing", *shares)
+    assert "100.0% of the ink was taken for writing, 0.0% is unexplained" in capsys.readouterr().err
+
+
+def test_the_table_has_all_of_a_polygons_corners(tmp_path):
+    house = {"key_id": "house", "drawing": [[[0, 40, 40, 20, 0, 0], [0, 0, 40, 50, 40, 0]]]}
+    (path := tmp_path / "house.ndjson").write_text(json.dumps(house) + "\n")
+    assert run(path, "-o", tmp_path / "out.csv") == 0
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (row["shape"], row["samples"], row["corners"].count("(")) == ("polygon", "0[0-5]", 5)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stream_seg
-from benchmarks.figures import charts, symbols_right
+from benchmarks.figures import charts, score_sketches, symbols_right
 from stream_seg import Drawing, Stroke, synthetic
 from stream_seg.figures.drawings import completed_figure, figures_of, find_figures
 from stream_seg.ink.samples import InkBatch
@@ -108,6 +108,7 @@ def test_a_polygon_has_its_corners_however_it_is_drawn(name, way):
         [whole[:: 30 if len(corners) < 10 else 6]],
         [path(0.2 * corners[0] + 0.8 * middle, *corners[1:], corners[0], middle)],
         [path(*corners, corners[0], middle)],
+        [path(*corners, *corners, corners[0])],
         [*map(path, corners, np.roll(corners, -1))],
     ):
         (figure,) = find_figures(strokes)
@@ -397,8 +398,6 @@ def test_recorded_flowcharts(ink):
 
 
 def test_recorded_sketches(ink):
-    sketches = stream_seg.read(ink / "figures/sketches.ndjson")
-    kinds = [{f.shape.kind for f in found} for found in figures_of(InkBatch.of(*sketches))]
-    assert np.mean([not each for each in kinds]) <= 0.02
-    many_sided = [k for k, s in zip(kinds, sketches, strict=True) if s.label.endswith("agon")]
-    assert np.mean([bool(each & {"circle", "ellipse"}) for each in many_sided]) <= 0.15
+    empty, rounded = score_sketches(stream_seg.read(ink / "figures/sketches.ndjson")).values()
+    assert np.mean(empty) <= 0.02
+    assert np.mean(rounded) <= 0.15
