@@ -25,11 +25,15 @@ def _gather(path: Path, bodies: dict[Path, str]) -> None:
     """Add a module's code after that of all it imports."""
     if path in bodies:
         return
-    source = path.read_text("utf-8")
+    source = source_of(path)
     for _, _, name in _LINK.findall(source):
         _gather((path.parent / name).resolve(), bodies)
-    code = re.sub(r"^export ", "", _LINK.sub("", source), flags=re.MULTILINE)
-    bodies[path] = _TEXT.sub(_constant, code)
+    bodies[path] = re.sub(r"^export ", "", _LINK.sub("", source), flags=re.MULTILINE)
+
+
+def source_of(path: Path) -> str:
+    """A module, with any text that it imports written out."""
+    return _TEXT.sub(_constant, path.read_text("utf-8"))
 
 
 def _constant(found: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ export function rank(value) {
 
 let priorWeights;
 
-function priors() {
+export function priors() {
   const lines = PRIORS.split("\n");
   const weights = new Float64Array(lines.length * NODES);
   lines.forEach((line, row) => {

@@ -6,7 +6,7 @@ export function need(condition, fault = "it is damaged") {
 
 export const TRACKS = ["time", "pressure", "width"];
 export const MODELS = ["line", "arc", "conic"];
-const WORDS = [null, false, true, "mm", "pen", "highlighter", "butt", "square", "natural", "free"];
+export const WORDS = [null, false, true, "mm", "pen", "highlighter", "butt", "square", "natural", "free"];
 WORDS.push("fast", "balanced", "best", ...MODELS, ...TRACKS);
 
 const CRC = Array.from({ length: 256 }, (_, crc) => {

@@ -5,6 +5,9 @@ import { need, TRACKS } from "./bytes.js";
 import { styleOf } from "./heads.js";
 import { LARGEST, NO_PAST, outlineOf, readPiece, ringOf, ROW, TANGENT } from "./pieces.js";
 
+export const conicTypeOf = (weight) =>
+  Math.abs(weight - 1) <= 0.01 ? "parabola" : weight < 1 ? "ellipse" : "hyperbola";
+
 /** Reads frames' strokes, and keeps what one stroke says about the next. */
 export class StrokeReader {
   settings = new Array(13).fill(0);
@@ -73,9 +76,7 @@ export class StrokeReader {
       if (kind === "arc")
         [segment.center, segment.radius, segment.sweep] = [via, radius * grid, sweep];
       if (kind === "conic") {
-        const conic_type =
-          Math.abs(weight - 1) <= 0.01 ? "parabola" : weight < 1 ? "ellipse" : "hyperbola";
-        Object.assign(segment, { shoulder: via, weight, conic_type });
+        Object.assign(segment, { shoulder: via, weight, conic_type: conicTypeOf(weight) });
       }
       const follows =
         piece.kind === TANGENT && (kind === "arc" || ahead[0] * dx + ahead[1] * dy > 0);
