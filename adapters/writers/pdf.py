@@ -42,6 +42,16 @@ class Blend(NamedTuple):
         return f"{'M' if self.multiplies else 'N'}{self.line:g}-{self.inside:g}"
 
 
+class _Spelt(pydyf.Object):
+    """An object as its text, which is far quicker to write than one of pydyf's own."""
+
+    data = b""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__()
+        self.data = data
+
+
 class Content(NamedTuple):
     """Of a page, in points."""
 
@@ -52,17 +62,18 @@ class Content(NamedTuple):
     """Its colour, which is not painted over a document."""
     compressed: bool = False
 
-    def stream(self, **fields: object) -> pydyf.Stream:
-        filters = {"Filter": "/FlateDecode"} if self.compressed else {}
-        return pydyf.Stream([self.operators], filters | fields)
+    def stream(self, fields: bytes = b"") -> pydyf.Object:
+        fields += b"/Filter/FlateDecode" if self.compressed else b""
+        data = self.operators
+        return _Spelt(b"<</Length %d%s>>\nstream\n%s\nendstream" % (len(data), fields, data))
 
-    def as_form(self) -> pydyf.Stream:
+    def as_form(self) -> pydyf.Object:
         """For another page to draw."""
-        return self.stream(Subtype="/Form", BBox=self.box, Resources=_resources(self.blends))
+        return self.stream(b"/Subtype/Form/BBox[%s]%s" % (self.box, _resources(self.blends)))
 
     @property
-    def box(self) -> str:
-        return f"[0 0 {number(self.size[0], 3)} {number(self.size[1], 3)}]"
+    def box(self) -> bytes:
+        return b"0 0 %.3f %.3f" % self.size
 
 
 def points_a_unit(unit: str | None, width: float, height: float) -> float:
@@ -127,41 +138,37 @@ def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> N
                 f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
                 "give it with --over"
             )
-    file.write(file_of(shown, pdfs))
+    write_over(shown, pdfs, file)
 
 
-def file_of(shown: Sequence[Page], pdfs: Mapping[Document, bytes]) -> bytes:
-    others = alone([page.ink or _blank(page) for page in shown if page.document not in pdfs])
+def write_over(shown: Sequence[Page], pdfs: Mapping[Document, bytes], file: IO[bytes]) -> None:
+    others = [page.ink or _blank(page) for page in shown if page.document not in pdfs]
     if not pdfs:
-        return others
+        return write_alone(others, file)
     from stream_seg.adapters.writers.stamping import stamped  # PDFium takes a while to load
 
-    return stamped(shown, pdfs, others)
+    write_alone(others, own := io.BytesIO())
+    file.write(stamped(shown, pdfs, own.getvalue()))
 
 
 def _blank(page: Page) -> Content:
     return Content(_fitted("mm", *page.size or (1, 1))[0], paper=page.background)
 
 
-def alone(shown: Sequence[Content]) -> bytes:
-    """A file of these pages, with no document under them."""
+def write_alone(shown: Sequence[Content], file: IO[bytes]) -> None:
+    """These pages, with no document under them."""
     document = pydyf.PDF()
+    opening = b"<</Type/Page/Parent %s" % document.pages.reference
     for page in shown or [Content((SIDE_WITHOUT_UNIT,) * 2)]:  # a PDF must have a page
         streams = [page.stream()]
         if page.paper and page.paper != "#ffffff":
-            streams.insert(0, pydyf.Stream([f"{_rgb(page.paper)} rg {page.box[1:-1]} re f"]))
+            streams.insert(0, pydyf.Stream([f"{_rgb(page.paper)} rg", page.box, "re f"]))
         for stream in streams:
             document.add_object(stream)
-        fields = {
-            "Type": "/Page",
-            "Parent": document.pages.reference,
-            "MediaBox": page.box,
-            "Contents": b"[%s]" % b" ".join(stream.reference for stream in streams),
-            "Resources": _resources(page.blends),
-        }
-        document.add_page(pydyf.Dictionary(fields))
-    document.write(file := io.BytesIO())
-    return file.getvalue()
+        contents = b" ".join(stream.reference for stream in streams)
+        fields = opening, page.box, contents, _resources(page.blends)
+        document.add_page(_Spelt(b"%s/MediaBox[%s]/Contents[%s]%s>>" % fields))
+    document.write(file)
 
 
 @functools.lru_cache(64)
@@ -170,4 +177,4 @@ def _resources(blends: tuple[Blend, ...]) -> bytes:
     for blend in blends:
         mode = "/Multiply" if blend.multiplies else "/Normal"
         states[blend.name] = pydyf.Dictionary({"CA": blend.line, "ca": blend.inside, "BM": mode})
-    return bytes(pydyf.Dictionary({"ExtGState": states}).data)
+    return b"/Resources<</ExtGState%s>>" % states.data

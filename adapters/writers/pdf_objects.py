@@ -55,7 +55,7 @@ class Objects:
             else:
                 yield node, owner or node
 
-    def add(self, stream: pydyf.Stream) -> bytes:
+    def add(self, stream: pydyf.Object) -> bytes:
         self._held[self._size], self._size = stream, self._size + 1
         return b"%d 0 R" % (self._size - 1)
 

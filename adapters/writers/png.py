@@ -1,5 +1,6 @@
 """PNG: one drawing large, or several on a sheet. PDFium paints each from a page of PDF."""
 
+import io
 import math
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -44,7 +45,8 @@ def write(rendered: Iterable[Picture], file: IO[bytes], options: WriteOptions) -
     width = max(int(layout.width), SMALLEST_SIDE if legend else 1)
     image = Image.new("RGB", (width, int(layout.height) + legend or 1), "white")
     font = ImageFont.load_default(CAPTION * 0.68)
-    with documents.opened(pdf.alone(pages), "the ink") as opened:
+    pdf.write_alone(pages, document := io.BytesIO())
+    with documents.opened(document.getvalue(), "the ink") as opened:
         for tile, page, (x, y) in zip(tiles, opened, layout.corners, strict=False):
             picture = page.render(rev_byteorder=True, prefer_bgrx=True).to_pil()
             page.close()

@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import io
 import math
 import zipfile
 import zlib
@@ -127,7 +128,8 @@ def _on_one_document(shown: list[Page], pdfs: Mapping[Document, bytes]) -> tuple
     blank = [page._replace(ink=page.ink and pdf.Content(page.ink[0])) for page in on]
     numbers = iter(range(1, len(on) + 1))
     renumbered = [page._replace(number=page.document and next(numbers)) for page in shown]
-    return renumbered, pdf.file_of(blank, pdfs)
+    pdf.write_over(blank, pdfs, made := io.BytesIO())
+    return renumbered, made.getvalue()
 
 
 def _members(shown: list[Page], attached: bool = False) -> Iterator[bytes]:
