@@ -1,21 +1,19 @@
 """The packed format, .sseg: segments on a grid, entropy-coded. See docs/sseg-format.md.
 
-    segments, samples ── rounding ──▶ whole numbers ◀── frames ──▶ bytes
-             segments ◀─ rebuilding ──┘
+    rows, knots ── encoder ──▶ whole numbers ◀── strokes ──▶ coded bytes ◀── frames ──▶ a file
+    rows, knots ◀─ decoder ───┘
 
-The format, which version 1 fixes:
+What the format fixes, each stated once for reading and writing:
 
-    frames, values, leaves    the container, and the heads of its frames
+    frames, heads, values     the container, and what a frame says besides its strokes
     strokes, pieces           the whole numbers, and the order in which they are coded
-    coder, contexts, priors   the arithmetic coder and its model
-    outlines, lattices        the curves and knots that the numbers stand for
+    coder, contexts           the arithmetic coder and its model
+    curves                    the curve that a piece stands for; `ink.lattices` does that for knots
+    wire                      the same in messages, while the pen moves
 
-Rounding, which is free to change:
+What is free to change:
 
-    tracing                   a new chain for the samples, from `search` or `polygons`
-    copying                   or else the engine's own chain
-    ink_check                 the guarantee, by the engine's check
-    fitted_knots              time, pressure and width from samples; `copied_knots` without them
-
-`batches` joins all this to the rest of stream-seg.
+    grids, knots              the whole numbers, found again from rows and knots
+    whole, choices            the rows that are best stored for a stroke's samples
+    packing, unpacking        between batches of drawings and files
 """

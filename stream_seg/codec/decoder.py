@@ -142,7 +142,8 @@ class Decoder:
         self.memory = np.zeros(1, MEMORY)
         self.counts: Counts = (0, 0, 0)
         self._coder, self._room = new_coder(reads=True, learns=learns), 0
-        self._tables, self._styles = _tables(0), [None]
+        self._tables, self._scratch, self._data = _tables(0), scratch(0), np.empty(0, np.uint8)
+        self._styles: list[Style | None] = [None]
         self._newest_styles: Any = None
 
     def restart(self) -> None:

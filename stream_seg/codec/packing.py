@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import IO, Any
 
 import msgspec
@@ -59,7 +58,9 @@ class _Packer:
 
     def __init__(self, file: IO[bytes], version: int) -> None:
         self.frames, self._encoder = FrameWriter(file, version), Encoder()
-        self._head, self._before, self._opens, self._is_open = Head(), Head(), True, False
+        self._head = self._before = Head()
+        self._opens = self._is_open = self._is_checked = False
+        """Whether the frame opens a drawing, that may go on, and this batch's paper is sound."""
         self._numbers: dict[Style | None, int] = {None: 0}
         self._styles: list[tuple[Any, ...]] = [()]
         self._remarks: list[dict[str, Any]] = []
@@ -69,30 +70,36 @@ class _Packer:
         ink, common = batch.ink, _common_head(batch)
         styles = np.array([*map(self._number, ink.styles)]) if ink.styles else NO_STYLES
         remarks = [*map(remark_on, batch.stored)] if batch.stored else [{}] * len(batch.chains)
-        ranges, last = pairwise(ink.firsts.tolist()), len(ink.ids) - 1
+        firsts, tolerances, free = (
+            ink.firsts.tolist(),
+            ink.tolerances.tolist(),
+            common.joints == "free",
+        )
         if ink.first_stroke == 0:
             self._close_frame()
-        self._checks = True
-        for at, ((first, end), tolerance) in enumerate(
-            zip(ranges, ink.tolerances.tolist(), strict=True)
+        self._is_checked = False
+        for at, (id, label, tolerance) in enumerate(
+            zip(ink.ids, ink.labels, tolerances, strict=True)
         ):
             if not self._is_open:
-                id, label = legible(ink.ids[at]), ink.labels[at] and legible(ink.labels[at])
-                self._head = replace(common, id=id, tolerance=tolerance, label=label)
-                self._opens = self._is_open = True
-            free, done = self._head.joints == "free", False
-            while not done:
+                names = {"id": legible(id), "label": label and legible(label)}
+                self._head, self._opens = replace(common, tolerance=tolerance, **names), True
+            self._is_open, first, end = at == len(ink.ids) - 1, firsts[at], firsts[at + 1]
+            while True:
                 written = self._encoder.write(
-                    batch.chains, styles, (first, end), self._head.tolerance, free, at < last
+                    batch.chains, styles, (first, end), tolerance, free, not self._is_open
                 )
-                if written[1] == NO_GRID:
-                    number = written[0] - ink.firsts[at] + ink.first_stroke
-                    raise ValueError(f"drawing {ink.ids[at]}, stroke {number}: no grid can hold it")
-                self._remarks += remarks[first : written[0]]
-                first, done = written[0], written[0] == end
-                if written[1] != STILL_OPEN:
+                next, size = written[:2]
+                if size == NO_GRID:
+                    number = next - firsts[at] + ink.first_stroke
+                    raise ValueError(
+                        f"drawing {id}, stroke {number}: no grid can hold its segments"
+                    )
+                self._remarks += remarks[first:next]
+                if size != STILL_OPEN:
                     self._add_frame(written)
-            self._is_open = at == last
+                if (first := next) == end:
+                    break
 
     def close(self) -> None:
         self._close_frame()
@@ -121,11 +128,12 @@ class _Packer:
             told = replace(head, remarks=msgspec.json.encode(remarks).decode())
         try:
             spelt = spell_head(told, self._before)
-            if self._checks or head.styles != self._before.styles:  # write only what can be read
+            # Write nothing that cannot be read.
+            if not self._is_checked or head.styles != self._before.styles:
                 read_frame(spelt, NO_FRAME._replace(head=self._before), self.frames.version)
         except (TypeError, ValueError) as error:
             raise ValueError(f"drawing {head.id}: its name, page or styles: {error}") from None
         if len(spelt) + size > MOST_BYTES or items > MOST_ITEMS:
             raise ValueError(f"drawing {head.id}: it has a stroke that is too large to pack")
         self.frames.add(padded(spelt + encoder.data.data[:size], items), self._opens)
-        self._before, self._remarks, self._opens, self._checks = head, [], False, False
+        self._before, self._remarks, self._opens, self._is_checked = head, [], False, True

@@ -9,7 +9,7 @@ import numpy as np
 from stream_seg.codec.choices import CLEAN_LEEWAY, choose, mark_clean
 from stream_seg.codec.coder import new_coder
 from stream_seg.codec.strokes import scratch
-from stream_seg.engine.settings import FINEST, MODELS, TRACKS, suits_grid
+from stream_seg.engine.settings import FINEST, TRACKS, Settings, suits_grid
 from stream_seg.engine.tracks.fitter import Fitter, as_readings
 from stream_seg.engine.tracks.lines import WHOLE_STROKES
 from stream_seg.engine.whole_strokes import segment_ink
@@ -31,15 +31,15 @@ _NO_BYTES, _NO_KNOTS = np.empty(0, np.uint8), np.empty(0, KNOT)
 
 def packable(batch: SegmentedBatch) -> SegmentedBatch:
     """With the chains that take the fewest bytes. A stroke that has no samples stays as it is."""
-    strokes, settings = np.flatnonzero(_sampled(batch)), dict(batch.settings or {})
-    if not len(strokes):
+    if not len(strokes := np.flatnonzero(_sampled(batch))):
         return batch
+    settings = Settings(tolerance=1, **batch.settings or {}).model_dump(exclude={"tolerance"})
     ink, chains = batch.ink, batch.chains
     if partly := len(strokes) < len(chains):
         ink, chains = _some(ink, strokes), chains.take(strokes)
-    if suits_grid(settings.get("models", MODELS)):
+    if suits_grid(settings["models"]):
         # Until the engine has its search on the grid, this stands in for:
-        # if not settings.get("grid"): chains = _segmented(ink, 1.0, settings, grid=True)
+        # if not settings["grid"]: chains = _segmented(ink, 1.0, settings, grid=True)
         from stream_seg.codec.standin_rounding import round_strokes
 
         chains = round_strokes(ink, chains, ink.tolerances[ink.owners], settings | {"tradeoff": 1})
@@ -68,10 +68,13 @@ def _sampled(batch: SegmentedBatch) -> np.ndarray:
     ink, rows, knots = batch.ink, batch.chains.rows, batch.chains.knots
     sampled = np.diff(ink.bounds) > 0
     for track, name in enumerate(TRACKS if len(ink.points) else ()):
-        stated = rows["stroke"][knots["row"][knots["track"] == track]]
+        values = getattr(ink, name)
+        if values is not None and np.isfinite(values).all():
+            continue
+        stated = knots["row"][knots["track"] == track]
         if track != WIDTH:
-            stated = np.append(stated, rows["stroke"][np.isfinite(rows[name]).any(axis=1)])
-        if (values := getattr(ink, name)) is not None and len(stated):
+            stated = np.append(stated, np.isfinite(rows[name]).nonzero()[0])
+        if len(stated := rows["stroke"][stated]) and values is not None:
             known = np.diff(runs.bounds_of(np.isfinite(values))[ink.bounds])
             stated = stated[known[stated] == 0]
         sampled[stated] = False
@@ -83,7 +86,7 @@ def _stored(ink: InkBatch, chains: Chains, settings: Mapping[str, Any]) -> Chain
     tolerances, marks = ink.tolerances[ink.owners], np.ones(len(chains), bool)
     points = np.require(ink.points, float, ["C", "W"])
     samples = points.view(complex).reshape(-1), ink.bounds
-    models = settings.get("models", MODELS)
+    models = settings["models"]
     leeway = 0.0 if suits_grid(models) else LEEWAY
     if not leeway:
         mark_clean(*samples, chains.bounds, tolerances, marks)
@@ -95,13 +98,11 @@ def _stored(ink: InkBatch, chains: Chains, settings: Mapping[str, Any]) -> Chain
 
     room, grids = len(points) + len(chains.rows) + len(figures), np.empty(len(chains))
     given = *samples, tolerances, chains.rows, chains.bounds, figures, runs.bounds_of(counts)
-    allowed = leeway, "line" in models, settings.get("joints") == "free"
+    allowed = leeway, "line" in models, settings["joints"] == "free"
     work, rows = (np.empty(room, SEGMENT), *scratch(room)[:2]), np.empty(room, SEGMENT)
     rows = rows[: choose(new_coder(learns=False), _NO_BYTES, *given, *allowed, *work, rows, grids)]
 
-    readings = as_readings(
-        len(points), ink.time, ink.pressure, ink.width, settings.get("keep", TRACKS)
-    )
+    readings = as_readings(len(points), ink.time, ink.pressure, ink.width, settings["keep"])
     knots = _NO_KNOTS
     if any(map(len, readings)):
         fitter = Fitter(2 * int(np.diff(ink.bounds).max()) + 64, WHOLE_STROKES)

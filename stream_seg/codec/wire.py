@@ -178,7 +178,7 @@ class Viewer:
         decoder, stroke = self._decoder, run.stroke
         decoder.memory = run.memory
         decoder.read(run.frame._replace(data=body, size=len(body)))
-        final, tail, *_ = *decoder.take(decoder.counts)[0].segments(), [], []
+        final, tail = [*decoder.take(decoder.counts)[0].segments(), [], []][:2]
         placed = [
             replace(piece, index=index, smooth=piece.smooth and index > 0)
             for index, piece in enumerate(final + tail, run.index)
@@ -198,7 +198,7 @@ class Viewer:
         head, style = run.frame.head, next(iter(run.frame.styles), None)
         if erases:
             tool: Any = "eraser"
-            style = Style(head.background or "#ffffff", width=style and style.width, tool=tool)
+            style = Style(head.background or "#ffffff", width=(style or Style()).width, tool=tool)
         id = f"{pen}:{head.id}" if head.id else pen
         strokes = self._pages[id][1] if id in self._pages else {}
         self._pages[id] = head, strokes

@@ -128,7 +128,7 @@ def _row(stroke: int, piece: Segment) -> bytes:
     elif isinstance(piece, Conic):
         shape = (*piece.shoulder, nan, nan, piece.weight)
     first, last = (NO_SAMPLE, NO_SAMPLE) if piece.first is None else (piece.first, piece.last)
-    ends = (*(piece.time or _NEITHER), *(piece.pressure or _NEITHER))
+    ends: tuple[float | None, ...] = (*(piece.time or _NEITHER), *(piece.pressure or _NEITHER))
     if None in ends:
         ends = tuple([nan if value is None else value for value in ends])
     return _ROW.pack(

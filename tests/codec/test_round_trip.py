@@ -188,6 +188,17 @@ def test_readings_that_only_the_segments_have_are_kept():
     assert_keeps(points, back.strokes[0].segments, 0.5, time=ramp)
 
 
+def test_segments_that_were_made_a_stroke_at_a_time_are_packed_from_their_samples(words):
+    strokes = [
+        SegmentedStroke(ink, stream_seg.segment(ink.points, 0.3)) for ink in words.drawing.strokes
+    ]
+    (back,) = stream_seg.unpack(
+        stream_seg.pack(stream_seg.SegmentedDrawing(words.drawing, 0.3, strokes))
+    )
+    (expected,) = stream_seg.unpack(stream_seg.pack(words))
+    assert [s.segments for s in back.strokes] == [s.segments for s in expected.strokes]
+
+
 def test_many_laps_of_a_circle_stay_one_arc():
     t = np.linspace(0, 120, 4000)
     noise = np.random.default_rng(0).normal(0, 0.1, (4000, 2))

@@ -85,45 +85,56 @@ def fit_line(
         code &= ~3
     if carried and track != TIME and abs(closing - opening) < bound:
         closing = opening
+    known = opening == opening, closing == closing
     attempt, count = ATTEMPTS if mode == OFF_GRID else ZERO, TOO_COARSE
     while count == TOO_COARSE:
         whole, finer = attempt < ATTEMPTS, code - (4 * attempt if by_row else attempt // 2)
         step = step_of(finer, track, tolerance) if whole else 1.0
-        total = fill_ticks(
-            measures, rows, track, shift + (int(track != TIME) if by_row else attempt)
-        )
+        shorter = int(track != TIME) if by_row else attempt
+        total = fill_ticks(measures, rows, track, shift + shorter)
+        made, first, last = make_boxes(stays, values, int(track == TIME), bound, boxes)
+        first, last = opening if known[0] else first, closing if known[1] else last
         # Values count in steps from `base`, and go no further than the samples' do.
         base = np.rint(least / step) if whole else 0.0
         low, high = least / step - base, most / step - base
-        if whole:
-            low, high = np.ceil(low), np.floor(high)
-            low, high = (low, high) if low <= high else (0.0, 0.0)
-        made, first, last = make_boxes(stays, values, int(track == TIME), bound, boxes)
-        first, last = (
-            opening if opening == opening else first,
-            closing if closing == closing else last,
-        )
         start, finish = first / step - base, last / step - base
         if whole:
+            low, high = (np.ceil(low), np.floor(high)) if np.ceil(low) <= high else (0.0, 0.0)
             start = start if carried else min(max(np.rint(start), low), high)
             finish = start if last == first else min(max(np.rint(finish), low), high)
-        low, high, k = min(low, start), max(high, start), ZERO
-        for j in range(made):
-            box = boxes[j]
+        k = ZERO
+        for box in boxes[:made]:
             k, box["low"] = _place(measures, rows, track, k, box["low"])
             box["high"] = _place(measures, rows, track, k, box["high"])[1]
-            box["under"] = max(box["under"] / step - base, low)
-            box["over"] = min(box["over"] / step - base, high)
-        # Where an end has no value, the line has none beyond the nearest box.
-        since = 0.0 if opening == opening else boxes[0]["low"] if made else total
-        until = total if closing == closing else boxes[made - 1]["high"] if made else 0.0
-        since, until = (np.floor(since), np.ceil(until)) if whole else (since, until)
-        count = ZERO if opening == opening else put_knot(line, ZERO, 0.0, math.nan)
-        count, box = put_knot(line, count, since, start), boxes[made]
-        box["low"], box["high"], box["under"], box["over"] = until, until, finish, finish
-        count, attempt = choose_knots(boxes[: made + 1], whole, line, count), attempt + 1
-    count = put_knot(line, count, until, finish)
+            box["under"] = max(box["under"] / step - base, min(low, start))
+            box["over"] = min(box["over"] / step - base, max(high, start))
+        count, attempt = _lead(boxes, made, start, finish, known, total, whole, line), attempt + 1
     for j in range(count):
         is_carried = carried and line[j, VALUE] == start
         line[j, VALUE] = opening if is_carried else (line[j, VALUE] + base) * step
-    return count if closing == closing else put_knot(line, count, total, math.nan)
+    return count
+
+
+@merged
+def _lead(
+    boxes: np.ndarray,
+    made: int,
+    start: float,
+    finish: float,
+    known: tuple[bool, bool],
+    total: float,
+    whole: bool,
+    line: np.ndarray,
+) -> int:
+    """Through the boxes. Where an end's value is not `known`, none is beyond the nearest box."""
+    since = 0.0 if known[0] else boxes[0]["low"] if made else total
+    until = total if known[1] else boxes[made - 1]["high"] if made else 0.0
+    since, until = (np.floor(since), np.ceil(until)) if whole else (since, until)
+    count = ZERO if known[0] else put_knot(line, ZERO, 0.0, math.nan)
+    count, last = put_knot(line, count, since, start), boxes[made]
+    last["low"], last["high"], last["under"], last["over"] = until, until, finish, finish
+    count = choose_knots(boxes[: made + 1], whole, line, count)
+    if count != TOO_COARSE:
+        count = put_knot(line, count, until, finish)
+        count = count if known[1] else put_knot(line, count, total, math.nan)
+    return count

@@ -103,7 +103,7 @@ def _near(bend: np.void, point: complex, radius: float) -> tuple[float, float]:
     return bend["along"] + foot - reach, bend["along"] + foot + reach
 
 
-@routine
+@inlined
 def _next_pass(
     bends: np.ndarray, k: int, floor: float, point: complex, radius: float
 ) -> tuple[int, float, float]:
@@ -118,7 +118,7 @@ def _next_pass(
     return k, low, high
 
 
-@routine
+@inlined
 def _stretch(
     bends: np.ndarray, k: int, low: float, high: float, point: complex, radius: float
 ) -> tuple[float, float]:
