@@ -22,20 +22,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from stream_seg.adapters.readers import iter_drawings
     from stream_seg.adapters.writers.files import refuse_to_replace
     from stream_seg.adapters.writers.reports import report_format
     from stream_seg.cli.pipeline.run import Run
     from stream_seg.cli.report_jobs import CompareJob
-    from stream_seg.copies.comparing import Model
-    from stream_seg.ink.drawing import Drawing
-    from stream_seg.ink.samples import InkBatch
+    from stream_seg.copies.comparing import Model, ink_in
 
     output, reading = output_path(args), read_options(args)
     format = report_format(output, args.format or (None if splitext(output or "")[1] else "csv"))
     if output is not None:
         refuse_to_replace(output, [args.model])
-    is_art = splitext(args.model)[1].lower() == ".svg"  # the options are about a pen's recordings
-    drawings = iter_drawings(args.model, **({} if is_art else vars(reading)))
-    model = Model.of(InkBatch.of(next(drawings, Drawing("", [], args.model))))
+    model = Model.of(ink_in(args.model, **vars(reading)))
     return Run(args, CompareJob(reading=reading, format=format, model=model)).finish()

@@ -31,15 +31,19 @@ def compare(
 
     Each is a drawing, a list of strokes of shape (n, 2), or a file, whose first drawing is taken.
     """
-    return comparisons_of(Model.of(_ink_in(model)), _ink_in(copy))[0]
+    return comparisons_of(Model.of(ink_in(model)), ink_in(copy))[0]
 
 
-def _ink_in(given: AnyDrawing | str | os.PathLike[str]) -> InkBatch:
+def ink_in(given: AnyDrawing | str | os.PathLike[str], **reading: Any) -> InkBatch:
+    """Of a file, its first drawing. The options for `reading` are for a pen's recordings only."""
     import stream_seg
 
-    if isinstance(given, str | os.PathLike):
-        return ink_of(next(iter(stream_seg.read(given)), Drawing("", [], os.fspath(given))))
-    return ink_of(given)
+    if not isinstance(given, str | os.PathLike):
+        return ink_of(given)
+    kind = os.path.splitext(given)[1].lower()
+    read = stream_seg.load if kind == ".sseg" else stream_seg.read
+    drawings = read(given, **({} if kind in (".sseg", ".svg") else reading))
+    return ink_of(drawings[0] if drawings else Drawing("", [], os.fspath(given)))
 
 
 class Model(NamedTuple):

@@ -63,6 +63,7 @@ class Framed(NamedTuple):
     middle: complex
     radius: float
     edges: np.ndarray
+    """These point as the ink does, so that a tremor counts in the likeness."""
     chords: np.ndarray
     samples: list[np.ndarray]
     """For each round, a few edges that stand for all."""
@@ -84,6 +85,7 @@ class Framed(NamedTuple):
             )
             samples[-1][WEIGHT] = 1 / count
         lines = chords[:2, np.argsort(-chords[WEIGHT].real, kind="stable")[:MODEL_LINES]]
+        edges[DIRECTION] = np.sign(edges[END] - edges[START])
         return cls(middle, radius, edges, chords, samples, lines)
 
 

@@ -1,12 +1,11 @@
 """A drawing as its parts, and the ink of each as short edges."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.figures.closed import closed_figures, owners_of
+from stream_seg.figures.closed import Closed, closed_figures, owners_of
 from stream_seg.figures.drawings import pieces_in
 from stream_seg.figures.finding import open_shapes
 from stream_seg.figures.joining import join
@@ -37,7 +36,7 @@ CURVED = 0.85
 
 class Tracing(NamedTuple):
     edges: np.ndarray
-    """In the order of their parts. `first` and `last` count the samples of the whole batch."""
+    """In the order in which their parts were begun. They count the samples of the whole batch."""
     chords: np.ndarray
     """The same ink in few edges: a straight piece is one."""
     shapes: list[Shape | None]
@@ -51,6 +50,23 @@ def tracings_of(ink: InkBatch) -> Iterator[Tracing]:
     if not len(pieces.strokes):
         yield from [Tracing(np.empty(0, EDGE), np.empty(0, EDGE), [], 0.0)] * len(ink.ids)
         return
+    shapes, parts = _parts(pieces, alone)
+    begun = np.full(parts.max() + 1, len(steadied))
+    np.minimum.at(begun, parts, ink.bounds[pieces.strokes] + pieces.samples.min(1))
+    order = np.lexsort((pieces.strokes, parts, begun[parts]))
+    pieces, parts, sizes = pieces.only(order), parts[order], _diagonals(pieces, len(ink.ids))
+    each = (_edges(ink, steadied, pieces, sizes, fine) for fine in (True, False))
+    for size, fine, coarse in zip(sizes.tolist(), *each, strict=True):
+        own = parts[fine["piece"]]
+        is_new = np.diff(own, prepend=-1) != 0
+        fine["part"] = is_new.cumsum() - 1
+        yield Tracing(
+            fine, coarse if len(coarse) else fine, [*map(shapes.get, own[is_new].tolist())], size
+        )
+
+
+def _parts(pieces: Pieces, alone: list[Closed]) -> tuple[dict[int, Shape], np.ndarray]:
+    """The shapes of the parts that have one, and each piece's part."""
     closed = without_repeats(closed_figures(pieces, alone), pieces)
     ovals = [figure for figure in closed if not figure.sides]
     parts = owners_of(ovals, pieces)
@@ -59,25 +75,8 @@ def tracings_of(ink: InkBatch) -> Iterator[Tracing]:
     plain = np.flatnonzero((parts < 0) & ~is_curve & ~is_flick)
     fits, joined = join(pieces.only(plain))
     parts[plain] = len(ovals) + joined
-    shapes = [*(figure.shape for figure in ovals), *open_shapes(fits)]
-    parts = np.where(parts < 0, len(shapes) + pieces.strokes, parts)
-
-    # Parts are numbered as they were begun.
-    begun = np.full(parts.max() + 1, len(steadied))
-    np.minimum.at(begun, parts, ink.bounds[pieces.strokes] + pieces.samples.min(1))
-    order = np.lexsort((pieces.strokes, parts, begun[parts]))
-    pieces, parts = pieces.only(order), parts[order]
-    is_new = np.diff(parts, prepend=-1) != 0
-    in_order = [shapes[part] if part < len(shapes) else None for part in parts[is_new].tolist()]
-    parts = is_new.cumsum() - 1
-
-    sizes = _diagonals(pieces, len(ink.ids))
-    edges, chords = (_edges(ink, steadied, pieces, parts, sizes, fine) for fine in (True, False))
-    firsts = pieces.drawings[is_new].searchsorted(np.arange(len(ink.firsts)))
-    each = (np.split(rows, rows["part"].searchsorted(firsts[1:-1])) for rows in (edges, chords))
-    for (first, end), fine, coarse, size in zip(pairwise(firsts), *each, sizes, strict=True):
-        fine["part"] -= first
-        yield Tracing(fine, coarse, in_order[first:end], float(size))
+    shapes = dict(enumerate([*(figure.shape for figure in ovals), *open_shapes(fits)]))
+    return shapes, np.where(parts < 0, len(shapes) + pieces.strokes, parts)
 
 
 def _diagonals(pieces: Pieces, count: int) -> np.ndarray:
@@ -87,9 +86,9 @@ def _diagonals(pieces: Pieces, count: int) -> np.ndarray:
 
 
 def _edges(
-    ink: InkBatch, steadied: np.ndarray, pieces: Pieces, parts: np.ndarray, sizes: np.ndarray,
-    fine: bool,
-) -> np.ndarray:  # fmt: skip
+    ink: InkBatch, steadied: np.ndarray, pieces: Pieces, sizes: np.ndarray, fine: bool
+) -> list[np.ndarray]:
+    """Of each drawing."""
     to_diagonal, most, to_curve = FINE if fine else COARSE
     inks = np.bincount(pieces.drawings, pieces.lengths, len(sizes))
     counts = pieces.lengths / np.maximum(sizes / to_diagonal, inks / most)[pieces.drawings]
@@ -99,8 +98,8 @@ def _edges(
     points = np.array(ink.points, float, order="C").view(complex).ravel()
     edges = np.zeros(2 * counts.sum(), EDGE)
     edges = edges[: _trace(points, steadied, spans, pieces.lengths, counts, edges)]
-    edges["part"], edges["stroke"] = parts[edges["piece"]], pieces.strokes[edges["piece"]]
-    return edges
+    edges["stroke"], drawings = pieces.strokes[edges["piece"]], pieces.drawings[edges["piece"]]
+    return np.split(edges, drawings.searchsorted(np.arange(1, len(sizes))))
 
 
 @kernel(nogil=True)

@@ -27,25 +27,27 @@ def boxes_round(places: np.ndarray, margins: np.ndarray | float = 0.0) -> np.nda
     )
 
 
-def overlapping(boxes: np.ndarray, drawings: np.ndarray, most: int) -> Pairs:
+def overlapping(boxes: np.ndarray, drawings: np.ndarray, most: int, sought: int = 0) -> Pairs:
     """Pairs of boxes in the same drawing. Each box looks for `most` on either side of it.
 
     The boxes are put in Z-order, in which neighbours mostly lie close, as the leaves of a binary
-    tree whose every node is the box round its two children.
+    tree whose every node is the box round its two children. If the first so many are `sought`, the
+    others look only for those.
     """
     count = len(boxes)
     order = np.lexsort((_z_order(boxes, drawings), drawings))
     leaves = 1 << max(count - 1, 1).bit_length()
     # With its far sides negated, the box round two others is their minimum.
     tree = np.full((2 * leaves, 4), np.inf)
-    tree[leaves : leaves + count] = boxes[order] * (1, 1, -1, -1)
+    boxes, is_sought = boxes[order] * (1, 1, -1, -1), order < sought
+    tree[leaves : leaves + count] = np.where(is_sought[:, None] | (not sought), boxes, np.inf)
     level = leaves
     while level > 1:
         below = tree[level : 2 * level]
         tree[level // 2 : level] = np.minimum(below[::2], below[1::2])
         level //= 2
     crowded = np.zeros(count, bool)
-    found = _search(tree, drawings[order], most, crowded)
+    found = _search(tree, boxes, is_sought, drawings[order], most, crowded)
     one, other = order[found // count], order[found % count]
     keys = np.sort(np.minimum(one, other) * count + np.maximum(one, other))
     return Pairs(keys // count, keys % count, np.unique(drawings[order[crowded]]))
@@ -56,9 +58,8 @@ def pairs_between(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of each box and each of the `others` that overlap in the same drawing."""
     both = np.vstack([boxes, others]), np.concatenate([drawings, their_drawings])
-    first, second, _ = overlapping(*both, MOST_BETWEEN)
-    mixed = (first < len(boxes)) & (second >= len(boxes))
-    return first[mixed], second[mixed] - len(boxes)
+    first, second, _ = overlapping(*both, MOST_BETWEEN * (len(boxes) > 0), len(boxes))
+    return first, second - len(boxes)
 
 
 def _z_order(boxes: np.ndarray, drawings: np.ndarray) -> np.ndarray:
@@ -75,7 +76,10 @@ def _z_order(boxes: np.ndarray, drawings: np.ndarray) -> np.ndarray:
 
 
 @kernel(nogil=True)
-def _search(tree: np.ndarray, drawings: np.ndarray, most: int, crowded: np.ndarray) -> np.ndarray:
+def _search(
+    tree: np.ndarray, boxes: np.ndarray, is_sought: np.ndarray, drawings: np.ndarray, most: int,
+    crowded: np.ndarray,
+) -> np.ndarray:  # fmt: skip
     """Each pair of leaves i, j as i·count + j; and in `crowded`, the leaves that may lack one."""
     leaves, count = len(tree) // 2, len(drawings)
     found, size = np.empty(count + 2 * most, np.int64), 0
@@ -86,8 +90,9 @@ def _search(tree: np.ndarray, drawings: np.ndarray, most: int, crowded: np.ndarr
             for i in range(size):
                 grown[i] = found[i]
             found = grown
-        box = tree[leaves + leaf]
-        looked_to[leaf] = count
+        box, looked_to[leaf] = boxes[leaf], leaf if is_sought[leaf] else count
+        if is_sought[leaf]:
+            continue
         for way in range(-1, 2, 2):
             at, span, hits = leaf + way, 1, 0  # the node looked at holds `span` leaves from `at` on
             while 0 <= at < count and drawings[at] == drawings[leaf]:

@@ -8,6 +8,7 @@ import numpy as np
 from stream_seg.figures.blunt import MOST_STEPS, mark_bends
 from stream_seg.figures.corners import Corners
 from stream_seg.figures.skeleton import Skeleton
+from stream_seg.ink.runs import run_of_each
 from stream_seg.shapes.bends import RUN
 from stream_seg.shapes.message import message_length
 
@@ -86,17 +87,11 @@ class Pieces(NamedTuple):
 def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pieces:
     """Dots are left out. `drawings` numbers each stroke's drawing."""
     bounds, along = skeleton.joint_bounds, skeleton.along
-    owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+    owners = run_of_each(bounds)
     is_end = np.zeros(len(along), bool)
     is_end[bounds[:-1]] = is_end[bounds[1:] - 1] = True
-    is_cut = (corners.tips >= 0) | is_end
-    stretches = np.column_stack([(cuts := np.flatnonzero(is_cut))[:-1], cuts[1:]])
-    reaches = corners.reaches[owners[cuts[1:]]] * (np.diff(owners[cuts]) == 0)
-    mark_bends(
-        skeleton.samples, skeleton.joints, skeleton.joint_samples, along,
-        stretches[reaches > 0], reaches[reaches > 0], np.empty(MOST_STEPS, RUN), is_cut,
-    )  # fmt: skip
-    first, last = (cuts := np.flatnonzero(is_cut))[:-1], cuts[1:]
+    cuts = _cuts(skeleton, corners, owners, is_end)
+    first, last = cuts[:-1], cuts[1:]
     hook = corners.hooks[first] & is_end[last] | is_end[first] & corners.hooks[last]
     whole = along[bounds[1:] - 1][owners[first]]
     hook &= along[last] - along[first] < whole / 2
@@ -116,26 +111,37 @@ def pieces_of(skeleton: Skeleton, corners: Corners, drawings: np.ndarray) -> Pie
     close = np.abs(fits.misses).max(1) < PLAIN_MISS * fits.sizes
     close &= (kinds == LINE) | (np.abs(fits.sweeps) > PLAIN_SWEEP)
     plain = (kinds <= ARC) & (close | (np.bincount(strokes, ~hook)[strokes] == 1))
-    sizes = skeleton.sizes[strokes]
-    marks = skeleton.origins[strokes, None] + sizes[:, None] * marks
-    samples = np.where(
+    tips = np.where(
         corners.tips >= 0, corners.tips, skeleton.joint_samples - skeleton.bounds[owners]
     )
-    samples = skeleton.as_drawn(owners, samples)[np.column_stack([first, last])]
-    lengths, sizes = (
-        sizes * lengths,
-        sizes * np.minimum(SIZE_PER_STRIDE * skeleton.strides, 1)[strokes],
-    )
-    return Pieces(
-        strokes, drawings[strokes], samples, marks, lengths, sizes, kinds, plain | hook, hook
-    )
+    samples = skeleton.as_drawn(owners, tips)[np.column_stack([first, last])]
+    scales = skeleton.sizes[strokes]
+    marks = skeleton.origins[strokes, None] + scales[:, None] * marks
+    sizes = scales * np.minimum(SIZE_PER_STRIDE * skeleton.strides, 1)[strokes]
+    lengths, plain = scales * lengths, plain | hook
+    return Pieces(strokes, drawings[strokes], samples, marks, lengths, sizes, kinds, plain, hook)
+
+
+def _cuts(
+    skeleton: Skeleton, corners: Corners, owners: np.ndarray, is_end: np.ndarray
+) -> np.ndarray:
+    """The joints at which pieces begin or end. `owners` has the stroke of each joint."""
+    is_cut = (corners.tips >= 0) | is_end
+    sharp = np.flatnonzero(is_cut)
+    reaches = corners.reaches[owners[sharp[1:]]] * (np.diff(owners[sharp]) == 0)
+    stretches = np.column_stack([sharp[:-1], sharp[1:]])[reaches > 0]
+    mark_bends(
+        skeleton.samples, skeleton.joints, skeleton.joint_samples, skeleton.along,
+        stretches, reaches[reaches > 0], np.empty(MOST_STEPS, RUN), is_cut,
+    )  # fmt: skip
+    return np.flatnonzero(is_cut)
 
 
 def _between(skeleton: Skeleton, first: np.ndarray, last: np.ndarray, at: np.ndarray) -> np.ndarray:
     """The places at lengths `at` along the skeleton, each row between two of its joints."""
     bounds, along, joints = skeleton.joint_bounds, skeleton.along, skeleton.joints
     # Complex numbers sort by their real part first: here, by stroke.
-    keys = np.arange(len(bounds) - 1).repeat(np.diff(bounds)) + 1j * along
+    keys = run_of_each(bounds) + 1j * along
     after = keys.searchsorted(keys.real[first, None] + 1j * at)
     after = after.clip(first[:, None] + 1, last[:, None])
     step = along[after] - along[after - 1]

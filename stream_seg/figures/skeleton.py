@@ -58,9 +58,8 @@ class Skeleton(NamedTuple):
 
     def as_drawn(self, strokes: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """The numbers that these samples of these strokes had from the pen."""
-        return np.where(
-            self.backwards[strokes], np.diff(self.bounds)[strokes] - 1 - samples, samples
-        )
+        lasts = np.diff(self.bounds)[strokes] - 1
+        return np.where(self.backwards[strokes], lasts - samples, samples)
 
 
 def skeleton_of(
@@ -84,9 +83,7 @@ def skeleton_of(
     roughness[starts] = roughness[bounds[1:] - 1] = 0
     roughness = np.add.reduceat(roughness, starts) / counts
     tolerances = (TOLERANCE_PER_ROUGHNESS * roughness).clip(FINEST, COARSEST)
-    largest = np.zeros(len(sizes) if drawings is None else drawings[-1] + 1)
-    np.maximum.at(largest, owners := np.arange(len(sizes)) if drawings is None else drawings, sizes)
-    leeway = (FELLOWS * largest[owners] / np.where(sizes > 0, sizes, 1)).clip(1, MOST_LEEWAY)
+    leeway = np.ones(len(sizes)) if drawings is None else _leeway(sizes, drawings)
     steady(samples, bounds, JITTER * tolerances, leeway)
     rows = segment_batch(points, bounds, tolerances, **LINES_ONLY).rows
 
@@ -101,6 +98,12 @@ def skeleton_of(
         samples, backwards, bounds, origins, sizes, tolerances,
         joints, joint_samples, joint_bounds, along, strides, steps,
     )  # fmt: skip
+
+
+def _leeway(sizes: np.ndarray, drawings: np.ndarray) -> np.ndarray:
+    largest = np.zeros(drawings[-1] + 1)
+    np.maximum.at(largest, drawings, sizes)
+    return np.clip(FELLOWS * largest[drawings] / np.where(sizes > 0, sizes, 1), 1, MOST_LEEWAY)
 
 
 @kernel(nogil=True)
@@ -127,12 +130,8 @@ def _measure(
     for stroke in range(len(strides)):
         anchor = tail = bounds[stroke]
         along[anchor], strides[stroke] = 0.0, JITTER * tolerances[stroke]
-        steps[stroke], squares, before, shortest = (
-            math.inf,
-            0,
-            0j,
-            SHORTEST_STEP * tolerances[stroke],
-        )
+        steps[stroke], squares, before = math.inf, 0, 0j
+        shortest = SHORTEST_STEP * tolerances[stroke]
         for i in range(anchor + 1, bounds[stroke + 1]):
             step = norm(joints[i] - joints[anchor])
             along[i] = max(along[anchor] + step, along[i - 1])

@@ -30,11 +30,8 @@ ROUND, ROUND_PER_HEIGHT = 0.54, 2.0
 def steady(samples: np.ndarray, bounds: np.ndarray, steps: np.ndarray, sizes: np.ndarray) -> None:
     """Redraw in place the tremors of strokes, as seen in these `steps`, and for these `sizes`."""
     room = 16 * np.max(bounds[1:] - bounds[:-1]) + 1024
-    marks, passed, ends = (
-        np.empty(room, np.complex128),
-        np.empty(room, np.int64),
-        np.empty(room, np.int64),
-    )
+    marks = np.empty(room, np.complex128)
+    passed, ends = np.empty(room, np.int64), np.empty(room, np.int64)
     for stroke in range(len(steps)):
         ink, size = samples[bounds[stroke] : bounds[stroke + 1]], sizes[stroke]
         if len(ink) < FEWEST_LOBES * SAMPLES_A_LOBE:

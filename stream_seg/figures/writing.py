@@ -87,9 +87,9 @@ def _is_sketch(pieces: Pieces, letters: np.ndarray, heights: np.ndarray) -> np.n
 
 def _touching(pieces: Pieces, reach: np.ndarray, loose: np.ndarray, firm: np.ndarray) -> np.ndarray:
     """Those of the loose pieces that come within their reach of a firm one."""
-    a, b = pairs_between(
-        boxes_round(pieces.marks[loose], reach[loose]), pieces.drawings[loose],
+    b, a = pairs_between(
         boxes_round(pieces.marks[firm]), pieces.drawings[firm],
+        boxes_round(pieces.marks[loose], reach[loose]), pieces.drawings[loose],
     )  # fmt: skip
     a, b = loose[a], firm[b]
     return a[distances_from_marks(pieces.marks, b, pieces.marks[a, ::2]).min(1) < reach[a]]

@@ -103,6 +103,24 @@ def test_the_score_falls_with_wobble_and_with_omissions(name):
     assert (np.diff([mean_score(missing=missing) for missing in range(6)]) < 0).all()
 
 
+def test_a_tremor_lowers_the_score_and_loses_no_part():
+    def trembling(part, height):
+        along = np.append(0, np.abs(np.diff(part)).cumsum())
+        ink = np.interp(steps := np.arange(0, along[-1], 0.25), along, part)
+        return ink + height * 1j * np.sign(np.gradient(ink)) * np.sin(steps * 1.2)
+
+    name = "complex figure"
+    copies = ([trembling(part, height) for part in MODELS[name]] for height in (0, 0.2, 0.4, 0.8))
+    found = [compare(model(name), strokes(copy)) for copy in copies]
+    assert {counts(each) for each in found} == {(27, 0, 0, 0)}
+    assert (np.diff([each.score for each in found]) < -0.02).all()
+
+
+def test_a_model_may_be_packed_ink(tmp_path):
+    model("cube").segment(0.05).save(tmp_path / "cube.sseg")
+    assert compare(tmp_path / "cube.sseg", model("cube")).score > 0.99
+
+
 @pytest.mark.parametrize("height", [0, 0.2, 0.6])
 def test_a_spiral_has_no_parts_but_has_its_distance(height):
     along = np.linspace(0, 6 * math.pi, 5000)

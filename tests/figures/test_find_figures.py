@@ -63,6 +63,7 @@ def test_a_figure_that_is_gone_over_whole_is_one():
     assert told([arc(0, 50), arc(1, 51, 2), arc(0, 40)]) == [("circle", (0, 1)), ("circle", (2,))]
     twice = [box(0, 80, 50), path(1, 81, 81 + 49j), path(1, 1 + 49j, 81 + 49j)]
     assert told(twice) == [("quadrilateral", (0, 1, 2))]
+    assert told([np.vstack([box(0, 80, 50)] * 100)]) == [("quadrilateral", (0,))]
     assert told([arc(0, 50)] * 300) == [("circle", (*range(300),))]
 
 
