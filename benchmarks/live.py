@@ -1,13 +1,16 @@
 """Pens through mosquitto and a journalled listener: `python -m benchmarks.live [SECONDS]`.
 
-Each pen has its own connection. A latency runs from the sending of the message that decides an
-event to that event's arrival at a subscriber. Pens and subscriber speak MQTT 3.1.1 over bare
-sockets, since a client library would take as much of the machine as the listener does.
+If STREAM_SEG_BESIDE names the Python of another install, that is measured in the same run.
+
+Each pen has its own connection. A latency runs from the sending of the message that makes a
+segment final to that segment's arrival at a subscriber, as an event or packed. Pens and subscriber
+speak MQTT 3.1.1 over bare sockets, since a client library would cost as much as the listener does.
 """
 
 import contextlib
 import functools
 import gc
+import os
 import select
 import shutil
 import socket
@@ -15,17 +18,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import psutil
 
-from benchmarks.common import best_seconds, print_table
-from stream_seg import Segmenter, synthetic
+import stream_seg
+from benchmarks.common import INK, best_seconds, print_table
+from stream_seg import synthetic
+from stream_seg.codec.wire import Viewer
 from stream_seg.live.samples import encode_samples
-from tests.live_ink import TOLERANCE, chunks, of_ink, offline, samples_of
+from tests.live_ink import TOLERANCE, at_200_hz, chunks, packed_in_time, samples_of
 from tests.local_broker import Listener, Mosquitto
 
 RATE = 200
@@ -38,26 +43,24 @@ BROKER_SETTINGS = [
     "max_inflight_messages 1000",
 ]
 CONNECT, PUBLISH_QOS_1, PUBACK, SUBSCRIBE = 0x10, 0x32, 0x40, 0x82
-PLANNED_PENS, PLANNED_LOAD = 100_000, 0.6
 
 
-@dataclass
-class Script:
-    payloads: list
-    events: list
-    deciders: list
-    """For each segment, the number of the message that makes it final."""
+class Trial(NamedTuple):
+    pens: int
+    is_packed: bool = False
+    """With --store too."""
+    python: str = sys.executable
+
+    def __str__(self):
+        options = ", `--packed --store`" * self.is_packed
+        return f"{self.pens}{options}{'' if self.python == sys.executable else ', other install'}"
 
 
-def script(seed, seconds):
-    strokes = synthetic.page(int(seconds * RATE), seed).strokes
-    messages = chunks(samples_of(strokes), SAMPLES_A_MESSAGE)
-    segmenter, deciders = Segmenter(TOLERANCE), []
-    for number, message in enumerate(messages):
-        for sample in message:
-            final = segmenter.push(sample.x, sample.y) if sample.down else segmenter.pen_up()
-            deciders += [number] * len(final)
-    return Script([*map(encode_samples, messages)], offline("", strokes), deciders)
+def deciders(trial, scripts):
+    settings = {"tolerance": TOLERANCE} | ({"grid": True} if trial.is_packed else {})
+    command = [trial.python, "-P", Path(__file__).with_name("deciders.py")]
+    given = msgspec.json.encode([settings, scripts])
+    return msgspec.json.decode(subprocess.check_output(command, input=given))
 
 
 def packet(kind, body):
@@ -78,9 +81,9 @@ def connect(port, name):
 
 
 class Subscriber:
-    def __init__(self, link):
+    def __init__(self, link, topic):
         self.link, self.received, self._rest = link, [], b""
-        link.sendall(packet(SUBSCRIBE, b"\x00\x01" + text("ink/+/events") + b"\x01"))
+        link.sendall(packet(SUBSCRIBE, b"\x00\x01" + text(topic) + b"\x01"))
         link.recv(5)
 
     def read(self, seconds):
@@ -96,60 +99,78 @@ class Subscriber:
                 break
             packet_id = body + 2 + int.from_bytes(data[body : body + 2])
             answers.append(packet(PUBACK, data[packet_id : packet_id + 2]))
-            self.received.append((now, data[packet_id + 2 : end]))
+            self.received.append((now, data[body + 2 : packet_id], data[packet_id + 2 : end]))
             at = end
         self._rest = data[at:]
         self.link.sendall(b"".join(answers))
         return True
 
 
-def drive(links, scripts, subscriber, seconds, watch):
+def drive(links, payloads, subscriber, watch):
     """Send every pen's messages on time, evenly staggered. Returns when each was sent."""
-    pens, count = len(links), int(seconds * RATE / SAMPLES_A_MESSAGE)
+    pens, count = len(links), max(map(len, payloads))
     step = SAMPLES_A_MESSAGE / RATE / pens
     topics = [text(f"ink/{pen}/samples") for pen in range(pens)]
     sent, began = [[] for _ in links], time.perf_counter()
-    for number in range(max(len(each.payloads) for each in scripts)):
-        if number in (count // 4, count // 2, 3 * count // 4, count):
+    for number in range(count):
+        if number in (count // 4, count // 2, 3 * count // 4, count - 1):
             watch()
         for pen, link in enumerate(links):
             while (wait := began + (number * pens + pen) * step - time.perf_counter()) > 0:
                 subscriber.read(max(wait, 0.001))
-            for payload in scripts[pen % len(scripts)].payloads[number : number + 1]:
+            for payload in payloads[pen % len(payloads)][number : number + 1]:
                 body = topics[pen] + (number % 65535 + 1).to_bytes(2) + payload
                 sent[pen].append(time.perf_counter())
                 link.sendall(packet(PUBLISH_QOS_1, body))
     return sent
 
 
-def check(received, scripts, sent):
-    """How many pens did not get exactly their offline events, and each segment's latency in ms."""
-    events = [[] for _ in sent]
-    for arrived, payload in received:
-        event = msgspec.json.decode(payload)
-        events[int(event["drawing"])].append((arrived, event | {"drawing": ""}))
-    faulty, latencies = 0, []
-    for pen, got in enumerate(events):
-        expected = scripts[pen % len(scripts)]
-        faulty += of_ink(event for _, event in got) != expected.events
-        arrivals = [arrived for arrived, event in got if event["event"] == "segment"]
-        pairs = zip(arrivals, expected.deciders, strict=False)
-        latencies += [1e3 * (arrived - sent[pen][number]) for arrived, number in pairs]
-    return faulty, latencies
+def segments_in_events(messages):
+    """Each final segment's arrival and end."""
+    events = ((arrived, msgspec.json.decode(payload)) for arrived, payload in messages)
+    return [(arrived, *event["end"]) for arrived, event in events if event["event"] == "segment"]
 
 
-def soak(mosquitto, pens, seconds):
-    scripts = [script(seed, seconds) for seed in range(min(pens, SCRIPTS))]
+def segments_in_packed(messages):
+    viewer, found = Viewer(), {}
+    for arrived, payload in messages:
+        viewer.take("", payload)
+        name, stroke = next(reversed(viewer._pages[""][1].items()))
+        for index, segment in stroke.final.items():
+            found.setdefault((name, index), (arrived, *segment.end))
+    return [*found.values()]
+
+
+def check(trial, received, expected, sent):
+    """The pens that did not get exactly their offline segments, and each one's latency in ms."""
+    messages, faulty, latencies = [[] for _ in sent], set(), []
+    for arrived, topic, payload in received:
+        messages[int(topic.split(b"/")[1])].append((arrived, payload))
+    for pen, of_pen in enumerate(messages):
+        got = np.array((segments_in_packed if trial.is_packed else segments_in_events)(of_pen))
+        wanted = np.array(expected[pen % len(expected)])
+        if got.shape == wanted.shape and np.allclose(got[:, 1:], wanted[:, 1:], 0, TOLERANCE / 100):
+            latencies.append(1e3 * (got[:, 0] - np.array(sent[pen])[wanted[:, 0].astype(int)]))
+        else:
+            faulty.add(pen)
+    return faulty, np.concatenate(latencies or [[np.nan]])
+
+
+def soak(mosquitto, trial, seconds):
+    inks = [synthetic.page(int(seconds * RATE), n).strokes for n in range(min(trial.pens, SCRIPTS))]
+    scripts = [chunks(samples_of(strokes), SAMPLES_A_MESSAGE) for strokes in inks]
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         broker = Mosquitto(mosquitto, folder, *BROKER_SETTINGS).start()
         stack.callback(broker.stop)
         options = ["--tolerance", TOLERANCE, "--state", folder / "state"]
-        listener = Listener(folder / "listener", broker.url, *options)
+        options += ["--packed", "--store", folder / "pages"] * trial.is_packed
+        listener = Listener(folder / "listener", broker.url, *options, python=trial.python)
         stack.callback(listener.stop)
         listener.says("listening")
-        links = [stack.enter_context(connect(broker.port, f"pen-{n}")) for n in range(pens)]
-        subscriber = Subscriber(stack.enter_context(connect(broker.port, "subscriber")))
+        links = [stack.enter_context(connect(broker.port, f"pen-{n}")) for n in range(trial.pens)]
+        topic = "ink/+/packed" if trial.is_packed else "ink/+/events"
+        subscriber = Subscriber(stack.enter_context(connect(broker.port, "subscriber")), topic)
         processes = [psutil.Process(each.process.pid) for each in (listener, broker)]
         memory, journal = [], []
 
@@ -160,63 +181,47 @@ def soak(mosquitto, pens, seconds):
         def cpu():
             return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
+        payloads = [[*map(encode_samples, script)] for script in scripts]
         watch()
         gc.disable()
         stack.callback(gc.enable)
         cpu_before = cpu()
-        sent = drive(links, scripts, subscriber, seconds, watch)
+        sent = drive(links, payloads, subscriber, watch)
         cpu_used = cpu() - cpu_before
         while subscriber.read(2):
             pass
-    faulty, latencies = check(subscriber.received, scripts, sent)
+        listener.stop()
+        faulty, latencies = check(trial, subscriber.received, deciders(trial, scripts), sent)
+        for pen in range(trial.pens * trial.is_packed):
+            (page,) = stream_seg.load(folder / "pages" / f"{pen}.sseg")
+            if len(page.chains) != len(inks[pen % SCRIPTS]):
+                faulty.add(pen)
     messages, elapsed = sum(map(len, sent)), max(times[-1] for times in sent) - sent[0][0]
-    return {
-        "pens": pens,
-        "messages": messages / elapsed,
-        "events": len(subscriber.received) / elapsed,
-        "faulty": faulty,
-        "latency": np.percentile(latencies, [50, 99, 100]),
-        "cores": cpu_used / elapsed,
-        "memory": memory,
-        "journal": max(journal),
-    }
 
-
-def print_runs(runs):
     def joined(numbers, digits):
         return " / ".join(f"{number:.{digits}f}" for number in numbers)
 
-    rows = {
-        "messages in a second": lambda run: f"{run['messages']:,.0f}",
-        "events out a second": lambda run: f"{run['events']:,.0f}",
-        "pens with an event lost, repeated or changed": lambda run: run["faulty"],
-        "latency: median / 99% / worst, ms": lambda run: joined(run["latency"], 1),
-        "cores used: listener / broker": lambda run: joined(run["cores"], 2),
-        "listener's MB, at the start and each quarter": lambda run: joined(run["memory"], 0),
-        "journal at its largest, MB": lambda run: f"{run['journal']:.0f}",
+    return {
+        "messages a second: in / out": joined(
+            [messages / elapsed, len(subscriber.received) / elapsed], 0
+        ),
+        "pens with ink lost, repeated or changed": len(faulty),
+        "latency: median / 99% / worst, ms": joined(np.percentile(latencies, [50, 99, 100]), 1),
+        "cores used: listener / broker": joined(cpu_used / elapsed, 2),
+        "listener's MB, at the start and each quarter": joined(memory, 0),
+        "journal at its largest, MB": f"{max(journal):.0f}",
     }
-    header = ["pens", *(run["pens"] for run in runs)]
-    print_table(header, [[name, *map(cell, runs)] for name, cell in rows.items()])
 
 
-def print_sizing(run):
-    """Scale the measured run. Nothing here is measured."""
-    scale = PLANNED_PENS / run["pens"]
-    listeners = int(np.ceil(scale * run["cores"][0] / PLANNED_LOAD))
-    idle, *_, loaded = run["memory"]
-    rows = [
-        [f"listeners, a core each at {PLANNED_LOAD:.0%} load", listeners],
-        ["pens a listener", PLANNED_PENS // listeners],
-        ["listeners' memory, GB", f"{(listeners * idle + scale * (loaded - idle)) / 1e3:.0f}"],
-        ["journals, GB", f"{scale * run['journal'] / 1e3:.0f}"],
-        ["messages in a second", f"{scale * run['messages']:,.0f}"],
-        ["events out a second", f"{scale * run['events']:,.0f}"],
-        [
-            f"brokers, a core each at {PLANNED_LOAD:.0%} load",
-            int(np.ceil(scale * run["cores"][1] / PLANNED_LOAD)),
-        ],
-    ]
-    print_table([f"{PLANNED_PENS:,} pens all drawing at once", "calculated"], rows)
+def print_wire():
+    """Real notes at 200 Hz with time and pressure, on a simulated clock."""
+    rows = []
+    for path in sorted(INK.glob("notes/*")):
+        strokes = [stroke for page in stream_seg.read(path) for stroke in page.strokes]
+        samples, count = samples_of(at_200_hz(strokes)), sum(len(s.points) for s in strokes)
+        sizes = [sum(len(m) for _, m in packed_in_time(samples, size)) for size in (1, 10)]
+        rows.append([path.name, f"{count:,}", *(f"{size / count:.2f}" for size in sizes)])
+    print_table(["notes", "samples", "`--packed`, bytes a sample: sent singly", "in tens"], rows)
 
 
 def print_commands():
@@ -239,15 +244,19 @@ def print_commands():
     print_table(["samples", "`listen -`, s", "`replay --speed max`, s"], rows)
 
 
-def main(seconds=60.0):
+def main(seconds=30.0):
     print_commands()
+    print_wire()
     mosquitto = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
     if mosquitto is None:
         print("mosquitto is not installed, so MQTT is not measured")
         return
-    runs = [soak(mosquitto, pens, seconds) for pens in (1, 400, 500)]
-    print_runs(runs)
-    print_sizing(runs[-1])
+    trials = [Trial(1), Trial(500), Trial(500, is_packed=True)]
+    if other := os.environ.get("STREAM_SEG_BESIDE"):
+        trials.append(Trial(500, python=other))
+    runs = [soak(mosquitto, trial, seconds) for trial in trials]
+    rows = [[name, *(run[name] for run in runs)] for name in runs[0]]
+    print_table(["pens", *map(str, trials)], rows)
 
 
 if __name__ == "__main__":

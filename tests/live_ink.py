@@ -2,11 +2,17 @@
 
 import asyncio
 import json
+from itertools import groupby
 
 import msgspec
+import numpy as np
 
-from stream_seg import Drawing
-from stream_seg.live import PEN_UP, Loop, Sample
+from stream_seg import Drawing, Stroke, load, pack, unpack
+from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
+from stream_seg.live.desk import Desk
+from stream_seg.live.loop import SHORT_TICK
+from stream_seg.live.records import Terms
+from stream_seg.live.scribe import Shared
 
 TOLERANCE = 0.1
 
@@ -30,6 +36,13 @@ def offline(pen, strokes, tolerance=TOLERANCE, **settings):
     return of_ink(Drawing(pen, strokes).segment(tolerance, **settings).events())
 
 
+def assert_stored(path, strokes):
+    """The file is one drawing, with just the segments that packing these strokes gives."""
+    (page,) = load(path)
+    (expected,) = unpack(pack(Drawing(page.drawing.id, strokes).segment(TOLERANCE)))
+    assert of_ink(page.events()) == of_ink(expected.events())
+
+
 def of_ink(events, pen=None):
     """As JSON holds them, without the epoch and the events that open a drawing."""
     return [
@@ -39,6 +52,14 @@ def of_ink(events, pen=None):
     ]
 
 
+def assert_shows(drawing, events):
+    """A viewer's drawing has the segments of these events, each once and in order."""
+    shown = [segment for stroke in drawing["strokes"] for segment in stroke]
+    told = [event for event in events if event["event"] == "segment"]
+    assert [(s["stroke"], s["index"]) for s in shown] == [(e["stroke"], e["index"]) for e in told]
+    assert np.allclose([s["end"] for s in shown], [e["end"] for e in told], atol=TOLERANCE / 100)
+
+
 def once_each(events):
     """The first of each event that came at least once. A repeat that differs fails the test."""
     firsts = {}
@@ -46,6 +67,35 @@ def once_each(events):
         key = tuple(event.get(name) for name in ("epoch", "event", "drawing", "stroke", "index"))
         assert firsts.setdefault(key, event) == event or event["event"] == "drawing"
     return [*firsts.values()]
+
+
+def at_200_hz(strokes):
+    """These strokes with a clock, a quarter of a second apart, and pressure but no width."""
+    timed, began = [], 0.0
+    for stroke in strokes:
+        time = began + np.arange(len(stroke.points)) / 200
+        timed.append(Stroke(stroke.points, time, stroke.pressure))
+        began = time[-1] + 0.25
+    return timed
+
+
+def packed_in_time(samples, size):
+    """Each packed message and its time, if samples come `size` at once by their own clock."""
+    terms = Terms(Feed(unit="mm"), {"tolerance": TOLERANCE, "grid": True})
+    desk, sent = Desk(Shared(lambda _: terms, packed=True), None, 1, False), []
+
+    def round_at(now, *batches):
+        desk.shared.now = now
+        desk.take(batches)
+        sent.extend((now, e["message"]) for e in desk.commit(0, False) if e["event"] == "packed")
+
+    for _, stroke in groupby(samples, lambda sample: sample.down):
+        for message in chunks([*stroke], size):
+            comes = desk.shared.now if message[-1].t is None else message[-1].t
+            while desk.is_waiting and desk.shared.now + SHORT_TICK < comes:
+                round_at(desk.shared.now + SHORT_TICK)
+            round_at(comes, Batch("p", message))
+    return sent
 
 
 def endings(events):

@@ -65,9 +65,17 @@ class Mosquitto:
 class Listener:
     """Its standard output and error go to files that begin with `name`."""
 
-    def __init__(self, name, *arguments, environment=(), stdin=subprocess.DEVNULL, stdout=None):
+    def __init__(
+        self,
+        name,
+        *arguments,
+        environment=(),
+        stdin=subprocess.DEVNULL,
+        stdout=None,
+        python=sys.executable,
+    ):
         self._output, self._errors = Path(f"{name}.jsonl"), Path(f"{name}.log")
-        command = [sys.executable, "-m", "stream_seg", "listen", *map(str, arguments)]
+        command = [python, "-P", "-m", "stream_seg", "listen", *map(str, arguments)]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("STREAM_SEG_MQTT")}
         with self._output.open("w") as output, self._errors.open("w") as errors:
             self.process = subprocess.Popen(

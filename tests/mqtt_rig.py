@@ -6,9 +6,12 @@ import json
 import secrets
 import signal
 import socket
+import subprocess
+import sys
 import threading
 
 import paho.mqtt.client as paho
+import psutil
 import pytest
 from live_ink import TOLERANCE, chunks, endings, of_ink, offline, once_each, samples_of
 from local_broker import Listener, Mosquitto, wait_for
@@ -26,7 +29,7 @@ class Peer:
     """The pens and the consumer of events, on paho alone, with a session that lasts."""
 
     def __init__(self, port, topic, prepare):
-        self.events, self.topics, subscribed = [], set(), threading.Event()
+        self.events, self.packed, self.topics, subscribed = [], [], set(), threading.Event()
         name = f"peer-{secrets.token_hex(4)}"
         self.client = paho.Client(paho.CallbackAPIVersion.VERSION2, name, clean_session=False)
         self.client.on_message = self._receive
@@ -41,7 +44,10 @@ class Peer:
 
     def _receive(self, _, __, message):
         self.topics.add(message.topic)
-        self.events.append(json.loads(message.payload))
+        if message.topic.endswith("/packed"):
+            self.packed.append((message.topic.split("/")[1], message.payload))
+        else:
+            self.events.append(json.loads(message.payload))
 
     def send(self, messages, topic="ink/{}/samples", **options):
         """Publish (pen, samples or bytes) pairs, and wait until the broker has them."""
@@ -153,6 +159,26 @@ def rig(tmp_path, program):
     warm_up()  # so that no listener has to compile while a test waits for it
     with contextlib.ExitStack() as stack:
         yield Rig(tmp_path, new_broker, stack)
+
+
+@contextlib.contextmanager
+def own_broker(folder, *ports, topic="ink/+/events"):
+    """A peer on `stream-seg broker`, which must listen on loopback alone."""
+    options = [
+        f"--{name}={port}" for name, port in zip(["port", "websockets"], ports, strict=False)
+    ]
+    command = [sys.executable, "-m", "stream_seg", "broker", f"--state={folder}", *options]
+    with psutil.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            wait_for(lambda: len(process.net_connections()) >= len(ports))
+            listening = {each.laddr for each in process.net_connections()}
+            assert listening == {("127.0.0.1", port) for port in ports}
+            peer = Peer(ports[0], topic, lambda client: None)
+            yield peer
+            peer.client.disconnect()
+            peer.client.loop_stop()
+        finally:
+            process.terminate()
 
 
 def class_of(pens, samples):

@@ -15,6 +15,7 @@ PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 VERSIONS = ("5", "3.1.1")
 SAMPLES_TOPIC = "ink/{pen}/samples"
 EVENTS_TOPIC = "ink/{pen}/events"
+PACKED_TOPIC = "ink/{pen}/packed"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NoReturn, Self
 import msgspec
 
 from stream_seg.adapters.extras import needs
-from stream_seg.adapters.live.broker import EVENTS_TOPIC, Broker, Topic
+from stream_seg.adapters.live.broker import EVENTS_TOPIC, PACKED_TOPIC, Broker, Topic
 from stream_seg.adapters.live.connection import Connection, Lost, objection
 from stream_seg.adapters.live.links import Refused
 from stream_seg.adapters.live.packets import OddAnswer, Packet
@@ -140,18 +140,26 @@ class Publisher:
 
 
 class MqttSink(Publisher):
-    """A sink that publishes each event on its pen's topic."""
+    """A sink that publishes each event on its pen's topic, or with `packed` only packed ink."""
 
     def __init__(
-        self, broker: Broker, topic: str = EVENTS_TOPIC, *, wait_for_broker: bool = True
+        self,
+        broker: Broker,
+        topic: str | None = None,
+        *,
+        packed: bool = False,
+        wait_for_broker: bool = True,
     ) -> None:
         super().__init__(broker, "events", wait_for_broker=wait_for_broker)
-        self._topic = Topic(topic)
+        self._topic = Topic((PACKED_TOPIC if packed else EVENTS_TOPIC) if topic is None else topic)
+        self._is_packed = packed
 
     async def __call__(self, events: list[Event]) -> None:
         messages = []
         for event in events:
-            topic, payload = self._topic.of(event.get("pen", event["drawing"])), _encode(event)
-            if event["event"] != "preview" or len(payload) <= await self.room(topic):
-                messages.append((topic, payload))
+            if (event["event"] == "packed") == self._is_packed:
+                topic = self._topic.of(event.get("pen") or event["drawing"])
+                payload = event["message"] if self._is_packed else _encode(event)
+                if event["event"] != "preview" or len(payload) <= await self.room(topic):
+                    messages.append((topic, payload))
         await self.publish(messages)

@@ -28,7 +28,8 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 async def print_events(events: list[Event]) -> None:
     """A sink. While it waits for a slow reader, the event loop goes on."""
-    descriptor, lines = sys.stdout.fileno(), _encode_lines(events)
+    descriptor = sys.stdout.fileno()
+    lines = _encode_lines([event for event in events if event["event"] != "packed"])
     if stat.S_ISREG(os.fstat(descriptor).st_mode):
         _end_torn_line(descriptor)
         _write_all(descriptor, lines)

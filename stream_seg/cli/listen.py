@@ -3,12 +3,13 @@
 import argparse
 import contextlib
 import hashlib
+import logging
 import math
 import re
 import sys
 from pathlib import Path
 
-from stream_seg.adapters.live.broker import EVENTS_TOPIC, Broker
+from stream_seg.adapters.live.broker import EVENTS_TOPIC, PACKED_TOPIC, Broker
 from stream_seg.cli.options import (
     add_engine_options,
     add_input_options,
@@ -31,6 +32,8 @@ from stream_seg.live.limits import DEFAULT_MAX_PENS, DEFAULT_TIMEOUT
 PATIENCE = 3.0
 """Seconds to wait for a sink when stopping, where its events stay in a journal."""
 
+_log = logging.getLogger("stream_seg")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True)
@@ -45,7 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--state",
         type=Path,
         metavar="DIR",
-        help="folder for the journal (default: none, but for MQTT one in your state folder)",
+        help="folder for the journal (default: for MQTT one in your state folder, "
+        "or else one inside --store, or none)",
+    )
+    parser.add_argument(
+        "--store", type=Path, metavar="DIR", help="keep a .sseg file for each pen and page here"
     )
     parser.add_argument(
         "--previews", action="store_true", default=None, help="also emit preview events"
@@ -64,8 +71,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_engine_options(parser)
     add_input_options(parser, columns=False)
-    add_feed_options(parser).add_argument(
-        "--events-topic", metavar="TOPIC", help=f"(default: {EVENTS_TOPIC})"
+    mqtt = add_feed_options(parser)
+    mqtt.add_argument(
+        "--packed", action="store_true", default=None, help="publish packed ink in place of events"
+    )
+    mqtt.add_argument(
+        "--events-topic",
+        metavar="TOPIC",
+        help=f"(default: {EVENTS_TOPIC}, or with --packed {PACKED_TOPIC})",
     )
 
 
@@ -96,23 +109,31 @@ def _listen(args: argparse.Namespace, stack: contextlib.ExitStack) -> None:
 
     settings = engine_settings(args)
     source = open_source(args.source, args)  # its faults come out before a journal is made
-    folder, journal, publisher = args.state, None, None
+    folder, journal, publisher, store = args.state, None, None, None
     if source_kind(args.source) == "broker":
         from stream_seg.adapters.live.mqtt_sink import MqttSink
 
         if events_topic(args) == samples_topic(args):
             raise ValueError("--events-topic must differ from --samples-topic")
         broker = broker_at(args.source, args)
-        publisher = MqttSink(broker, events_topic(args))
+        publisher = MqttSink(broker, events_topic(args), packed=bool(args.packed))
         folder = folder or _default_state(broker, args)
+    if args.store is not None:
+        folder = folder or args.store / ".journal"
     if folder is not None:
         journal = stack.enter_context(contextlib.closing(SqliteJournal(folder)))
         if publisher is not None:
             source = open_source(args.source, args, journal)
-    given = {name: getattr(args, name) for name in ("previews", "timeout", "max_pens")}
+        if args.store is not None:
+            from stream_seg.adapters.live.store import Store
+
+            store = Store(args.store, journal)
+        elif journal.unstored:
+            _log.warning("the journal holds strokes that wait for a listener with --store")
+    given = {name: getattr(args, name) for name in ("previews", "packed", "timeout", "max_pens")}
     options = {name: value for name, value in given.items() if value is not None}
     assert not isinstance(source, Playback)
-    loop = Loop(source, args.tolerance, journal=journal, **options, **settings)
+    loop = Loop(source, args.tolerance, journal=journal, store=store, **options, **settings)
     patience = None if journal is None else PATIENCE
     warm_up()
 

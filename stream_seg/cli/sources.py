@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from stream_seg.adapters.live.broker import (
     EVENTS_TOPIC,
+    PACKED_TOPIC,
     PASSWORD_VARIABLE,
     SAMPLES_TOPIC,
     USERNAME_VARIABLE,
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
     from stream_seg.live import Source
 
 _BROKER = ("ca_file", "cert_file", "key_file", "client_id", "mqtt_version", "samples_topic")
-_MQTT = (*_BROKER, "events_topic", "pens", "pen")
-_ENGINE = ("tolerance", "models", "tradeoff", "effort", "joints", "keep", "previews")
+_MQTT = (*_BROKER, "events_topic", "pens", "pen", "packed")
+_ENGINE = ("tolerance", "models", "tradeoff", "effort", "joints", "grid", "keep", "previews")
 _FILES = ("speed", "columns")
 _UNUSED = {
     "broker": ("a broker", _FILES),
@@ -41,7 +42,7 @@ _UNUSED = {
     "page": ("drawing on the page", (*_MQTT, *_FILES, "resolution", "y_up")),
     "list": (
         "--list-pens",
-        (*_MQTT, *_ENGINE, "resolution", "y_up", "state", "timeout", "max_pens"),
+        (*_MQTT, *_ENGINE, "resolution", "y_up", "state", "store", "timeout", "max_pens"),
     ),
 }
 """For each kind of source or work, its name and the options that it has no use for."""
@@ -105,7 +106,8 @@ def samples_topic(args: argparse.Namespace) -> str:
 
 
 def events_topic(args: argparse.Namespace) -> str:
-    return EVENTS_TOPIC if args.events_topic is None else args.events_topic
+    usual = PACKED_TOPIC if getattr(args, "packed", None) else EVENTS_TOPIC
+    return usual if args.events_topic is None else args.events_topic
 
 
 def state_folder(name: str) -> Path:
@@ -160,7 +162,7 @@ def open_source(
 
         feed = Feed(source, resolution=args.resolution, y_up=y_up)
         opened = read_lines(sys.stdin.fileno(), feed)
-    Tolerance.parse(args.tolerance).for_feed("mm" if feed.resolution else feed.unit)
+    Tolerance.parse(args.tolerance).for_feed(feed.unit_of_events)
     return opened
 
 

@@ -41,7 +41,7 @@ class Desk:
     @property
     def is_waiting(self) -> bool:
         """Whether something falls due soon, even if no more comes."""
-        return bool(self._waiting)
+        return bool(self._waiting or self.shared.unsent)
 
     def recover(self) -> None:
         if (journal := self.journal) is not None:
@@ -84,6 +84,9 @@ class Desk:
 
         The `last` commit of a run leaves no finished ink there.
         """
+        now = math.inf if last else self.shared.now
+        for scribe in [each for each, parcel in self.shared.unsent.items() if parcel.due <= now]:
+            scribe.send()
         events, marks = self._events.copy(), self.shared.marks or []
         steps = {name: step_of(pen) for name, pen in self._changed.items()}
         summaries = {name: summary_of(pen) for name, pen in self._leaving.items()}

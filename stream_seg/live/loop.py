@@ -16,7 +16,7 @@ from typing import Any
 
 import msgspec
 
-from stream_seg.engine.settings import Settings
+from stream_seg.engine.settings import Settings, suits_grid
 from stream_seg.ink.events import Event
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.live.desk import Desk
@@ -43,11 +43,11 @@ _log = logging.getLogger("stream_seg")
 
 
 @functools.cache
-def warm_up() -> None:
+def warm_up(packed: bool = False) -> None:
     """Compile or load every kernel that live ink can reach."""
     compile_now()
     terms = Terms(Feed(), {"tolerance": 0.01})
-    pen = Pen("", Shared(lambda _: terms))
+    pen = Pen("", Shared(lambda _: terms, packed=packed))
     ring = [Sample(math.cos(k / 10), math.sin(k / 10), k, k % 2, width=k % 3) for k in range(64)]
     pen.use([Batch("", ring)])
     pen.scribe.preview()
@@ -58,8 +58,8 @@ class Loop:
     """Turns a source's samples into events: `async for event in Loop(source, 0.5)`.
 
     `previews` adds `preview` events, and `echo` adds `samples` events with the `points` just
-    accepted. A stroke ends after `timeout` seconds of silence or of `t`; None waits for ever. Other
-    keywords are those of `Segmenter`.
+    accepted. `packed` adds `packed` events, each with a `message`. A stroke ends after `timeout`
+    seconds of silence or of `t`; None waits for ever. Other keywords are those of `Segmenter`.
     """
 
     def __init__(
@@ -69,6 +69,7 @@ class Loop:
         *,
         previews: bool = False,
         echo: bool = False,
+        packed: bool = False,
         timeout: float | None = DEFAULT_TIMEOUT,
         max_pens: int = DEFAULT_MAX_PENS,
         journal: Journal | None = None,
@@ -78,8 +79,10 @@ class Loop:
         self._source = source
         self._tolerance = Tolerance.parse(tolerance)
         self._settings = Settings(tolerance=1, **settings).model_dump(mode="json")
+        if (packed or store) and suits_grid(self._settings["models"]):
+            self._settings["grid"] = True
         patience = math.inf if timeout is None else timeout
-        shared = Shared(self._terms_for, patience, echo, journal.epoch if journal else None)
+        shared = Shared(self._terms_for, patience, echo, packed, journal.epoch if journal else None)
         shared.marks = None if store is None else []
         self._desk = Desk(shared, journal, max_pens, previews)
         self._store = store
@@ -126,8 +129,8 @@ class Loop:
 
     @contextlib.asynccontextmanager
     async def _running(self, sinks: int) -> AsyncIterator[Outbox]:
-        if not warm_up.cache_info().currsize:
-            await asyncio.to_thread(warm_up)
+        if (packed := self._desk.shared.packed) or not warm_up.cache_info().currsize:
+            await asyncio.to_thread(warm_up, packed)
         journal = self._desk.journal
         outbox = Outbox(journal, sinks)
         inbox = self._inbox = Inbox(self._source)
@@ -170,7 +173,8 @@ class Loop:
             ended, behind, now = inbox.has_ended, inbox.is_full, time.monotonic()
             if not behind and getattr(self._source, "caught_up", True):
                 desk.clock += min(now - then, 2 * TICK)
-            then, items = now, inbox.take()
+            then = desk.shared.now = now
+            items = inbox.take()
             desk.take(items)
             if ended and (journal is None or inbox.is_exhausted):
                 desk.finish()
@@ -203,5 +207,5 @@ class Loop:
             feed = msgspec.structs.replace(feed, resolution=None)
         tolerance = feed.tolerance
         if tolerance is None:
-            tolerance = self._tolerance.for_feed("mm" if feed.resolution else feed.unit)
+            tolerance = self._tolerance.for_feed(feed.unit_of_events)
         return Terms(feed, self._settings | {"tolerance": tolerance})

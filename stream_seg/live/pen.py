@@ -90,7 +90,7 @@ class Pen:
         scribe = self.scribe
         for (down, page, tool), group in groupby(samples, _state):
             erases = tool is not None and "eraser" in tool.lower()
-            turns = page is not None and str(page) != scribe.page
+            turns = page not in (None, "") and str(page) != scribe.page
             if not down or turns or (tool and scribe.terms and erases != scribe.terms.erases):
                 self.finish("pen_up")
             if turns:

@@ -29,6 +29,10 @@ class Feed(msgspec.Struct, frozen=True, omit_defaults=True):
     recorded: bool = False
     """The strokes are known already: no pause ends one, and only `style` gives one a brush."""
 
+    @property
+    def unit_of_events(self) -> Literal["mm"] | None:
+        return "mm" if self.resolution else self.unit
+
 
 class Doubt(IntEnum):
     """How likely it is that samples are missing from a place in a source's stream."""

@@ -22,7 +22,7 @@ COLUMNS = ("x", "y", "t", "pressure", "width")
 """A row of ink: little-endian doubles, NaN where the sample has none."""
 ROW_BYTES = 8 * len(COLUMNS)
 
-_ROW = np.dtype(("<f8", len(COLUMNS)))
+_ROW: np.dtype[Any] = np.dtype(("<f8", len(COLUMNS)))
 _pack_row = struct.Struct(f"<{len(COLUMNS)}d").pack
 
 

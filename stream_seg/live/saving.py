@@ -44,7 +44,7 @@ def _state(pen: Pen, unsaved: int) -> Step:
         stroke=scribe.ended,
         terms=None,
         ink=b"",
-        tip=scribe.stroke and scribe.stroke.tip,
+        tip=scribe.stroke.tip if scribe.stroke else None,
         seen=bytes(count.seen[-unsaved:]) if unsaved else b"",
         expected=count.expected,
         highest=count.highest,

@@ -48,15 +48,23 @@ class OpenStroke:
         self._untraced: list[np.ndarray] = []
         self._origin: Tip | None = None
         self._readings_at_origin: list[float] = []
+        self._second_width = math.inf if terms.feed.style and not terms.feed.recorded else 0
+        """The first sample to state a width, after the one that states the brush's."""
 
     def draw(self, ink: np.ndarray) -> list[Segment]:
         """The segments that became final. A bad sample raises ValueError, and none is taken."""
         segments = self._segmenter.extend_rows(ink)
+        self._note(ink)
+        return segments and self._final(segments)
+
+    def _note(self, ink: np.ndarray) -> None:
+        if self.tip is None and self._second_width == math.inf:
+            stated = self.samples + np.flatnonzero(ink[:, 4] >= 0)
+            self._second_width = min(stated[stated > 0], default=math.inf)
         self.samples += len(ink)
         self._untraced.append(ink)
         if len(self._untraced) >= TRACE_EVERY or len(ink) > TRACE_EVERY:
             self._trace()
-        return segments and self._final(segments)
 
     def _trace(self) -> None:
         if self._untraced:
@@ -72,24 +80,23 @@ class OpenStroke:
         self._trace()
         return segments, self._shapes.pen_up()
 
-    def resume(self, ink: np.ndarray, tip: Tip | None) -> list[Segment]:
-        """Take a journalled stroke, told as far as `tip`. Returns the final segments beyond it.
+    def resume(self, ink: np.ndarray, tip: Tip | None) -> tuple[list[Segment], list[Segment]]:
+        """Take a journalled stroke, told up to `tip`. Returns its segments before and beyond that.
 
         What was told stands. If this engine does not arrive at the same last segment, it starts
         afresh at the next sample, and its chain is grafted on.
         """
         if tip is None:
-            return self.draw(ink)
-        self._untraced.append(ink)
-        self._trace()
-        self.samples, self.tip = len(ink), tip
+            return [], self.draw(ink)
+        self._note(ink)
+        self.tip = tip
         segments = self._run_from(tip.origin, ink)
         told = [segment for segment in segments if segment.index < tip.segments]
         if told and _checksum(told[-1]) == tip.check:
-            return segments[len(told) :]
+            return told, segments[len(told) :]
         self._segmenter.pen_up()
         self.tip = tip
-        return self._run_from(Tip(tip.segments, tip.last, tip.end), ink)
+        return [], self._run_from(Tip(tip.segments, tip.last, tip.end), ink)
 
     def _run_from(self, origin: Tip | None, ink: np.ndarray) -> list[Segment]:
         self._origin = origin
@@ -110,10 +117,8 @@ class OpenStroke:
         """The engine's segments as the stroke's."""
         if self._origin is not None:
             return self._grafted(segments, self._origin)
-        if segments and segments[0].index == 0 and not self.terms.feed.recorded:
-            first = segments[0]
-            if first.widths and first.widths[-1][0] == 0:  # only the brush's, on the first sample
-                segments[0] = msgspec.structs.replace(first, widths=())
+        if segments and segments[0].index == 0 and (segments[0].last or 0) < self._second_width:
+            segments[0] = msgspec.structs.replace(segments[0], widths=())
         return segments
 
     def _grafted(self, segments: list[Segment], origin: Tip) -> list[Segment]:

@@ -1,17 +1,13 @@
 """What a broker drops is reported, and no stroke is drawn across it."""
 
-import contextlib
 import itertools
 import signal
-import socket
-import subprocess
-import sys
 import time
 
 import pytest
 from live_ink import chunks, endings, of_ink, offline, samples_of
 from local_broker import free_port, wait_for
-from mqtt_rig import DASH, ROOMY, Peer, assert_all_arrives
+from mqtt_rig import DASH, ROOMY, assert_all_arrives, own_broker
 from mqtt_rig import rig as rig
 
 from stream_seg import synthetic
@@ -146,28 +142,10 @@ def test_the_broker_command_keeps_a_long_absence_whole_over_its_own_restart(rig,
     program("mosquitto")
     port = free_port()
     url, folder = f"mqtt://127.0.0.1:{port}", rig.folder / "my broker"
-    command = [sys.executable, "-m", "stream_seg", "broker", f"--port={port}", f"--state={folder}"]
-
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    @contextlib.contextmanager
-    def broker():
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            try:
-                wait_for(is_up)
-                peer = Peer(port, "ink/+/events", lambda client: None)
-                yield peer
-                peer.client.disconnect()
-                peer.client.loop_stop()
-            finally:
-                process.terminate()
-
-    with broker() as peer:
+    with own_broker(folder, port) as peer:
         assert rig.listen(url=url).stop() == 0
         peer.send(line(range(3000)))
-    with broker() as peer:
+    with own_broker(folder, port) as peer:
         listener = rig.listen("--timeout", 600, url=url)
         peer.send([("a", [PEN_UP])])
         assert endings(peer.wait_for_strokes(1)) == [(0, 3000, "pen_up")]

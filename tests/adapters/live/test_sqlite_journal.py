@@ -175,7 +175,7 @@ def test_all_that_is_left_for_another_engine_may_be_a_dot():
     samples = [Sample(0, 0, 0), Sample(9, 0, 1), Sample(9, 0.05, 2), Sample(9, 0.05, 3)]
     ink = scaled(ink_of(samples), Feed())
     stroke = OpenStroke(Terms(Feed(), {"tolerance": TOLERANCE}), Spares())
-    assert stroke.resume(ink, Tip(1, 1, (9, -0.05))) == []
+    assert stroke.resume(ink, Tip(1, 1, (9, -0.05))) == ([], [])
     assert stroke.finish()[0] == [Line(1, 1, 3, (9, -0.05), (9, 0.05), (1, 3), None)]
 
 
