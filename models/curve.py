@@ -157,3 +157,16 @@ def shoulder_and_weight(conic: Curve, end: complex) -> tuple[complex, float]:
     root = square_root(gamma * gamma + 4 * a * m)
     s = 2 * m / (gamma + root) if gamma > 0 else (root - gamma) / (2 * a)
     return conic.origin + scaled(chord, 0.5) + scaled(diameter, s), gamma / root
+
+
+@routine
+def through(curve: Curve, point: complex) -> Curve:
+    """The curve that leaves its origin in the same direction, but is bent to pass a point."""
+    distance = dot(point - curve.origin, point - curve.origin)
+    bend = curve.bend - value(curve, point) / distance if distance > 1 else curve.bend
+    return Curve(curve.origin, curve.constant, curve.slope, bend, curve.stretch)
+
+
+@routine
+def curvature_of(circle: Curve) -> float:
+    return -2 * circle.bend / norm(circle.slope)

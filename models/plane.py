@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from stream_seg.models.jit import routine
 
 
@@ -57,3 +59,8 @@ def squared_distance_to_edge(point: complex, a: complex, b: complex) -> float:
     if along >= length2:
         return squared_distance(point, b)
     return cross(edge, point - a) ** 2 / length2
+
+
+@routine
+def rounded(a: complex) -> complex:
+    return complex(np.rint(a.real), np.rint(a.imag))

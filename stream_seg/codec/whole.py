@@ -37,12 +37,8 @@ def packable(batch: SegmentedBatch) -> SegmentedBatch:
     ink, chains = batch.ink, batch.chains
     if partly := len(strokes) < len(chains):
         ink, chains = _some(ink, strokes), chains.take(strokes)
-    if suits_grid(settings["models"]):
-        # Until the engine has its search on the grid, this stands in for:
-        # if not settings["grid"]: chains = _segmented(ink, 1.0, settings, grid=True)
-        from stream_seg.codec.standin_rounding import round_strokes
-
-        chains = round_strokes(ink, chains, ink.tolerances[ink.owners], settings | {"tradeoff": 1})
+    if suits_grid(settings["models"]) and not settings["grid"]:
+        chains = _segmented(ink, 1.0, settings, grid=True)
     chains = _stored(ink, chains, settings)
     if not ink.shared.exact:
         chains = retraced(ink, chains, settings, TRACKS, FINE_GRID)

@@ -1,185 +1,147 @@
 """All that is done for noise-free ink, on which the tolerance should not be spent.
 
-- A *clean edge*, straight ink between two samples, leads the search up to its corner. A rival
-  that merely gets round that corner does not count as further.
-- A stroke that lies on one circle or conic starts on its first sample, ends on its last, wins a
-  tie against a chain of simpler pieces, and is redrawn through its samples.
+Where the leader has a joint on a sample, and the ink from there lies on one line, circle or conic
+for most of the leader's way, that *clean* piece is the only offer. It ends on the last sample that
+lies on it. A corner may follow a clean edge even where the ink is blunt, if a clean piece is next.
 """
 
-from stream_seg.engine.frontier import Frontier, Node, lead_with, node_at, ring
-from stream_seg.engine.horizon import PAUSED, WAITING, look_at
+from stream_seg.engine.check import walk
+from stream_seg.engine.estimates import FLAT, draft_curve, end_on_walk
 from stream_seg.engine.intake import Probes, ink_between
-from stream_seg.engine.pieces import POINT, Link, Piece, line_piece, load_piece
-from stream_seg.engine.state import Contest, Search
-from stream_seg.engine.wedge import (
-    ends_on_its_probe,
-    load_wedge,
-    narrowed,
-    open_wedge,
-    store_wedge,
-)
-from stream_seg.models.curve import (
-    CIRCLE,
-    LINE,
-    Curve,
-    circle_through,
-    conic_through,
-    gradient,
-    running_with,
-    value,
-)
-from stream_seg.models.jit import UNTRUE, inlined, routine
-from stream_seg.models.plane import norm, squared_distance
+from stream_seg.engine.offers import begin_draft, end_draft, home_of, is_final, is_wanted, offer
+from stream_seg.engine.pieces import Piece
+from stream_seg.engine.records import item
+from stream_seg.engine.state import Search
+from stream_seg.engine.wedge import admits, followed, open_wedge
+from stream_seg.ink.rows import LONGEST_SPAN
+from stream_seg.models import filters
+from stream_seg.models.curve import Curve, gradient, starting_at, through, value
+from stream_seg.models.jit import UNTRUE, inlined, merged, routine
+from stream_seg.models.kinds import ARC, CONIC, DOT, LINE, NUMBERS
+from stream_seg.models.plane import dot, squared_distance, unit
 
-NOISE_FREE = 0.01
+NOISE_FREE = 0.005
 """Ink this close to a curve, in tolerances, is taken to lie on it."""
-ON_SAMPLE = 0.005
-SHORTEST_CLEAN_EDGE = 5.0  # tolerances; any two samples are a shorter one
-# Five samples fit some conic exactly; it takes another to show that they meant to.
-FEWEST_ON_CONIC = 6
-# Where along a piece the samples that define its curve are picked. The shares are uneven so
-# that on a retraced curve no two fall together.
-SHARES = (0.17, 0.41, 0.67, 0.91)
-WITNESSES = 13  # how many more are held to that curve
-# How far a curve can get round a corner without saving anything: some tolerances and, while
-# the ink after a shallow corner stays straight, a share of the edge before it.
-OVERSHOOT, OVERSHOOT_SHARE = 3.0, 0.15
+SHORTEST, LEAST_SHARE = 5.0, 0.6
+"""A clean piece is this long, and covers this share of the leader's way."""
+PICKS = 7
+"""How many of its samples a curve is fitted to."""
+SMOOTH = 0.0005
+"""A clean piece that leaves within this angle of the one before is smooth."""
+HEAD_START = 100.0
+"""What it is let off, so that it beats the witness."""
 
 
 @inlined
-def is_on_sample(node: Node, probes: Probes) -> bool:
-    return squared_distance(node.piece.end, probes[node.piece.last].at) < ON_SAMPLE * ON_SAMPLE
-
-
-@inlined
-def open_edge(contest: Contest, probes: Probes, slot: int, node: Node) -> bool:
-    """Start a clean edge after a node, if it ends on its sample."""
-    if not is_on_sample(node, probes):
-        return False
-    contest.edge_parent, contest.edge_end = slot, node.piece.last
-    store_wedge(contest.edge, open_wedge(node.piece.end, node.piece.last))
-    return True
-
-
-@inlined
-def edge_link(contest: Contest, tree: Frontier, probes: Probes) -> Link:
-    before, last = load_piece(node_at(tree, contest.edge_parent).piece), contest.edge_end
-    return Link(
-        contest.edge_parent, before, line_piece(before.end, probes[last].at, before.last, last)
-    )
+def is_on_sample(piece: Piece, probes: Probes) -> bool:
+    return squared_distance(piece.end, item(probes, piece.last).at) < NOISE_FREE**2
 
 
 @routine
-def run_edge(search: Search, probes: Probes) -> bool:
-    """Follow the clean edge to its corner. False if that needs more ink."""
-    contest, tree, horizon = search.contest, search.tree, search.horizon
-    edge = load_wedge(contest.edge)
-    while edge.last != search.final:
-        sight = look_at(horizon, probes, edge.last + 1)
-        if sight == WAITING:
-            store_wedge(contest.edge, edge)
-            return False
-        if sight == PAUSED:
-            link = edge_link(contest, tree, probes)
-            if link.piece.first < link.piece.last == horizon.pen and lead_with(
-                tree, horizon, probes, link
-            ):
-                continue
+def clean_edge(probes: Probes, start: complex, first: int, limit: int) -> int:
+    """The last probe, up to `limit`, of the straight ink from a sample."""
+    wedge, last = open_wedge(start, first), first
+    for here in range(first + 1, limit + 1):
+        wedge = followed(wedge, probes, here, NOISE_FREE)
+        if wedge.last < here:
             break
-        longer = narrowed(edge, probes, NOISE_FREE)
-        if longer.last == edge.last:
-            break
-        edge = longer
-        if ends_on_its_probe(edge, probes):
-            contest.edge_end = edge.last
-    return True
-
-
-@routine
-def _end_of_overshoot(probes: Probes, start: complex, corner: int, limit: int) -> int:
-    """The last probe, up to `limit`, that is merely round the corner after a clean edge."""
-    shallow = OVERSHOOT + OVERSHOOT_SHARE * norm(probes[corner].at - start)
-    next_edge, last = open_wedge(probes[corner].at, corner), corner
-    while last < limit:
-        beyond = ink_between(probes, corner, last + 1)
-        if beyond <= shallow and next_edge.last == last:
-            next_edge = narrowed(next_edge, probes, NOISE_FREE)
-        if beyond > (shallow if next_edge.last > last else OVERSHOOT):
-            break
-        last += 1
+        if wedge.behind == 0 and admits(wedge, item(probes, here).at):
+            last = here
     return last
 
 
 @inlined
-def edge_leads(edge: Piece, probes: Probes, furthest: int, rival: int, final: int) -> bool:
-    """Whether a clean edge leads its level, in which another chain gets as far as `rival`."""
-    if edge.last <= furthest or ink_between(probes, edge.first, edge.last) < SHORTEST_CLEAN_EDGE:
+def _last_on(curve: Curve, probes: Probes, first: int, limit: int) -> int:
+    for here in range(first + 1, limit + 1):
+        slope, height = gradient(curve, item(probes, here).at), value(curve, item(probes, here).at)
+        if not height * height < NOISE_FREE**2 * dot(slope, slope):
+            return here - 1
+    return limit
+
+
+@inlined
+def _clean_curve(
+    search: Search, probes: Probes, first: int, sure: int, limit: int
+) -> tuple[int, Curve, int]:
+    """The kind of curve that the probes up to `sure` lie on, that curve, and the last that does.
+
+    It is fitted again for as long as that takes it further.
+    """
+    start, heading = search.draft.start, item(probes, first + 1).heading
+    kind, curve, last = LINE, FLAT, first
+    while sure > last:
+        filters.start(search.bank, not UNTRUE, UNTRUE)
+        picks = min(PICKS, sure - first)
+        for pick in range(1, picks + 1):
+            at = item(probes, first + (sure - first) * pick // picks).at
+            filters.observe(search.bank, FLAT, (at - start) * heading.conjugate(), 1.0)
+        filters.solve(search.bank, search.solved)
+        furthest = sure - 1
+        for model in range(ARC, CONIC + 1):
+            # Some curve passes any few samples; it takes one more to show that they meant it.
+            if search.rules.stored_as[model] == model and picks >= NUMBERS[model]:
+                fit = filters.in_plane(filters.estimate(search.solved, model)[0], start, heading)
+                fit = starting_at(fit, start)
+                reach = _last_on(fit, probes, first, limit)
+                if reach > furthest:
+                    kind, curve, last, furthest = model, fit, sure, reach
+        if furthest < sure:
+            break
+        sure = furthest
+    return kind, curve, last
+
+
+@inlined
+def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: int) -> bool:
+    draft, before = search.draft, search.joint
+    end = home_of(search) if is_final(search, last) and search.closed else item(probes, last).at
+    if not is_wanted(search, probes, last, 0.0) or (kind != ARC and end == draft.start):
         return False
-    if rival <= edge.last:
+    if kind == LINE:
+        draft.heading, draft.curvature, draft.stretch = unit(end - draft.start), 0.0, 0j
+    else:
+        curve = draft_curve(search, through(curve, end))
+    turn = draft.heading * before.exit.conjugate()
+    is_tangent = before.kind != DOT and turn.real > 0 and abs(turn.imag) < SMOOTH
+    draft.smooth, draft.toll, draft.clean = search.rules.natural and is_tangent, -HEAD_START, True
+    if kind == LINE:
+        end_draft(search, probes, end, draft.heading, last, 0.0, 0.0)
         return True
-    return rival != final and rival == _end_of_overshoot(
-        probes, edge.curve.origin, edge.last, rival
-    )
+    is_sound = abs(value(curve, end)) < 1e-4 and walk(curve, probes, draft.first, last) == last
+    return is_sound and end_on_walk(search, probes, curve, last, end)
 
 
-@inlined
-def to_beat(tree: Frontier, probes: Probes, limit: int, final: int) -> int:
-    """The probe, up to `limit`, that a chain must pass to be worth one more number."""
-    leader, furthest = tree.leader, tree.furthest[ring(tree.level)]
-    if not (leader.clean and leader.level == tree.level):
-        return furthest
-    limit -= limit == final  # finishing always counts
-    return max(furthest, _end_of_overshoot(probes, leader.before.end, leader.piece.last, limit))
-
-
-@routine
-def _curve_through(probes: Probes, is_circle: bool, first: int, last: int) -> Curve:
-    """The circle or conic through some of the samples, of which there must be enough."""
-    a, d = first + 1 + int(SHARES[0] * (last - first)), first + int(SHARES[3] * (last - first))
-    b = min(last, max(a + 1, first + int(SHARES[1] * (last - first))))
-    c = min(d - 1, first + int(SHARES[2] * (last - first)))
-    origin = probes[first].at
-    if is_circle:
-        return circle_through(origin, probes[b].at, probes[d].at)
-    return conic_through(origin, probes[a].at, probes[b].at, probes[c].at, probes[d].at)
-
-
-@routine
-def _passes_through(curve: Curve, probes: Probes, first: int, last: int) -> bool:
-    for part in range(WITNESSES, 0, -1):
-        at = probes[first + (last - first) * part // WITNESSES].at
-        if not abs(value(curve, at)) < NOISE_FREE * norm(gradient(curve, at)):
-            return False
-    return True
-
-
-@routine
-def is_noise_free(probes: Probes, first: int, last: int) -> bool:
-    """Whether the samples from `first` to `last` lie on one circle or conic."""
-    if last - first < FEWEST_ON_CONIC - 1:
+@merged
+def offer_clean_piece(search: Search, probes: Probes, slot: int) -> bool:
+    """In the slot after the leader's last, or in place of that. Returns whether there is one."""
+    leader, draft, before = search.chains[0], search.draft, search.joint
+    way, newest = leader.way, leader.pieces[leader.depth]
+    begin_draft(search, slot * 0, slot)
+    if before.kind == DOT and not search.rested:
+        draft.start, draft.first = probes[0].at, 0
+    elif not is_on_sample(before, probes) or (draft.smooth and not before.clean):
         return False
-    return _passes_through(_curve_through(probes, UNTRUE, first, last), probes, first, last)
+    first, is_next = draft.first, slot > leader.depth
+    limit = min(search.pen, first + LONGEST_SPAN)
+    least = max(SHORTEST, LEAST_SHARE * ink_between(probes, first, way.reach))
+    sure = first + 1 if is_next else newest.last + (not newest.clean)
+    while is_next and sure < way.reach and ink_between(probes, first, sure + 1) < least:
+        sure += 1
 
-
-@inlined
-def starts_on_sample(source: Node, probes: Probes, pen: int) -> bool:
-    return (
-        source.piece.model == POINT
-        and not source.fixed
-        and is_noise_free(probes, source.piece.last, pen)
-    )
-
-
-@inlined
-def must_end_on_sample(tree: Frontier, probes: Probes, final: int) -> bool:
-    return is_noise_free(probes, node_at(tree, tree.root).piece.last, final)
-
-
-@inlined
-def through_its_samples(piece: Piece, probes: Probes) -> tuple[Curve, bool]:
-    """A whole stroke's curve through its samples, if it has one. The fit also weighed edges."""
-    if piece.model == LINE or not is_noise_free(probes, piece.first, piece.last):
-        return piece.curve, False
-    curve = _curve_through(probes, piece.model == CIRCLE, piece.first, piece.last)
-    curve = running_with(curve, piece.curve.slope)
-    return curve, _passes_through(curve, probes, piece.first, piece.last)
+    kind, curve, last = LINE, FLAT, clean_edge(probes, draft.start, first, limit)
+    if (last < sure or last == first + 1) and not (way.exact and search.is_rough):
+        sure = max(sure, min(first + NUMBERS[CONIC], way.reach))
+        model, fit, reach = _clean_curve(search, probes, first, min(sure, limit), limit)
+        # A dearer piece than the leader's way must get further than that does.
+        if reach > last and (model <= way.kind or reach > way.reach or not is_next or before.clean):
+            kind, curve, last = model, fit, reach
+    if is_next and not (way.exact or (before.clean and kind != LINE)):
+        finishes_sooner = is_final(search, way.reach) and last < way.reach and way.kind <= kind
+        if finishes_sooner or ink_between(probes, first, last) < least:
+            return False
+    while not _end_cleanly(search, probes, kind, curve, last):
+        last -= 1 + (last - first) // 16  # a conic may have come full circle
+        if kind != CONIC or last < sure:
+            return False
+    offer(search, draft, draft.clean)
+    return True

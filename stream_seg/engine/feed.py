@@ -4,15 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.engine import clean
 from stream_seg.engine.emit import Output, emit
-from stream_seg.engine.frontier import node_at
-from stream_seg.engine.intake import Intake, Probes, keep_resting, resting_place, take
-from stream_seg.engine.pieces import line_piece
+from stream_seg.engine.intake import Intake, Probes, keep_resting, take
 from stream_seg.engine.records import NOBODY, Record, copy, dtype_of, index_offsets
-from stream_seg.engine.search import FINAL_PIECE, WAIT, next_final_piece, start_search
+from stream_seg.engine.search import (
+    drop_final_piece,
+    earliest_needed,
+    has_final_piece,
+    run_generation,
+    start_search,
+)
 from stream_seg.engine.state import Search
 from stream_seg.models.jit import kernel, merged, routine
+from stream_seg.models.kinds import DOT, LINE
 
 # Beyond this many tolerances from the origin, a float cannot place a point finely enough.
 FARTHEST = 1e12
@@ -38,12 +42,10 @@ _INDEX_WORDS = np.fromiter(index_offsets(dtype_of(Engine)), int) // 8
 def _forget_final_ink(state: Any, probes: Probes) -> None:
     """Drop the probes that no chain needs any more, and renumber the rest."""
     engine, words = state[0], state.view(np.int64)
-    tree = engine.search.tree
-    gone = node_at(tree, tree.root).piece.first if engine.started else 0
-    engine.intake.count, gates_gone = engine.intake.count - gone, probes[gone].gate
+    gone = earliest_needed(engine.search) if engine.started else 0
+    engine.intake.count -= gone
     for i in range(engine.intake.count):
         copy(probes[i], probes[i + gone])
-        probes[i].gate -= gates_gone
     for word in _INDEX_WORDS:
         words[word] -= gone
 
@@ -60,46 +62,42 @@ def _first_bad_sample(points: np.ndarray, tolerance: float) -> int:
 @routine
 def _take_all(engine: Engine, probes: Probes, points: np.ndarray) -> None:
     """Take samples until they, or the room for probes, run out."""
-    intake = engine.intake
+    intake, on_grid = engine.intake, engine.search.rules.grid
     while engine.taken < len(points) and intake.count < len(probes):
         i = np.uint64(engine.taken)
-        take(intake, probes, complex(points[i, 0], points[i, 1]), engine.search.rules)
+        take(intake, probes, complex(points[i, 0], points[i, 1]), on_grid)
         engine.taken += 1
-        if not engine.started and not keep_resting(intake, probes):
+        if not engine.started and not keep_resting(intake, probes, on_grid):
             start_search(engine.search, intake, probes)
             engine.started = True
 
 
 @merged
-def _emit_final_pieces(
-    engine: Engine, probes: Probes, gates: np.ndarray, rows: np.ndarray, ending: bool
-) -> None:
+def _emit_final_pieces(engine: Engine, probes: Probes, rows: np.ndarray, lifted: bool) -> None:
     search, output, intake, last = engine.search, engine.output, engine.intake, len(probes) - 1
-    search.final = last if ending else NOBODY
-    search.closed = ending and probes[last].given == intake.anchor
-    search.must_land = search.closed or (
-        ending and engine.started and clean.must_end_on_sample(search.tree, probes, last)
-    )
-    status, piece = FINAL_PIECE, line_piece(resting_place(intake), resting_place(intake), 0, last)
-    while status == FINAL_PIECE:
-        if engine.started:
-            status, piece = next_final_piece(search, probes, gates)
-        else:
-            status = NOBODY if ending else WAIT
-        if status == WAIT:
-            return
-        emit(output, intake, search.rules, piece, probes[piece.last], rows)
-    if search.closed and piece.end != output.start:
+    search.lifted, search.closed = lifted, lifted and probes[last].given == intake.first_sample
+    pieces = search.chains[0].pieces
+    while engine.started and not search.finished and run_generation(search, probes):
+        while has_final_piece(search):
+            emit(output, intake, search.rules, pieces[1], probes, rows)
+            drop_final_piece(search)
+    rest = pieces[0]
+    if lifted and output.emitted == 0:
+        rest.kind, rest.start = DOT, rest.end if engine.started else intake.resting_place
+        rest.end = rest.home = rest.start
+    elif search.closed and rest.end != rest.home:
         # Both are within the tolerance of the last sample, and so is the line between them.
-        closing = line_piece(piece.end, output.start, last, last)
-        emit(output, intake, search.rules, closing, probes[last], rows)
+        rest.kind, rest.start, rest.end = LINE, rest.end, rest.home
+    else:
+        return
+    rest.last, rest.smooth = last, False
+    emit(output, intake, search.rules, rest, probes, rows)
 
 
 @kernel(nogil=True, _nrt=False)
 def feed(
     state: list[Engine],
     probes: Probes,
-    gates: np.ndarray,
     rows: np.ndarray,
     points: np.ndarray,
     tolerance: float,
@@ -129,11 +127,8 @@ def feed(
         if output.waiting + intake.count > len(rows):  # nearly each probe might end a segment
             return CALL_AGAIN, output.waiting
         all_taken = engine.taken == len(samples)
-        # First as if more ink may come, then, at pen-up, knowing that none will. This is a
-        # loop because a second call would compile the whole search a second time.
-        for ending in (False, True):
-            if intake.count and (not ending or (lift and all_taken)):
-                _emit_final_pieces(engine, probes[: intake.count], gates, rows, ending)
+        if intake.count:
+            _emit_final_pieces(engine, probes[: intake.count], rows, lift and all_taken)
         if not all_taken:
             continue
         engine.taken = 0

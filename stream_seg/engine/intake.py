@@ -1,25 +1,20 @@
 """Samples become probes: the points at which curves are held to the ink.
 
-Geometry is in working units from here on: tolerances, measured from the stroke's first sample.
+Lengths are in tolerances from here on, and places are measured from the stroke's *anchor*: its
+first sample, or the point of the grid that is nearest to that.
 """
 
-import math
 from typing import Any
 
-import numpy as np
-
-from stream_seg.engine.records import Record, copy
-from stream_seg.engine.rules import Rules
+from stream_seg.engine.records import Record, copy, item
 from stream_seg.ink.rows import GRID
 from stream_seg.models.jit import inlined
-from stream_seg.models.plane import norm, scaled, squared_distance
+from stream_seg.models.plane import norm, rounded, scaled, squared_distance
 
-# How far ink and segments may lie apart. The rest of the tolerance is kept for rounding,
-# here and in the writers.
 LIMIT = 0.998
-ESCORT_RADIUS = 0.99
-"""What wedges allow, which leaves a little for a joint that the next piece moves."""
-REST_RADIUS = 0.989  # so that one wedge from the middle of a resting place covers all of it
+"""How far ink and segments may lie apart. The rest is kept for rounding, here and in the writers."""  # noqa: E501
+PITCH = 1.25
+"""Of the grid. Some point of it is within the limit of anywhere."""
 # A stroke that travels further than this before it gets anywhere opens with a resting pen.
 RESTLESS_TRAVEL = 5.9
 LONGEST_REST = 1000  # probes
@@ -35,19 +30,28 @@ class Probe(Record):
     """That edge's length."""
     along: float
     """The length of ink from the stroke's start."""
-    gate: int
-    """Its place in the table of gates, which has further ones on long edges."""
     sharpness: float
-    """This and the next two are filled in by `turns`."""
-    pointed: bool
+    """This and the next are filled in by `turns`."""
+    turn: int
     roughness: float
+    twist: float
     sample: int
     given: complex
     """Its position in the user's units."""
 
+    # The *trail* that the latest sweep or walk has left here.
+    low: float
+    high: float
+    behind: float
+    information: float
+    evidence: float
+    squares: float
+    match: complex
+    half_turns: int
+
 
 Probes = Any
-"""An array of `Probe` records, or of others with the fields that are read."""
+"""An array of `Probe` records."""
 
 
 class Intake(Record):
@@ -55,62 +59,100 @@ class Intake(Record):
     samples: int
     count: int
     """Of probes held."""
+    edges: int
     anchor: complex
-    """The first sample, in the user's units."""
+    """This and the next are in the user's units."""
+    first_sample: complex
     low_corner: complex
     """With `high_corner`, the stroke's bounding box for as long as it could be a dot."""
     high_corner: complex
+    resting_place: complex
+    """A point that is within the limit of all that box."""
     rested: bool
-    """The stroke opens with jitter about the middle of that box."""
-    forgot: bool
-    """So much that its probes were dropped. The chain must then start just there."""
+    """Whether the stroke opens with jitter, so that its chain must start just there."""
 
 
 @inlined
-def take(intake: Intake, probes: Probes, given: complex, rules: Rules) -> None:
+def is_near(a: complex, b: complex) -> bool:
+    return squared_distance(a, b) <= LIMIT * LIMIT
+
+
+@inlined
+def _note_roughness(previous: Probe, probe: Probe, turns: int) -> None:
+    """Arcs follow long edges that turn steadily, but not those that zigzag."""
+    turned = probe.heading * previous.heading.conjugate()
+    trouble, probe.twist = 0.3, 0.0
+    if turned.real > 0.76:
+        probe.twist = turned.imag
+        trouble = 0.25 * abs(probe.twist) + 0.8 * abs(probe.twist - previous.twist)
+    length = 2 * probe.step * previous.step / (probe.step + previous.step)
+    gain = 0.1 if turns >= 10 else 1 / max(turns, 1)
+    probe.roughness = previous.roughness + gain * (trouble * length - previous.roughness)
+
+
+@inlined
+def take(intake: Intake, probes: Probes, given: complex, on_grid: bool) -> None:
     """Add a sample. There must be room for one more probe."""
     if intake.samples == 0:
-        intake.anchor, intake.low_corner, intake.high_corner = given, 0j, 0j
-        intake.count, intake.rested, intake.forgot, probe = 1, False, False, probes[0]
-        probe.at, probe.heading, probe.step, probe.along, probe.gate = 0j, 0j, 0.0, 0.0, 0
+        pitch = PITCH * intake.tolerance
+        cell = rounded(complex(given.real / pitch, given.imag / pitch))
+        intake.anchor, intake.first_sample = scaled(cell, pitch) if on_grid else given, given
+    # Rounding makes moved or scaled ink give the same bits, so that ties fall the same way.
+    at = scaled(rounded(scaled(given - intake.first_sample, GRID / intake.tolerance)), 1 / GRID)
+    at += scaled(intake.first_sample - intake.anchor, 1 / intake.tolerance)
+    if intake.samples == 0:
+        intake.count, intake.rested, probe = 1, False, probes[0]
+        intake.low_corner = intake.high_corner = at
+        probe.at, probe.heading, probe.step, probe.along = at, 1, 0.0, 0.0
+        probe.roughness = probe.twist = 0.0
+        intake.edges = 0
     else:
-        probe = previous = probes[np.uint64(intake.count - 1)]
-        # Rounding makes moved or scaled ink give the same bits, so that ties fall the same way.
-        on_grid = scaled(given - intake.anchor, GRID / intake.tolerance)
-        at = scaled(complex(np.rint(on_grid.real), np.rint(on_grid.imag)), 1 / GRID)
+        probe = previous = item(probes, intake.count - 1)
         if at != previous.at:
-            probe, step = probes[np.uint64(intake.count)], norm(at - previous.at)
+            probe, step = item(probes, intake.count), norm(at - previous.at)
             probe.at, probe.heading, probe.step = at, scaled(at - previous.at, 1 / step), step
             probe.along = previous.along + step
-            probe.gate = previous.gate + math.ceil(min(step / rules.gate_spacing, rules.most_gates))
-            intake.count += 1
+            intake.count, intake.edges = intake.count + 1, intake.edges + 1
+            _note_roughness(previous, probe, intake.edges - 1)
     probe.sample, probe.given = intake.samples, given
     intake.samples += 1
 
 
 @inlined
-def keep_resting(intake: Intake, probes: Probes) -> bool:
+def keep_resting(intake: Intake, probes: Probes, on_grid: bool) -> bool:
     """Take the newest sample into the place where the pen has rested. False if it has left."""
     newest, low, high = probes[intake.count - 1], intake.low_corner, intake.high_corner
     low = complex(min(low.real, newest.at.real), min(low.imag, newest.at.imag))
     high = complex(max(high.real, newest.at.real), max(high.imag, newest.at.imag))
-    if squared_distance(low, high) > (2 * REST_RADIUS) ** 2:
+    middle = scaled(low + high, 0.5)
+    place = scaled(rounded(scaled(middle, 1 / PITCH)), PITCH) if on_grid else middle
+    off = middle - place
+    if not is_near(middle - complex(abs(off.real), abs(off.imag)), high):
         return False
-    intake.low_corner, intake.high_corner = low, high
-    intake.rested |= newest.along > RESTLESS_TRAVEL
+    intake.low_corner, intake.high_corner, intake.resting_place = low, high, place
+    intake.rested |= intake.count > LONGEST_REST
     if intake.count > LONGEST_REST:
-        intake.rested = intake.forgot = True
-        newest.gate = 0
         copy(probes[0], newest)
         intake.count = 1
     return True
 
 
 @inlined
-def resting_place(intake: Intake) -> complex:
-    return scaled(intake.low_corner + intake.high_corner, 0.5)
+def ink_between(probes: Probes, first: int, last: int) -> float:
+    return item(probes, last).along - item(probes, first).along
 
 
 @inlined
-def ink_between(probes: Probes, first: int, last: int) -> float:
-    return probes[np.uint64(last)].along - probes[np.uint64(first)].along
+def last_near(probes: Probes, point: complex, first: int, last: int) -> int:
+    """Going on from `first`, up to `last`, the last of the probes that are all near a point."""
+    while first < last and is_near(item(probes, first + 1).at, point):
+        first += 1
+    return first
+
+
+@inlined
+def last_far(probes: Probes, point: complex, first: int, last: int) -> int:
+    """Going back from `last`, the first probe that is not near a point; or else `first`."""
+    while last > first and is_near(item(probes, last).at, point):
+        last -= 1
+    return last

@@ -1,215 +1,142 @@
-"""The fan's lanes as moves of the search: from nodes into lanes, and from lanes back into links."""
+"""Follow curved ink at constant cost a probe, by narrowing the curvatures that pass it.
 
-import math
-from typing import Annotated
+A *lane* is the arcs that leave one point in one direction. Like a wedge, it keeps the guarantee
+with no further check: if all the ink lies in the band round a circle, and goes from an arc's start
+to its end, then each point of the arc has ink straight across from it.
 
-import numpy as np
+In the frame of the start, for curvature κ, a point z is within ρ of the circle where
 
-from stream_seg.engine.check import ending_at
-from stream_seg.engine.criterion import allowed_error
-from stream_seg.engine.fan import (
-    LANES,
-    VECTOR,
-    ZERO,
-    Column,
-    Counts,
-    Fan,
-    add_lane,
-    lane_error,
-    larger,
-    smaller,
-    start_lanes,
-)
-from stream_seg.engine.frontier import Frontier, Node, can_grow, node_at, ring, slots
-from stream_seg.engine.intake import Probes
-from stream_seg.engine.pieces import UNKNOWN, Link, Piece, load_piece
-from stream_seg.engine.records import NOBODY, Index, Record
-from stream_seg.engine.rules import Rules
-from stream_seg.engine.swing import swung
-from stream_seg.engine.turns import Turns, before_any_cusp
-from stream_seg.models.curve import CIRCLE, CONIC, LINE, Curve, foot_and_heading
-from stream_seg.models.jit import inlined, routine
-from stream_seg.models.plane import cross, dot, left_of, unit
+    |y − κ(|z|² − ρ²)/2| ≤ ρ
 
-# A tighter arc than this looks like a corner, and the ink there may have one.
-GREATEST_CURVATURE = 0.55
-LEAST_CURVATURE = 1e-10  # an arc cannot be stored without some
-LINES_MISS = 2.0  # tolerances by which a smooth line may miss that probe, and still be tried
-SCORE_STEP = 2.0**-14
-WORST_SCORE, UNSCORED = np.float32(2**23), np.int32(2**31 - 1)
+An edge with direction u moves round the circle at the rate
+
+    ahead = uₓ + κ·cross(z, u)
+
+times a factor between 1/(1 + |κ|)² and 1/(1 − |κ|)². Both are linear in κ, so what holds at the
+ends of a range of curvatures holds for all of it.
+"""
+
+from typing import NamedTuple
+
+from stream_seg.engine.intake import Probes, last_near
+from stream_seg.engine.records import item
+from stream_seg.models.jit import inlined
+from stream_seg.models.plane import cross, dot, left_of, norm, scaled
+
+RADIUS = 0.995
+TIGHTEST = 0.48
+"""The greatest curvature. Round a tighter circle, ink could get behind the centre unnoticed."""
+FURTHEST = 1e5
+"""A longer arc could need a radius that a float cannot hold to the tolerance."""
 
 
-class Lanes(Record):
-    """A level's lanes: its smooth lines, then its smooth arcs, then its arcs from a corner."""
-
-    fan: Fan
-    earlier_error: Column
-    score: Counts
-    """In steps, times LANES, plus the lane."""
-    final_error: float
-    """What the errors here leave out, since every chain has it."""
-    parent: Annotated[list[int], LANES]
-    share: Annotated[np.ndarray, LANES]
-    """Of the parent's swing."""
-    lines: int
-    smooth: int
-    """Where the lines, and the smooth lanes, end."""
-    best: int
-    """The lane that gets furthest, or NOBODY."""
-    reach: Index
+class Lane(NamedTuple):
+    start: complex
+    heading: complex
+    low: float
+    """With `high`, the range of curvature. It is empty once the lane has closed."""
+    high: float
+    behind: float
+    """At least how far the pen has slipped back from the furthest that it has been."""
 
 
 @inlined
-def arc_model(rules: Rules) -> int:
-    """What an arc is stored as."""
-    return CIRCLE if rules.prices[CIRCLE] else CONIC
+def in_frame(lane: Lane, point: complex) -> complex:
+    return (point - lane.start) * lane.heading.conjugate()
 
 
 @inlined
-def clear_lanes(lanes: Lanes, probes: Probes, root: Node) -> None:
-    """Begin a level. Single precision is enough for what is measured from the root."""
-    fan, probe = lanes.fan, probes[root.piece.last]
-    fan.count = lanes.lines = lanes.smooth = 0
-    fan.zero, fan.origin, fan.zero_along = root.piece.last, probe.at, probe.along
-    lanes.best, lanes.reach, lanes.final_error = (
-        NOBODY,
-        NOBODY,
-        root.earlier_error + root.piece.error,
-    )
-
-
-@routine
-def add_smooth_lanes(
-    lanes: Lanes, tree: Frontier, rules: Rules, probes: Probes, level: int, straight: bool
-) -> None:
-    """Add lanes across the swing of each of a level's nodes."""
-    fan = lanes.fan
-    fan.begun, fan.cursor = fan.count, len(probes)
-    most, curvature = (rules.line_lanes, 0.0) if straight else (rules.lanes, GREATEST_CURVATURE)
-    room = fan.count + min(rules.most_lanes, (LANES - 2 * VECTOR) // 2)
-    # A line is of little use unless it gets about as far as the level before did.
-    target = probes[tree.furthest[ring(tree.level)]].at
-    for slot in slots(tree, level):
-        node = node_at(tree, slot)
-        if not (node.takes_smooth and can_grow(tree, node)):
-            continue
-        probe = probes[np.uint64(node.piece.last)]
-        count = min(most, 1 + int((node.high - node.low) * rules.lane_density), room - fan.count)
-        for place in range(count):
-            share = 0.5 + (place - 0.5 * (count - 1)) * rules.lane_spread / count
-            start, heading = foot_and_heading(swung(node, share), probe.at)
-            if straight and abs(cross(heading, target - start)) > LINES_MISS:
-                continue
-            lane = add_lane(fan, start, heading, node.piece.last, probe.along, curvature)
-            own = node.error_a + share * (node.error_b + share * node.error_c)
-            lanes.parent[lane], lanes.share[lane] = slot, share
-            lanes.earlier_error[lane] = node.earlier_error - lanes.final_error + own
-    lanes.smooth = fan.count
+def passing(z: complex, room: float, low: float, high: float) -> tuple[float, float]:
+    """Of a range of curvatures, those that pass within `room` of z."""
+    power = dot(z, z) - room * room
+    if power > 0:
+        inverse = 2 / power
+        return max(low, (z.imag - room) * inverse), min(high, (z.imag + room) * inverse)
+    return low, high
 
 
 @inlined
-def add_corner_lanes(
-    lanes: Lanes, probes: Probes, slot: int, node: Node, heading: complex, spread: float, count: int
-) -> None:
-    """Add arcs that leave a corner at up to `spread` radians to either side of `heading`."""
-    for place in range(count):
-        direction = heading * unit(complex(1, spread * ((2 * place + 1) / count - 1)))
-        lane = add_lane(
-            lanes.fan,
-            node.piece.end,
-            direction,
-            node.piece.last,
-            probes[node.piece.last].along,
-            GREATEST_CURVATURE,
-        )
-        lanes.parent[lane], lanes.earlier_error[lane] = (
-            slot,
-            node.earlier_error - lanes.final_error + node.piece.error,
-        )
+def narrowed(
+    lane: Lane, at: complex, direction: complex, step: float, radius: float, hindmost: float
+) -> Lane:
+    """The arcs that also follow an edge, which arrives `at` a point."""
+    start, heading, low, high, behind = lane
+    z, u, size = in_frame(lane, at), direction * heading.conjugate(), max(-low, high)
+    lever = cross(z, u)
+    ahead = step * (u.real + min(low * lever, high * lever))
+    # The second is at least 1/(1 − |κ|)² up to the tightest curvature.
+    factor = (1 - size) ** 2 if ahead > 0 else 1 + size * (2 + 7.6 * size)
+    behind = max(0.0, behind - ahead * factor)
+    # A probe that has slipped back is matched further on, and so has less room to the side.
+    room = radius - behind * behind * (1 + size) * (1 / radius)
+    low, high = passing(z, room, low, high)
+
+    # Between its ends the edge may dip out of the band, on the inside of the flattest arc.
+    flattest = min(max(0.0, low), high)
+    side, versine = (1.0 if flattest > 0 else -1.0), ((1 - u.real) ** 2 + u.imag**2) / 2
+    past_centre = flattest * (flattest * dot(u, z) - u.imag)
+    depth, margin = versine - flattest * lever, abs(flattest) * radius
+    goes_on = (room > 0) & (z.real > hindmost) & (dot(z, z) < FURTHEST * FURTHEST)
+    if (past_centre > 0) & (past_centre < flattest**2 * step) & (abs(depth - 1) < 1 - margin):
+        clear = versine / max(radius + side * lever, 1e-30)
+        low, high = (clear, high) if flattest > 0 else (low, -clear)
+    return Lane(start, heading, low if goes_on else 1.0, high, behind)
 
 
 @inlined
-def begin_lanes(lanes: Lanes, rules: Rules, straight: bool) -> bool:
-    """Ready the lanes that were added last. False if there are none."""
-    start_lanes(lanes.fan, allowed_error(rules.tradeoff, 1.0))
-    if straight:
-        lanes.lines = lanes.smooth = lanes.fan.count
-    return lanes.fan.count > lanes.fan.begun
+def open_lane(start: complex, heading: complex, low: float, high: float, ink: complex) -> Lane:
+    """`ink` is the point of the ink that the start stands for."""
+    behind = max(0.0, -dot(ink - start, heading)) * (1 + 2 * max(-low, high))
+    return Lane(start, heading, low, high, behind)
 
 
 @inlined
-def stop_at_cusps(fan: Fan, turns: Turns, probes: Probes) -> None:
-    if turns.cusp > fan.earliest:
-        for lane in range(np.uint64(fan.begun), np.uint64(fan.count)):
-            first, reach = fan.zero + fan.first[lane], fan.zero + fan.reach[lane]
-            last = before_any_cusp(turns, first, reach)
-            if last < reach:
-                fan.reach[lane], fan.along[lane] = (
-                    last - fan.zero,
-                    probes[last].along - fan.zero_along,
-                )
+def leave(
+    probes: Probes, start: complex, last: int, past: float, pen: int
+) -> tuple[int, float, complex]:
+    """Pass over the ink that stays near a joint, which stands `past` the probe `last`.
 
-
-@routine
-def furthest_lane(lanes: Lanes) -> tuple[int, int]:
-    """Of the lanes that get furthest, the one with least error, and its reach; or NOBODY twice."""
-    fan, best = lanes.fan, np.int32(-1)
-    for lane in range(np.uint64(fan.count)):
-        # A maximum of integers is vectorised, so the ranking and the lane are packed into one.
-        error = np.int32(
-            smaller(np.float32(LANES - 1), lanes.earlier_error[lane] + fan.error[lane])
-        )
-        key = np.int32((fan.reach[lane] * LANES + (LANES - 1 - error)) * LANES + np.int32(lane))
-        best = max(best, key if fan.reach[lane] > fan.first[lane] else np.int32(-1))
-    chosen, reach = int(best) % LANES, fan.zero + int(best) // (LANES * LANES)
-    return (chosen, reach) if best >= 0 else (NOBODY, NOBODY)
-
-
-@routine
-def score_lanes(lanes: Lanes, floor: int, goal: float, error_price: float, price: float) -> None:
-    """Score the lanes that pass `floor` by their error, and by the ink left up to `goal`."""
-    fan, lowest, along = lanes.fan, np.int32(floor - lanes.fan.zero), np.float32(goal)
-    per_error, per_shortfall = np.float32(error_price / SCORE_STEP), np.float32(price / SCORE_STEP)
-    for lane in range(np.uint64(fan.count)):
-        steps = per_error * (lanes.earlier_error[lane] + lane_error(fan, np.uint64(lane)))
-        steps = smaller(
-            WORST_SCORE, larger(ZERO, steps + per_shortfall * (along - fan.along[lane]))
-        )
-        counts = (fan.reach[lane] > fan.first[lane]) & (fan.reach[lane] > lowest)
-        lanes.score[lane] = (
-            np.int32(np.int32(steps) * LANES + np.int32(lane)) if counts else UNSCORED
-        )
-
-
-@inlined
-def best_lane(lanes: Lanes) -> tuple[int, float]:
-    """The lane with the least score of those not yet made into links, and that score."""
-    best = UNSCORED
-    for lane in range(np.uint64(lanes.fan.count)):
-        best = min(best, lanes.score[lane])
-    return int(best) % LANES, int(best) // LANES * SCORE_STEP if best < UNSCORED else math.inf
-
-
-@routine
-def lane_link(lanes: Lanes, lane: int, tree: Frontier, rules: Rules, probes: Probes) -> Link:
-    """A lane's piece, unchecked, after its parent's, which is checked and may be unsound.
-
-    Of the lane's curves, it is the one that passes nearest to its last probe.
+    Returns the same two for where that ends, and the point of the ink there.
     """
-    fan, place, smooth = lanes.fan, np.uint64(lane), lane < lanes.smooth
-    node, last = node_at(tree, lanes.parent[place]), fan.zero + int(fan.reach[place])
-    before, lanes.score[place] = load_piece(node.piece), UNSCORED
-    start, heading = before.end, unit(complex(fan.heading_x[place], fan.heading_y[place]))
-    if smooth:
-        curve = swung(node, lanes.share[place])
-        start, heading = foot_and_heading(curve, probes[before.last].at)
-        before = ending_at(before, curve, probes, start)
-    model, curvature, normal = LINE, 0.0, left_of(heading)
-    if lane >= lanes.lines:
-        offset, model = probes[last].at - start, arc_model(rules)
-        curvature = 2 * dot(normal, offset) / max(dot(offset, offset), 1.0)
-        curvature = min(float(fan.high[place]), max(float(fan.low[place]), curvature))
-        curvature = curvature if abs(curvature) > LEAST_CURVATURE else LEAST_CURVATURE
-    curve = Curve(start, 0.0, normal, -curvature / 2, 0j)
-    piece = Piece(curve, model, smooth, before.last, last, UNKNOWN, 0, 0.0)
-    return Link(lanes.parent[place], before, piece)
+    near = last_near(probes, start, last, pen)
+    at = item(probes, near).at
+    if near > last or past == 0:
+        return near, 0.0, at
+    return last, past, at + scaled(item(probes, last + 1).heading, past)
+
+
+@inlined
+def end_beside(lane: Lane, curvature: float, at: complex) -> tuple[complex, complex]:
+    """Where one of a lane's arcs ends beside the lane's last probe, and its direction there."""
+    z = in_frame(lane, at)
+    tangent = complex(1 - curvature * z.imag, curvature * z.real)
+    length = norm(tangent)
+    off = (2 * z.imag - curvature * dot(z, z)) / (1 + length)
+    tangent = scaled(tangent, 1 / length)
+    z -= scaled(left_of(tangent), off)
+    if lane.behind:  # go on to the furthest that the pen may have been
+        further = lane.behind * (1 + (curvature * lane.behind) ** 2 / 12)
+        half = complex(1.0, curvature * further / 2)
+        z += scaled(tangent * half, further / dot(half, half))
+        tangent *= scaled(half * half, 1 / dot(half, half))
+    return lane.start + z * lane.heading, tangent * lane.heading
+
+
+@inlined
+def arc_to(lane: Lane, end: complex) -> tuple[float, complex]:
+    """The curvature of the arc that leaves as a lane does and passes a point; its direction there."""  # noqa: E501
+    z = in_frame(lane, end)
+    inverse = 1 / dot(z, z)
+    return 2 * z.imag * inverse, scaled(z * z, inverse) * lane.heading
+
+
+@inlined
+def is_open(lane: Lane) -> bool:
+    return lane.low <= lane.high
+
+
+@inlined
+def is_beyond(lane: Lane, ink: complex, end: complex) -> bool:
+    """Whether a point of a lane's one arc is no earlier than any of its ink, up to this."""
+    z, w = in_frame(lane, ink), in_frame(lane, end)
+    return (w.real - z.real + lane.low * cross(z, w)) * (1 - abs(lane.low)) ** 2 >= lane.behind

@@ -1,93 +1,96 @@
-"""A piece is a candidate segment, in working units. A link joins one to a chain."""
+"""What the search is made of: pieces, the chains of them, and the ways in which those go on."""
 
-import math
-from typing import NamedTuple
+from typing import Annotated
 
-from stream_seg.engine.records import Index, Record
-from stream_seg.models.curve import LINE, Curve, line_through
+from stream_seg.engine.intake import Probes
+from stream_seg.engine.records import Index, Record, item
+from stream_seg.models.curve import Curve
 from stream_seg.models.jit import inlined
+from stream_seg.models.plane import left_of
 
-POINT = -1
-"""The model of a piece that is only a place: a dot, or a stroke's start."""
-UNKNOWN = complex(math.nan, math.nan)
+PENDING = 1
+"""How many pieces of a chain may still change. One more makes the first of them final."""
 
 
-class Piece(NamedTuple):
-    curve: Curve
-    """The piece starts at its origin."""
-    model: int
-    smooth: bool
-    first: int
-    last: int
+class Piece(Record):
+    """A candidate segment. A stroke's start counts as a DOT."""
+
+    kind: int
+    start: complex
+    heading: complex
+    curvature: float
+    stretch: complex
+    """Zero, but for a conic; see `Curve`."""
     end: complex
-    """UNKNOWN unless the piece has passed the check, which fills in this and the rest."""
-    half_turns: int
-    """Of its direction, to the nearest."""
-    error: float
-    """Its squared distance from the ink, integrated along the ink."""
+    exit: complex
+    """Its direction at the end."""
+    first: Index
+    last: Index
+    past: float
+    """On the grid, its end may stand for a point of the ink this far past that probe."""
+    smooth: bool
+    clean: bool
+    """Whether it lies on noise-free ink, from sample to sample."""
+    toll: float
+    """What it paid for bending where the ink is blunt."""
+
+    chain: int
+    slot: int
+    """Where it is offered: as that piece of that chain."""
+    cornered: bool
+    """Whether it is offered for a corner to follow it."""
+    home: complex
+    """With `cost`, this is of the chain up to here: where it starts, and its message length."""
+    cost: float
 
 
-class Link(NamedTuple):
-    parent: int
-    """The node that the piece follows."""
-    before: Piece
-    """That node's piece, settled to end where this one starts."""
-    piece: Piece
+class Way(Record):
+    """A way on from an offer's end: a lane of arcs, or a line."""
+
+    offer: int
+    kind: int
+    smooth: bool
+    exact: bool
+    heading: complex
+    toll: float
+    aim: Index
+    """A probe that its arcs must pass."""
+    reach: Index
+    """The last probe that it gets to. Before the race, the last that is known."""
+
+
+class Chain(Record):
+    pieces: Annotated[list[Piece], PENDING + 2]
+    """The first is the *root*: the last that is final."""
+    depth: int
+    """How many come after the root."""
+    way: Way
 
 
 class StoredCurve(Record):
     origin: complex
+    constant: float
     slope: complex
     bend: float
     stretch: complex
 
 
-class StoredPiece(Record):
-    curve: StoredCurve
-    model: int
-    smooth: bool
-    first: Index
-    last: Index
-    end: complex
-    half_turns: int
-    error: float
+@inlined
+def load_curve(c: StoredCurve) -> Curve:
+    return Curve(c.origin, c.constant, c.slope, c.bend, c.stretch)
 
 
 @inlined
-def is_sound(piece: Piece) -> bool:
-    return not math.isnan(piece.end.real)
+def store_curve(c: StoredCurve, curve: Curve) -> None:
+    c.origin, c.constant, c.slope, c.bend, c.stretch = curve
 
 
 @inlined
-def redrawn(piece: Piece, curve: Curve, last: int) -> Piece:
-    """An unchecked piece that starts as this one does."""
-    return Piece(curve, piece.model, piece.smooth, piece.first, last, UNKNOWN, 0, 0.0)
+def curve_of(piece: Piece) -> Curve:
+    return Curve(piece.start, 0.0, left_of(piece.heading), -piece.curvature / 2, piece.stretch)
 
 
 @inlined
-def line_piece(start: complex, end: complex, first: int, last: int) -> Piece:
-    """A line after a corner, which the caller knows to be sound."""
-    return Piece(line_through(start, end), LINE, False, first, last, end, 0, 0.0)
-
-
-@inlined
-def load_curve(stored: StoredCurve) -> Curve:
-    return Curve(stored.origin, 0.0, stored.slope, stored.bend, stored.stretch)
-
-
-@inlined
-def store_curve(stored: StoredCurve, curve: Curve) -> None:
-    stored.origin, _, stored.slope, stored.bend, stored.stretch = curve
-
-
-@inlined
-def load_piece(p: StoredPiece) -> Piece:
-    return Piece(
-        load_curve(p.curve), p.model, p.smooth, p.first, p.last, p.end, p.half_turns, p.error
-    )
-
-
-@inlined
-def store_piece(p: StoredPiece, piece: Piece) -> None:
-    curve, p.model, p.smooth, p.first, p.last, p.end, p.half_turns, p.error = piece
-    store_curve(p.curve, curve)
+def along_of(piece: Piece, probes: Probes) -> float:
+    """The length of the ink up to its end."""
+    return item(probes, piece.last).along + piece.past

@@ -4,6 +4,7 @@ Compiled code reads a record's fields as attributes. The classes are never insta
 """
 
 import functools
+import operator
 from collections.abc import Iterator
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
@@ -68,3 +69,19 @@ def _compile_copy(context: Any, builder: Any, signature: Any, arguments: Any) ->
     target, source = arguments
     cgutils.raw_memmove(builder, target, source, size, 1)
     return context.get_dummy_value()
+
+
+def item(array: Any, index: int) -> Any:
+    """`array[index]`, without the test for a negative index."""
+    return array[np.uint64(index)]
+
+
+@type_callable(item)
+def _type_of_item(context: Any) -> Any:
+    return lambda array, index: array.dtype
+
+
+@lower_builtin(item, numba.types.Array, numba.types.Integer)
+def _compile_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    unsigned = signature.return_type(signature.args[0], numba.uint64)
+    return context.get_function(operator.getitem, unsigned)(builder, arguments)

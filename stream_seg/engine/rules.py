@@ -1,79 +1,77 @@
-"""What the settings come to inside the engine. `efforts` has the values."""
+"""What the settings come to inside the engine."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Any
+
+import numpy as np
 
 from stream_seg.engine.records import Record
+from stream_seg.engine.settings import MODELS, Settings
+from stream_seg.models.kinds import ARC, CONIC, DOT, LINE
 
-NUMBERS = (2, 3, 5)
-"""What a line, an arc and a conic cost to store. After a smooth joint each costs one less."""
-DEAREST = max(NUMBERS)
-MODELS = len(NUMBERS)
+# With no weight at all on numbers, even the slightest error would end a piece.
+LEAST_TRADEOFF = 1e-3
 
 
 class Rules(Record):
     natural: bool
-    tradeoff: float
-    prices: Annotated[list[int], MODELS]
-    """Each model's numbers; 0 where it is not used."""
+    grid: bool
+    stored_as: Annotated[list[int], CONIC + 1]
+    """For each kind of piece, the simplest kind of segment allowed that can hold it; or DOT."""
+    error_weight: float
+    """(1 − λ)/λ, for the tradeoff λ."""
+    hindmost: float
+    """How far behind its start an arc may go, which keeps it to one turn where laps cannot be stored."""  # noqa: E501
 
-    # The search. Each of these gives smaller chains, more slowly, when it is raised.
-    depth: int
-    """How many pending pieces the leader has when its first becomes final."""
-    width: int
-    """How many of a level's chains offer joints."""
-    ends: int
-    """How many joints the best of them offers."""
-    later_ends: int
-    """And each of the others."""
-    swing: bool
-    """Whether a corner may move for the next piece's sake."""
-    full_swing: bool
-    """Whether linear programs find how far, where otherwise only the piece's curvature changes."""
-
-    # The filters and fits.
-    filters: Annotated[list[int], MODELS]
-    """Which run from every corner. If the conic's does not, it is started where it may repay."""
-    mean_square: float
-    """A filter stops when its mean squared residual passes this. Higher wastes more fits."""
-    lookahead: int
-    """Filters pause this many lines of the escort past the leader. Lower takes more fits; higher
-    leaves too little of the delay for chains of many short pieces."""
-    least_gain: float
-    """A curve is fitted only if this share of its filter's reach is past every other chain."""
-    gate_spacing: float
-    """A curve can bulge away from a long edge, so it gets a gate this often, in tolerances."""
-    most_gates: int
-    """But no edge gets more than this many."""
-    resolution: float
-    """The share of a piece's length to which its furthest end is found."""
-    room: float
-    """A fit stops improving once every gate has this much to spare."""
-
-    # The rest are for natural joints alone.
-    first_step: float
-    """How far back from a piece's reach its last smooth joint stands, as a share of its length."""
-    joint_step: float
-    """And each of the others from the next."""
-    slack: int
-    """Joints are kept only past the chains that are this many numbers cheaper."""
-    lanes: int
-    """The most arcs that are tried across one joint's swing."""
-    line_lanes: int
-    lane_density: float
-    """Lanes for each tolerance of swing."""
-    lane_spread: float
-    """At 1 they share it evenly. Above that, the outer ones are nearer its limits."""
-    most_lanes: int
-    """For all of a level's joints."""
+    # The effort. Each of these gives smaller chains, more slowly, when it is raised.
+    chains: int
+    """How many are kept."""
+    offers: int
+    """How many smooth joints each of them offers."""
+    corners: int
+    """How many corners enter the race."""
     corner_lanes: int
-    corner_spread: float
-    """The ends of a corner's arcs fan out by this many tolerances to each side."""
-    reach_worth: float
-    """The numbers that a chain is charged for falling a whole piece short of the furthest."""
-    shortest_conic: float
-    roughest_conic: float
-    """A conic is tried only on ink at least so long, and at most so rough."""
-    rough: float
-    """Ink this rough is returned as a polygon. Lower has fewer kinks, and more numbers."""
-    still_rough: float
-    """It stays one until the roughness falls to this."""
+    """How many arcs leave each of those."""
+    look_back: int
+    """How many pieces an estimate may replace."""
+    t: Annotated[np.ndarray, 48]
+
+
+EFFORTS = {
+    ("natural", "fast"): (1, 9, 1, 5, 0),
+    ("natural", "balanced"): (2, 12, 3, 5, 1),
+    ("natural", "best"): (6, 24, 8, 9, 2),
+    ("free", "fast"): (1, 6, 3, 5, 0),
+    ("free", "balanced"): (3, 12, 10, 7, 1),
+    ("free", "best"): (6, 20, 20, 9, 2),
+    ("grid", "fast"): (2, 12, 3, 3, 0),
+    ("grid", "balanced"): (5, 12, 6, 3, 1),
+    ("grid", "best"): (8, 12, 12, 5, 2),
+}
+
+
+from stream_seg.engine._tuning import E, T  # noqa: E402
+
+EFFORTS = E
+
+
+def rules_of(settings: Settings) -> dict[str, Any]:
+    allowed = [LINE + MODELS.index(model) for model in settings.models]
+    stored_as = [min((k for k in allowed if k >= kind), default=DOT) for kind in range(CONIC + 1)]
+    stored_as[DOT] = DOT
+    # Lines alone cannot turn smoothly.
+    natural = settings.joints == "natural" and stored_as[ARC] != DOT
+    tradeoff = max(settings.tradeoff, LEAST_TRADEOFF)
+    search = "grid" if settings.grid else "natural" if natural else "free"
+    effort = EFFORTS[search, settings.effort]
+    return {
+        "t": [T.get((search, i), T.get(i, 0)) for i in range(48)],
+        "natural": natural,
+        "grid": settings.grid,
+        "stored_as": stored_as,
+        "error_weight": (1 - tradeoff) / tradeoff,
+        "hindmost": -math.inf if stored_as[ARC] == ARC and not settings.grid else -1.0,
+        **dict(
+            zip(("chains", "offers", "corners", "corner_lanes", "look_back"), effort, strict=True)
+        ),
+    }

@@ -2,23 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from stream_seg.engine.arguments import NOTHING, BadStroke
-from stream_seg.engine.efforts import EFFORTS
 from stream_seg.engine.feed import CALL_AGAIN, DONE, FARTHEST, NEEDS_ROOM, Engine, feed
-from stream_seg.engine.gates import GATE_ROWS
 from stream_seg.engine.intake import Probe
 from stream_seg.engine.records import records
-from stream_seg.engine.rules import NUMBERS
-from stream_seg.engine.settings import MODELS, Settings
+from stream_seg.engine.rules import rules_of
+from stream_seg.engine.settings import Settings
 from stream_seg.ink.rows import SEGMENT
 from stream_seg.models.entry_points import entry_point
 
-# With no weight at all on numbers, even the slightest error would end a piece.
-LEAST_TRADEOFF = 1e-3
 # The kernel comes back after about this many rows, so that Ctrl-C need not wait.
 ROWS_A_CALL = 16384
 
@@ -26,20 +21,7 @@ ROWS_A_CALL = 16384
 @functools.cache
 def compiled_feed() -> Callable[..., tuple[int, int]]:
     engine, probes, rows = (records(kind, 0) for kind in (Engine, Probe, SEGMENT))
-    return entry_point(feed, engine, probes, NOTHING, rows, NOTHING, 0.0, True, NOTHING)
-
-
-def _rules(settings: Settings) -> dict[str, Any]:
-    prices = [
-        price * (model in settings.models) for model, price in zip(MODELS, NUMBERS, strict=True)
-    ]
-    # Lines alone cannot turn smoothly.
-    natural = settings.joints == "natural" and any(prices[1:])
-    # Straight ink needs a line's fit even where it must be stored as something dearer.
-    prices[0] = min(filter(None, prices))
-    tradeoff = max(settings.tradeoff, LEAST_TRADEOFF)
-    effort = EFFORTS["natural" if natural else "free", settings.effort]
-    return {"natural": natural, "tradeoff": tradeoff, "prices": prices, **effort}
+    return entry_point(feed, engine, probes, rows, NOTHING, 0.0, True, NOTHING)
 
 
 def _refusal(index: int, point: np.ndarray, tolerance: float) -> str:
@@ -62,10 +44,8 @@ class Workspace:
         self._samples, self._taken = engine["intake"]["samples"].data, engine["taken"].data
         self._waiting, self._strokes = (engine["output"][n].data for n in ("waiting", "strokes"))
         self._probes, self.rows, self.count = records(Probe, 0), records(SEGMENT, 0), 0
-        rules = _rules(settings)
-        for name, value in rules.items():
+        for name, value in rules_of(settings).items():
             engine["search"]["rules"][name] = value
-        self._most_gates = rules["most_gates"]
         self._grow(capacity)
         self._resize_rows(capacity)
 
@@ -74,8 +54,7 @@ class Workspace:
     def _grow(self, capacity: int) -> None:
         probes, held = records(Probe, capacity), self._probes.view(np.uint8)
         probes.view(np.uint8)[: len(held)] = held
-        gates = np.empty((GATE_ROWS, self._most_gates * capacity))
-        self._probes, self._gates = probes, gates
+        self._probes = probes
 
     def _resize_rows(self, capacity: int) -> None:
         rows, held = records(SEGMENT, capacity), self.rows[: self.count].view(np.uint8)
@@ -100,7 +79,7 @@ class Workspace:
         try:
             while True:
                 status, count = self._feed(
-                    self._engine, self._probes, self._gates, rows,
+                    self._engine, self._probes, rows,
                     points, tolerance, lift, batch,
                 )  # fmt: skip
                 if count:
