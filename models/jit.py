@@ -10,7 +10,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import typeof_impl
 
-from stream_seg.models.kernel_cache import enable_caching
+from stream_seg.models.kernel_cache import cached, folder_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,18 +27,31 @@ variable: Any = np.int64
 """Wraps a constant argument. Numba compiles a routine again for each literal that it is given."""
 UNTRUE: Any = np.bool_(False)
 
-_IS_CACHED: dict[Any, bool] = {}
+KERNELS: set[Any] = set()
+"""Those of the modules imported so far."""
+
+_ONCE = "each feature is compiled once, or all by `stream-seg compile`"
+_EVERY_TIME = "it is compiled at every start until NUMBA_CACHE_DIR names a writable folder"
 
 
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function that Python calls, and keep the machine code on disk."""
     if function is None:
         return functools.partial(kernel, **options)
-    compiled = numba.njit(**_OPTIONS | options)(function)
-    if compiled is function:
+    if _config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)
-    _IS_CACHED[compiled] = enable_caching(compiled)
+    compiled = cached(function, **_OPTIONS | options)
+    compiled.compile = functools.partial(_even_if_unsaved, compiled.compile)
+    KERNELS.add(compiled)
     return compiled
+
+
+def _even_if_unsaved(compile: Callable[[Any], Any], signature: Any) -> Any:
+    try:
+        return compile(signature)
+    except OSError as error:  # as on a full disk
+        _say(f"compiled code could not be saved ({error.strerror}); {_EVERY_TIME}")
+        return compile(signature)  # which it has by now
 
 
 def routine(function: Function) -> Function:
@@ -74,8 +87,12 @@ class _Routine:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
-        self.function = function
-        self.compiled = _njit(**_INNER, **options, no_cpython_wrapper=True)(function)
+        self.function, self._options = function, options
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        """Not made unless a caller has to be compiled: there are hundreds."""
+        return _njit(**_INNER, **self._options, no_cpython_wrapper=True)(self.function)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
@@ -90,21 +107,17 @@ class _Announcer(event.Listener):
     """Tells the user why nothing seems to be happening."""
 
     def on_start(self, compiling: event.Event) -> None:
-        if (is_cached := _IS_CACHED.get(compiling.data["dispatcher"])) is not None:
-            _announce(is_cached)
+        if (compiled := compiling.data["dispatcher"]) in KERNELS:
+            how_often = _ONCE if folder_for(compiled.py_func) else _EVERY_TIME
+            _say(f"compiling stream-seg for this machine, which can take a minute; {how_often}")
 
     def on_end(self, compiling: event.Event) -> None:
         pass
 
 
 @functools.cache
-def _announce(is_cached: bool) -> None:
-    logging.getLogger("stream_seg").warning(
-        "compiling stream-seg for this machine, which can take a minute; this happens %s",
-        "once for each feature"
-        if is_cached
-        else "at every start until NUMBA_CACHE_DIR names a writable folder",
-    )
+def _say(message: str) -> None:
+    logging.getLogger("stream_seg").warning("%s", message)
 
 
 event.register("numba:compile", _Announcer())

@@ -30,14 +30,14 @@ def package(tmp_path):
     return folder
 
 
-def ask(package, cache="cache"):
+def ask(package, cache="cache", before="", **switches):
     """The kernel's answer in a new process, and whether it said that it was compiling."""
-    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+    environment = os.environ | {"NUMBA_CACHE_DIR": ""}
     home = str(package.parent / cache)
     done = subprocess.run(
-        [sys.executable, "-B", "-c", "from stream_seg.caller import ask; print(ask())"],
+        [sys.executable, "-B", "-c", f"{before}\nfrom stream_seg.caller import ask; print(ask())"],
         cwd=package.parent,
-        env=environment | {"XDG_CACHE_HOME": home, "HOME": home},
+        env=environment | {"XDG_CACHE_HOME": home, "HOME": home} | switches,
         capture_output=True,
         text=True,
         check=True,
@@ -50,7 +50,6 @@ def ask(package, cache="cache"):
     [
         ("from .callee import answer", "answer()"),
         ("from stream_seg import callee", "callee.answer()"),
-        ("import stream_seg.callee", "stream_seg.callee.answer()"),
         ("from stream_seg.callee import N", "N"),
     ],
 )
@@ -79,10 +78,45 @@ def test_a_damaged_cache_file_is_compiled_again(package, files, kept):
     assert [ask(package), ask(package)] == [(1, True), (1, False)]
 
 
+# Root may write anywhere, so the process is only told that it may not.
+READ_ONLY = "import os; os.access = lambda p, m: '__pycache__' not in str(p)"
+
+
+def test_a_cache_that_can_only_be_read_is_used_on_the_processor_that_it_is_for(package):
+    ask(package)
+    assert ask(package, before=READ_ONLY) == (1, False)
+    assert ask(package, before=READ_ONLY, NUMBA_CACHE_DIR=str(package / "other")) == (1, False)
+    other = [ask(package, before=READ_ONLY, NUMBA_CPU_NAME="generic") for _ in range(2)]
+    assert other == [(1, True), (1, False)]
+
+
+def test_a_full_disk_costs_only_the_saving(package):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+    assert [ask(package, before=full), ask(package), ask(package)] == [(1, True)] * 2 + [(1, False)]
+
+
+def test_what_else_was_imported_changes_nothing(package):
+    (package / "other.py").touch()
+    (package / "callee.py").write_text("import stream_seg\n" + CALLEE.format(1))
+    assert [ask(package), ask(package, before="import stream_seg.other")] == [(1, True), (1, False)]
+
+
+def test_only_folders_that_no_one_has_used_for_a_month_are_removed(package):
+    def answer(number):
+        (package / "callee.py").write_text(CALLEE.format(number))
+        return ask(package)[1]
+
+    assert [answer(1), answer(2)] == [True, True]
+    for index in package.rglob("*.nbi"):
+        assert len(str(index.relative_to(package))) < 80  # Windows allows 260 in all
+        os.utime(index.parent, (0, 0))
+    assert [answer(2), answer(3), answer(2), answer(1)] == [False, True, False, True]
+
+
 def test_other_packages_keep_their_own_cache_folder():
-    before = numba.config.CACHE_DIR
+    before = numba.config.CACHE_LOCATOR_CLASSES
     kernel(lambda: 1)
-    assert numba.config.CACHE_DIR is before
+    assert before == numba.config.CACHE_LOCATOR_CLASSES
 
 
 def test_a_routine_can_be_called_from_python():
