@@ -29,6 +29,8 @@ UNTRUE: Any = np.bool_(False)
 
 KERNELS: set[Any] = set()
 """Those of the modules imported so far."""
+UNSAVED: list[str] = []
+"""Why code could not be saved, each time that it could not."""
 
 _ONCE = "each feature is compiled once, or all by `stream-seg compile`"
 _EVERY_TIME = "it is compiled at every start until NUMBA_CACHE_DIR names a writable folder"
@@ -50,6 +52,7 @@ def _even_if_unsaved(compile: Callable[[Any], Any], signature: Any) -> Any:
     try:
         return compile(signature)
     except OSError as error:  # as on a full disk
+        UNSAVED.append(str(error.strerror))
         _say(f"compiled code could not be saved ({error.strerror}); {_EVERY_TIME}")
         return compile(signature)  # which it has by now
 

@@ -12,7 +12,7 @@ import pickle
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +20,7 @@ from typing import Any
 
 import numba
 import numpy as np
+import platformdirs
 from llvmlite import binding as llvm
 
 STALE_SECONDS = 30 * 86400
@@ -70,8 +71,8 @@ def folder_for(function: Callable[..., Any]) -> Path | None:
     """One that has its code, or else one that can take it."""
     if _config.OPT == 0:  # such code holds addresses
         return None
-    name, (writable, read_only) = _fingerprint(sys.modules[function.__module__]), _roots()
-    for root in (*read_only, *writable):
+    name, writable = _fingerprint(sys.modules[function.__module__]), writable_root()
+    for root in _roots():
         with suppress(OSError):
             files = [*(root / name).glob(f"*.{function.__name__}-*.nb[ic]")]
             if len(files) > 1 and all(map(_is_whole, files)):
@@ -81,28 +82,31 @@ def folder_for(function: Callable[..., Any]) -> Path | None:
             for file in files:
                 if not _is_whole(file):
                     file.unlink()
-    return writable[0] / name if writable else None
+    return None if writable is None else writable / name
+
+
+def _places() -> Iterator[Path]:
+    if _config.CACHE_DIR:
+        yield Path(_config.CACHE_DIR, "stream-seg")
+    yield Path(__file__).parent / "__pycache__" / "stream-seg"
+    yield platformdirs.user_cache_path("stream-seg", appauthor=False) / "kernels"
 
 
 @functools.cache
-def _roots() -> tuple[list[Path], list[Path]]:
-    """The first that can be written to, if any can; and those that can only be read."""
-    places = filter(None, [_config.CACHE_DIR, Path(__file__).parent / "__pycache__"])
-    roots = [Path(place, "stream-seg") for place in places]
-    read_only = [root for root in roots if os.path.isdir(root) and not os.access(root, os.W_OK)]
-    for root in roots:
-        if _can_write(root):
-            return [root], read_only
-    import platformdirs
-
-    root = platformdirs.user_cache_path("stream-seg", appauthor=False) / "kernels"
-    return ([root], read_only) if _can_write(root) else ([], [*read_only, root])
+def writable_root() -> Path | None:
+    """The first of NUMBA_CACHE_DIR, the install and the user's cache that can be written to."""
+    for root in _places():
+        with suppress(OSError):
+            root.mkdir(parents=True, exist_ok=True)
+            if os.access(root, os.W_OK):
+                return root
+    return None
 
 
-def _can_write(root: Path) -> bool:
-    with suppress(OSError):
-        root.mkdir(parents=True, exist_ok=True)
-    return os.path.isdir(root) and os.access(root, os.W_OK)
+@functools.cache
+def _roots() -> list[Path]:
+    """Where code is looked for: in that one, and in any that can only be read."""
+    return [root for root in _places() if root == writable_root() or not os.access(root, os.W_OK)]
 
 
 @functools.cache

@@ -30,6 +30,7 @@ COMMANDS = {
     "pad": "draw in the browser, or watch a source being drawn",
     "circles": "find circles in an image",
     "conics": "segment with the published conic method, which has no error guarantee",
+    "compile": "compile every feature now, and not at its first use",
 }
 INTERRUPTED = 130
 BROKEN_PIPE = 141
@@ -45,6 +46,12 @@ def report(error: Exception) -> None:
     named = isinstance(error, OSError) and error.filename and error.strerror
     text = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else error
     print("stream-seg:", " ".join(str(text).splitlines()), file=sys.stderr)
+
+
+def _start_lightly() -> None:
+    """Our own process has no use for BLAS, and starting it is a quarter of a short run."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]  # Numba looks for it
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -66,6 +73,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run)
     args = parser.parse_args(words or ["--help"])
 
+    if argv is None:
+        _start_lightly()
     # Sweeping Numba's many objects, as it loads and again at exit, is a third of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

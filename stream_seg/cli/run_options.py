@@ -18,7 +18,7 @@ def add_run_options(parser: argparse.ArgumentParser, file: str = "a recording") 
     workers = parser.add_argument_group("large inputs").add_mutually_exclusive_group()
     workers.add_argument(
         "--jobs",
-        type=_count,
+        type=positive_count,
         metavar="N",
         help="processes to work in (default: one, with a thread on each core)",
     )
@@ -71,7 +71,7 @@ def output_path(args: argparse.Namespace) -> str | None:
     return None if args.output == "-" else args.output
 
 
-def _count(text: str) -> int:
+def positive_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number above zero (got {text!r})")
     return int(text)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from stream_seg.ink import shortcuts as stream_seg
+import stream_seg
 from stream_seg.models.points import as_points, as_values
 
 

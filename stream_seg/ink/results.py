@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import ArrayLike
 
-from stream_seg.ink import shortcuts as stream_seg
+import stream_seg
 from stream_seg.ink.chains import Chains
 from stream_seg.ink.distances import strokes_near
 from stream_seg.ink.drawing import Drawing, Stroke

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import stream_seg
 from stream_seg.ink import runs
-from stream_seg.ink import shortcuts as stream_seg
 from stream_seg.ink.chains import Chains
 from stream_seg.ink.distances import chain_errors, worst_error
 from stream_seg.ink.drawing import Drawing, Unsampled

@@ -40,7 +40,7 @@ def local(
         return
     # This thread does the first: what it compiles is compiled once, and Ctrl-C can stop that.
     first = [*map(work, islice(tasks, 1))]
-    pool = _Processes(count) if jobs else ThreadPoolExecutor(count)
+    pool = Processes(count) if jobs else ThreadPoolExecutor(count)
     try:
         yield from first
         yield from in_order(pool, count, work, tasks)
@@ -62,7 +62,7 @@ def in_order(
         yield pending.popleft().result()
 
 
-class _Processes(ThreadPoolExecutor):
+class Processes(ThreadPoolExecutor):
     """Worker processes, each on a pipe of its own, and a thread to wait on each.
 
     The workers of a `ProcessPoolExecutor` share one pipe, and it hangs for good if one of them

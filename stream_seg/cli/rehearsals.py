@@ -1,0 +1,114 @@
+"""Each feature used once on a little ink, which compiles its kernels. A test finds any missed."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import stream_seg
+from stream_seg import Drawing, Line, SegmentedDrawing, SegmentedStroke, Stroke, Style
+from stream_seg.synthetic.demo_page import sketch
+
+_TURN = np.linspace(0, 6, 40)
+_RING = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+
+
+class Rehearsal(NamedTuple):
+    use: Callable[[], object]
+    after: str | None = None
+    """Another whose kernels it needs, so that two processes do not compile the same."""
+
+
+def _page() -> SegmentedDrawing:
+    """Made by hand, so that the writers need not wait for the engine."""
+    ends = (0.0, 0.0), (9.0, 9.0)
+    even = Line(0, 0, 1, *ends, None, None)
+    tapered = Line(0, 0, 1, *ends, None, None, widths=((0.0, 1.0), (1.0, 2.0)))
+    ink = Stroke(np.array(ends), style=Style(width=1.0))
+    strokes = [SegmentedStroke(ink, [line]) for line in (even, tapered)]
+    return SegmentedDrawing(Drawing("", [], unit="mm"), 0.1, strokes)
+
+
+def _write(*formats: str) -> None:
+    for format in formats:
+        stream_seg.as_bytes([_page()], format)
+
+
+def _read(text: bytes) -> list[Drawing]:
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "ink")).write_bytes(text)
+        return stream_seg.read(file)
+
+
+def _tables() -> None:
+    _write("csv")
+    _page().near((0, 0), 1)
+    _read(b'{"key_id":"0","drawing":[[[0,9],[0,9]]]}\n')
+
+
+def _pictures() -> None:
+    _write("svg", "pdf", "gcode")
+    stream_seg.as_bytes([_page()], "svg", plain=True)
+
+
+def _shapes() -> None:
+    stream_seg.find_shape(_RING)
+    stream_seg.ShapeTracker().extend(np.tile(_RING, (200, 1)))
+
+
+def _packed_ink() -> None:
+    (unpacked,) = stream_seg.unpack(stream_seg.pack(sketch().segment()))
+    stream_seg.pack([unpacked, _page()])
+
+
+def _notes() -> None:
+    for drawing in _read(stream_seg.as_bytes([sketch().segment()], "inkml")):
+        drawing.segment()
+
+
+def _vector_art() -> None:
+    art = b"""<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">
+        <clipPath id="c"><circle r="15"/></clipPath>
+        <path d="M1 1C9 1 9 9 19 9A5 5 0 0 1 9 19Z" stroke="red" clip-path="url(#c)"/>
+        <rect x="2" y="2" width="6" height="6" rx="1"/></svg>"""
+    for drawing in _read(art):
+        drawing.segment()
+
+
+def _circles() -> None:
+    from stream_seg.models.circle_bound import arc_bound
+
+    stream_seg.fit_circle(_RING).covariance  # noqa: B018
+    arc_bound(9, 1.0, 1.0)
+    stream_seg.find_circles(255.0 * (np.hypot(*np.mgrid[-30:30, -30:30]) > 15))
+
+
+def _conics() -> None:
+    from stream_seg.models.conic_sections import find_sections
+
+    stream_seg.fit_conic(_RING * (2, 1))
+    find_sections(_RING)
+
+
+def _live_ink() -> None:
+    from stream_seg.live import warm_up
+
+    warm_up()
+
+
+REHEARSALS = {
+    "the engine": Rehearsal(lambda: sketch().segment()),
+    "shapes": Rehearsal(_shapes),
+    "tables": Rehearsal(_tables),
+    "pictures and plots": Rehearsal(_pictures, after="tables"),
+    "figures": Rehearsal(lambda: stream_seg.find_figures(sketch()), after="shapes"),
+    "packed ink": Rehearsal(_packed_ink, after="the engine"),
+    "notes": Rehearsal(_notes, after="packed ink"),
+    "vector art": Rehearsal(_vector_art, after="the engine"),
+    "measures": Rehearsal(lambda: stream_seg.measures(sketch()), after="packed ink"),
+    "live ink": Rehearsal(_live_ink, after="packed ink"),
+    "circles": Rehearsal(_circles),
+    "conics": Rehearsal(_conics),
+}
