@@ -20,7 +20,6 @@ from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
 from llvmlite import binding as llvm
 
 STALE_SECONDS = 30 * 86400
@@ -86,10 +85,15 @@ def folder_for(function: Callable[..., Any]) -> Path | None:
 
 
 def _places() -> Iterator[Path]:
-    if _config.CACHE_DIR:
-        yield Path(_config.CACHE_DIR, "stream-seg")
-    yield Path(__file__).parent / "__pycache__" / "stream-seg"
+    yield from _first_places()
+    import platformdirs
+
     yield platformdirs.user_cache_path("stream-seg", appauthor=False) / "kernels"
+
+
+def _first_places() -> list[Path]:
+    parents = _config.CACHE_DIR, Path(__file__).parent / "__pycache__"
+    return [Path(parent, "stream-seg") for parent in parents if parent]
 
 
 @functools.cache
@@ -105,8 +109,10 @@ def writable_root() -> Path | None:
 
 @functools.cache
 def _roots() -> list[Path]:
-    """Where code is looked for: in that one, and in any that can only be read."""
-    return [root for root in _places() if root == writable_root() or not os.access(root, os.W_OK)]
+    """Where code is looked for: in places that can only be read, and then in that one."""
+    if (writable := writable_root()) is None:
+        return [*_places()]
+    return [*(root for root in _first_places() if not os.access(root, os.W_OK)), writable]
 
 
 @functools.cache
