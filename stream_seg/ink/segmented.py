@@ -75,7 +75,8 @@ class SegmentedBatch:
 
     @property
     def weight(self) -> int:
-        return self.ink.weight + len(self.chains.rows)
+        """How much work it is, in samples. A segment stands for about ten."""
+        return max(self.ink.weight, 10 * len(self.chains.rows))
 
     @cached_property
     def sampled(self) -> bool:
