@@ -82,7 +82,7 @@ def _circles() -> None:
 
     stream_seg.fit_circle(_RING).covariance  # noqa: B018
     arc_bound(9, 1.0, 1.0)
-    stream_seg.find_circles(255.0 * (np.hypot(*np.mgrid[-30:30, -30:30]) > 15))
+    stream_seg.find_circles(255.0 * (np.hypot(*np.mgrid[-30:30, -30:30]) > 15), max_radius=20)
 
 
 def _conics() -> None:
