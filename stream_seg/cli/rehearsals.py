@@ -12,6 +12,7 @@ from stream_seg import Drawing, Line, SegmentedDrawing, SegmentedStroke, Stroke,
 from stream_seg.synthetic.demo_page import sketch
 
 _TURN = np.linspace(0, 6, 40)
+_CROSSED_BOX = [(0, 0), (9, 0), (9, 9), (0, 9), (0, 0)], [(0, 0), (9, 9)], [(9, 0), (0, 9)]
 _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 
 
@@ -49,7 +50,7 @@ def _tables() -> None:
 
 
 def _pictures() -> None:
-    _write("svg", "pdf", "gcode")
+    _write("svg", "pdf", "gcode", "inkml", "dxf")
     stream_seg.as_bytes([_page()], "svg", plain=True)
 
 
@@ -58,22 +59,18 @@ def _shapes() -> None:
     stream_seg.ShapeTracker().extend(np.tile(_RING, (200, 1)))
 
 
+def _figures() -> None:
+    box = Drawing("", [Stroke(np.array(points)) for points in _CROSSED_BOX])
+    stream_seg.find_figures(sketch())
+    stream_seg.compare(box, box)
+
+
 def _packed_ink() -> None:
-    (unpacked,) = stream_seg.unpack(stream_seg.pack(sketch().segment()))
-    stream_seg.pack([unpacked, _page()])
+    stream_seg.unpack(stream_seg.pack(sketch().segment()))
 
 
 def _notes() -> None:
     for drawing in _read(stream_seg.as_bytes([sketch().segment()], "inkml")):
-        drawing.segment()
-
-
-def _vector_art() -> None:
-    art = b"""<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">
-        <clipPath id="c"><circle r="15"/></clipPath>
-        <path d="M1 1C9 1 9 9 19 9A5 5 0 0 1 9 19Z" stroke="red" clip-path="url(#c)"/>
-        <rect x="2" y="2" width="6" height="6" rx="1"/></svg>"""
-    for drawing in _read(art):
         drawing.segment()
 
 
@@ -103,11 +100,11 @@ REHEARSALS = {
     "shapes": Rehearsal(_shapes),
     "tables": Rehearsal(_tables),
     "pictures and plots": Rehearsal(_pictures, after="tables"),
-    "figures": Rehearsal(lambda: stream_seg.find_figures(sketch()), after="shapes"),
+    "figures": Rehearsal(_figures, after="the engine"),
     "packed ink": Rehearsal(_packed_ink, after="the engine"),
-    "notes": Rehearsal(_notes, after="packed ink"),
-    "vector art": Rehearsal(_vector_art, after="the engine"),
-    "measures": Rehearsal(lambda: stream_seg.measures(sketch()), after="packed ink"),
+    "notes": Rehearsal(_notes, after="the engine"),
+    "vector art": Rehearsal(lambda: _read(b'<svg viewBox="0 0 9 9"><circle r="5"/></svg>')),
+    "measures": Rehearsal(lambda: stream_seg.measures(sketch()), after="figures"),
     "live ink": Rehearsal(_live_ink, after="packed ink"),
     "circles": Rehearsal(_circles),
     "conics": Rehearsal(_conics),
