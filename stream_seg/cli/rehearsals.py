@@ -61,7 +61,7 @@ def _shapes() -> None:
 
 def _figures() -> None:
     box = Drawing("", [Stroke(np.array(points)) for points in _CROSSED_BOX])
-    stream_seg.find_figures(sketch())
+    stream_seg.find_figures(box)
     stream_seg.compare(box, box)
 
 
