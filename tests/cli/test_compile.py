@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+PART_OF_OTHERS = {"stream_seg.models.circle_mle._newton_pass"}  # only kernels call it
 # In a process of its own, where no other test has called a kernel.
 UNUSED_KERNELS = """if True:
     import importlib, pkgutil, stream_seg, stream_seg.adapters, stream_seg.models
@@ -23,7 +24,7 @@ def test_every_kernel_is_compiled_and_none_again():
     done, of = last[-1].split()[0].split("/")
     assert done == of
     later = subprocess.run([sys.executable, "-c", UNUSED_KERNELS], capture_output=True, text=True)
-    assert (later.stdout.split(), later.stderr) == ([], "")
+    assert ({*later.stdout.split()} - PART_OF_OTHERS, later.stderr) == (set(), "")
 
 
 def test_with_nowhere_to_keep_the_code_it_says_so():
