@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
-from stream_seg.ink.rows import DOT_ROW
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.tolerance import Tolerance
+from stream_seg.models.kinds import DOT
 
 Item = TypeVar("Item")
 
@@ -96,7 +96,7 @@ def frames(
     high[inked] = np.maximum.reduceat(boxes[drawn, 2:], firsts)
     diagonal = np.hypot(*(high - low).T)
 
-    curves = owners[chains.rows["stroke"][chains.rows["kind"] != DOT_ROW]]
+    curves = owners[chains.rows["stroke"][chains.rows["kind"] != DOT]]
     only_dots = np.bincount(curves, minlength=len(low)) == 0
     sizeless = only_dots & ((diagonal < tolerance / 10) | bool(batch.shared.unit))
     diagonal = np.where(sizeless, np.maximum(diagonal, LONE_DOT_PAGE * tolerance), diagonal)

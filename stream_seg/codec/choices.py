@@ -15,10 +15,10 @@ from stream_seg.codec.grids import common_pitch, copy_chain, manner_of, spelt_pi
 from stream_seg.codec.pieces import code_piece, no_past, piece_in
 from stream_seg.codec.strokes import grid_of
 from stream_seg.ink.lattices import COARSEST_GRID
-from stream_seg.ink.rows import LINE_ROW
 from stream_seg.models.course import conic_motion_at, course_of, is_straight, rescaled, rise_of
 from stream_seg.models.course_measures import beside_arc
 from stream_seg.models.jit import UNTRUE, kernel, merged, routine
+from stream_seg.models.kinds import LINE
 from stream_seg.models.plane import cross, dot, norm, scaled
 
 CLEAN_LEEWAY, LEVELS = 0.06, 30
@@ -118,7 +118,7 @@ def _trace(points: np.ndarray, pitch: float, slack: float, edges: np.ndarray) ->
                     return 0
                 edge, count = edges[count], count + 1
                 edge["kind"], edge["smooth"], edge["first"] = (
-                    LINE_ROW,
+                    LINE,
                     False,
                     edges[count - 2]["last"] if count > 1 else 0,
                 )

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from stream_seg.codec.pieces import ARC, BULGE, CONIC, ROUND, TANGENT, Piece, ring_of
-from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, DOT_ROW, LINE_ROW
+from stream_seg.models import kinds
 from stream_seg.models.jit import routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, unit
 
@@ -40,19 +40,19 @@ def put_curve(
 
     size = max(ring, ring_of(piece.a, piece.b))
     if sweep:
-        side, row["kind"], span = math.copysign(1.0, sweep), ARC_ROW, norm(control) * abs(sweep)
+        side, row["kind"], span = math.copysign(1.0, sweep), kinds.ARC, norm(control) * abs(sweep)
         first, last = scaled(left_of(control), -side), scaled(left_of(chord - control), side)
     elif piece.kind == CONIC and size and piece.c:
         control, root = scaled(chord + complex(piece.a, piece.b), 0.5), piece.c / size
         row["kind"], weight, span = (
-            CONIC_ROW,
+            kinds.CONIC,
             root * root - 1,
             norm(control) + norm(chord - control),
         )
         along, across = scaled(chord, weight / 2), scaled(control - scaled(chord, 0.5), 1 + weight)
         first, last = along + across, along - across
     else:
-        row["kind"], control = LINE_ROW if ring else DOT_ROW, complex(math.nan, math.nan)
+        row["kind"], control = kinds.LINE if ring else kinds.DOT, complex(math.nan, math.nan)
         first, last, span = chord, chord, norm(chord)
 
     via, end = start + control, start + chord

@@ -25,7 +25,7 @@ from stream_seg.codec.pieces import (
 )
 from stream_seg.codec.strokes import FINEST_LEVEL, grid_of
 from stream_seg.ink.lattices import LARGEST, SPANS
-from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, LINE_ROW
+from stream_seg.models import kinds
 from stream_seg.models.course import course_of, part
 from stream_seg.models.jit import inlined, merged, routine, variable
 from stream_seg.models.plane import cross, dot, scaled
@@ -81,13 +81,13 @@ def _apart(a: complex, b: complex) -> float:
 @merged
 def _is_near(copy: Any, row: Any, accuracy: float) -> bool:
     """Given that their ends are."""
-    if not (row["kind"] == ARC_ROW or row["kind"] == CONIC_ROW):
-        return not (copy["kind"] == ARC_ROW or copy["kind"] == CONIC_ROW)
+    if not (row["kind"] == kinds.ARC or row["kind"] == kinds.CONIC):
+        return not (copy["kind"] == kinds.ARC or copy["kind"] == kinds.CONIC)
     if copy["kind"] != row["kind"] or abs(copy["sweep"] - row["sweep"]) > 1:
         return False
     off = 2 * _apart(point_of(copy["control"]), point_of(row["control"]))
     if (
-        row["kind"] == ARC_ROW
+        row["kind"] == kinds.ARC
         and off + _apart(point_of(copy["end"]), point_of(row["end"])) <= accuracy
     ):
         return True
@@ -150,7 +150,7 @@ def copy_chain(
         if not (off <= accuracy and size < LARGEST and _apart(end, start) < LARGEST_RING):
             return 0j
         control = complex(row["control"][0] / grid, row["control"][1] / grid) - start
-        own = ARC if row["kind"] == ARC_ROW else CONIC if row["kind"] == CONIC_ROW else LINE
+        own = ARC if row["kind"] == kinds.ARC else CONIC if row["kind"] == kinds.CONIC else LINE
         smooth, leaving, last = row["smooth"] and heading != 0, 0j, 0j
         kind = TANGENT if smooth else own
         while not last:
@@ -175,7 +175,7 @@ def copy_chain(
 def is_polygon(rows: np.ndarray) -> bool:
     straight = True
     for k in range(len(rows)):
-        straight &= rows[k]["kind"] == LINE_ROW and not rows[k]["smooth"]
+        straight &= rows[k]["kind"] == kinds.LINE and not rows[k]["smooth"]
     return straight
 
 

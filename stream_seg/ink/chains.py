@@ -13,15 +13,9 @@ from msgspec.structs import force_setattr, replace
 
 from stream_seg.ink import runs
 from stream_seg.ink.drawing import Style
-from stream_seg.ink.rows import (
-    ARC_ROW,
-    CONIC_ROW,
-    KNOT,
-    LINE_ROW,
-    NO_SAMPLE,
-    SEGMENT,
-)
+from stream_seg.ink.rows import KNOT, NO_SAMPLE, SEGMENT
 from stream_seg.ink.segment_kinds import Arc, Conic, Dot, Line, Segment
+from stream_seg.models.kinds import ARC, CONIC, LINE, NUMBERS
 
 KINDS: tuple[type[Segment], ...] = (Dot, Line, Arc, Conic)
 """By a row's `kind`."""
@@ -31,7 +25,6 @@ ROW_NAMES = {"center": "control", "shoulder": "control"}
 KNOT_FIELDS = ("times", "pressures", "widths")
 """By a knot's `track`."""
 _KIND_OF = {kind: number for number, kind in enumerate(KINDS)}
-_NUMBERS = np.array([kind._numbers for kind in KINDS])
 _knots_of = attrgetter(*KNOT_FIELDS)
 _NEITHER = (math.nan, math.nan)
 
@@ -112,7 +105,7 @@ class Chains:
     @property
     def numbers(self) -> np.ndarray:
         """How many numbers each row takes to store. A stroke's first point takes two more."""
-        return _NUMBERS[self.rows["kind"]] - self.rows["smooth"]
+        return np.array(NUMBERS)[self.rows["kind"]] - self.rows["smooth"]
 
 
 def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
@@ -159,11 +152,11 @@ def as_segments(rows: memoryview, count: int, knots: np.ndarray | None) -> list[
         Arc(
             index, first, last, (x0, y0), (x1, y1), None, None, (x, y), radius, sweep, smooth=smooth
         )
-        if kind == ARC_ROW
+        if kind == ARC
         else Line(index, first, last, (x0, y0), (x1, y1), None, None, smooth=smooth)
-        if kind == LINE_ROW
+        if kind == LINE
         else Conic(index, first, last, (x0, y0), (x1, y1), None, None, (x, y), w, smooth=smooth)
-        if kind == CONIC_ROW
+        if kind == CONIC
         else Dot(index, first, last, (x0, y0), (x1, y1), None, None)
         for kind, index, first, last, x0, y0, x1, y1, x, y, radius, sweep, w, smooth in _geometries(
             rows

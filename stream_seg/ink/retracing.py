@@ -15,11 +15,12 @@ import numpy as np
 from stream_seg.ink.art_joints import art_joints
 from stream_seg.ink.chains import KIND_NAMES, Chains
 from stream_seg.ink.flattening import TRACKS
-from stream_seg.ink.rows import ARC_ROW, CONIC_ROW, KNOT, LINE_ROW, SEGMENT, TIME, WIDTH
+from stream_seg.ink.rows import KNOT, SEGMENT, TIME, WIDTH
 from stream_seg.ink.samples import InkBatch
 from stream_seg.models.course import Course, course_of, direction_at, part, point_at
 from stream_seg.models.course_measures import length_of, nearest
 from stream_seg.models.jit import kernel, routine
+from stream_seg.models.kinds import ARC, CONIC, LINE
 from stream_seg.models.plane import dot
 
 EXACT, FLAT = 0.001, 0.25
@@ -145,11 +146,11 @@ def _fit_rows(
     for number in range(len(rows)):
         row, tolerance = rows[number], tolerances[rows[number]["stroke"]]
         run, shares = points[row["first"] : row["last"] + 1], places[row["first"] : row["last"] + 1]
-        row["kind"] = LINE_ROW
+        row["kind"] = LINE
         if not _holds(course_of(row), run, tolerance, shares, is_art):
-            row["kind"] = ARC_ROW
+            row["kind"] = ARC
             if not (_fit_arc(row, run) and _holds(course_of(row), run, tolerance, shares, is_art)):
-                row["kind"], row["radius"], row["sweep"] = CONIC_ROW, math.nan, math.nan
+                row["kind"], row["radius"], row["sweep"] = CONIC, math.nan, math.nan
                 if not (
                     _fit_conic(row, run) and _holds(course_of(row), run, tolerance, shares, is_art)
                 ):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-DOT_ROW, LINE_ROW, ARC_ROW, CONIC_ROW = range(4)
 NO_SAMPLE = -1
 """`first` and `last` of ink that has been stored without its samples."""
 
@@ -14,7 +13,7 @@ LONGEST_SPAN = 8192
 
 SEGMENT = np.dtype(
     [
-        ("kind", int),  # one of those four
+        ("kind", int),  # one of `models.kinds`
         ("stroke", int),
         ("index", int),
         ("first", int),

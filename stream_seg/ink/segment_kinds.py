@@ -19,6 +19,7 @@ from stream_seg.models.course import (
     size_of,
 )
 from stream_seg.models.course_pieces import PARABOLA_BAND
+from stream_seg.models.kinds import ARC, CONIC, DOT, LINE, NUMBERS
 
 Point = tuple[float, float]
 Ends = tuple[float | None, float | None]
@@ -191,12 +192,12 @@ class Dot(Segment, frozen=True, tag="dot"):
     """Ink that stays within the tolerance of one place."""
 
     kind = "dot"
-    _numbers = 0
+    _numbers = NUMBERS[DOT]
 
 
 class Line(Segment, frozen=True, tag="line"):
     kind = "line"
-    _numbers = 2
+    _numbers = NUMBERS[LINE]
 
 
 class Arc(Segment, frozen=True, tag="arc"):
@@ -204,7 +205,7 @@ class Arc(Segment, frozen=True, tag="arc"):
 
     kind = "arc"
     geometry = ("center", "radius", "sweep")
-    _numbers = 3
+    _numbers = NUMBERS[ARC]
 
     center: Point
     radius: float
@@ -233,7 +234,7 @@ class Conic(Segment, frozen=True, tag="conic"):
 
     kind = "conic"
     geometry = ("shoulder", "weight", "conic_type")
-    _numbers = 5
+    _numbers = NUMBERS[CONIC]
 
     shoulder: Point
     weight: float

@@ -14,9 +14,10 @@ from stream_seg.adapters.writers.pictures.steps import PATH, STEP, filled
 from stream_seg.adapters.writers.sheet import COLOURS, INK, OUTPUT_SHARE, SAMPLES
 from stream_seg.ink.chains import KINDS, Chains, joined
 from stream_seg.ink.drawing import Style, legible
-from stream_seg.ink.rows import DOT_ROW, SEGMENT, WIDTH
+from stream_seg.ink.rows import SEGMENT, WIDTH
 from stream_seg.ink.segment_kinds import Segment
 from stream_seg.ink.segmented import SegmentedBatch
+from stream_seg.models import kinds
 
 # Browsers draw in single precision. Ink that is further from the origin than this many
 # tolerances, and than its own size, is measured from a nearby point instead.
@@ -124,7 +125,7 @@ def _strokes(batch: SegmentedBatch, brushed: bool) -> tuple[np.ndarray, tuple[Pa
     chains, styles = batch.chains, batch.ink.styles
     strokes = np.flatnonzero(np.diff(chains.bounds))
     paths = _paths(chains.bounds[strokes], chains.bounds[strokes + 1], batch.owners[strokes])
-    dots = np.maximum.reduceat(chains.rows["kind"], paths["rows"][:, 0]) == DOT_ROW
+    dots = np.maximum.reduceat(chains.rows["kind"], paths["rows"][:, 0]) == kinds.DOT
     paths["pens"][dots] = DOT
     knots = chains.knots[chains.knots["track"] == WIDTH]
     if not brushed or not (styles or len(knots)):
@@ -171,7 +172,7 @@ def _overlay(batch: SegmentedBatch) -> tuple[np.ndarray, np.ndarray, tuple[Paint
     """For each drawing, a path of its samples, one for each kind of segment, and two of joints."""
     rows, owners = batch.chains.rows, batch.owners
     drawing = owners[rows["stroke"]]
-    curved = rows["kind"] != DOT_ROW
+    curved = rows["kind"] != kinds.DOT
     opens = curved & (np.diff(rows["stroke"], prepend=-1) != 0)
     joints = _dots(np.concatenate([rows["start"][opens], rows["end"][curved]]))
     joint_drawing = np.concatenate([drawing[opens], drawing[curved]])
