@@ -63,7 +63,6 @@ class Framed(NamedTuple):
     middle: complex
     radius: float
     edges: np.ndarray
-    """These point as the ink does, so that a tremor counts in the likeness."""
     chords: np.ndarray
     samples: list[np.ndarray]
     """For each round, a few edges that stand for all."""
@@ -85,7 +84,6 @@ class Framed(NamedTuple):
             )
             samples[-1][WEIGHT] = 1 / count
         lines = chords[:2, np.argsort(-chords[WEIGHT].real, kind="stable")[:MODEL_LINES]]
-        edges[DIRECTION] = np.sign(edges[END] - edges[START])
         return cls(middle, radius, edges, chords, samples, lines)
 
 
@@ -103,10 +101,17 @@ def place(model: Framed, size: float, copy: Framed) -> Placement:
         likeness *= 1 - TURN_PRICE * np.abs(np.angle(poses[:, 0])) / math.pi
         poses = poses[np.argsort(-likeness, kind="stable")]
     ours, theirs = model.edges, copy.edges
-    (likeness,) = _improve(poses[:1], LAST_MOVES, reach, ours, ours, theirs, theirs)
+    _improve(poses[:1], LAST_MOVES, reach, ours, ours, theirs, theirs)
+    ours, theirs = _as_inked(ours), _as_inked(theirs)
+    (likeness,) = _improve(poses[:1], 0, reach, ours, ours, theirs, theirs)
     a, b, c = poses[0] * copy.radius / (model.radius, model.radius, 1)
     c += copy.middle - a * model.middle - b * model.middle.conjugate()
     return Placement(np.array([a, b, c]), float(likeness))
+
+
+def _as_inked(bits: np.ndarray) -> np.ndarray:
+    """Pointing as the ink does: a tremor must not mislead the search, but counts in the end."""
+    return np.array([bits[START], bits[END], np.sign(bits[END] - bits[START]), bits[WEIGHT]])
 
 
 def _first_poses(model: Framed, copy: Framed) -> np.ndarray:

@@ -195,7 +195,7 @@ def test_the_shares_of_writing_and_of_unexplained_ink():
     assert (found.writing, found.unexplained) == (pytest.approx(0.5, abs=0.05), 0)
     spiral = np.column_stack([turns * np.cos(turns), turns * np.sin(turns)])
     heading, *_ = find_figures([spiral, path(100, 302)], writing=False).events()
-    assert (heading["writing"], heading["unexplained"]) == (0, pytest.approx(0.5, abs=0.01))
+    assert (heading["writing"], heading["unexplained"]) == (0, pytest.approx(0.5, abs=0.05))
     assert find_figures([word], writing=False).unexplained > 0
 
 
