@@ -11,9 +11,9 @@ from stream_seg.figures.pieces import LINE, Pieces
 
 # In sizes of the figure: a shaft's least length, and how far from the figure's middle it begins; by
 # how much it may miss that middle; and how far short of the outline it may end.
-SHORTEST, BEGINS, AIM, FURTHEST = 0.8, 1.15, 0.35, 0.7
+SHORTEST, BEGINS, AIM, FURTHEST = 0.8, 1.05, 0.35, 0.7
 # A shaft ends no further than this from a triangle that is its head, and this deep in a loop.
-BEFORE_TRIANGLE, INTO_LOOP = 0.4, 0.15
+BEFORE_TRIANGLE, INTO_LOOP = 0.55, 0.15
 
 
 class Aimed(NamedTuple):

@@ -12,6 +12,8 @@ from stream_seg.models.plane import dot, norm
 
 # The tolerance, in diagonals of the stroke, is about twice the jitter, within these bounds.
 FINEST, COARSEST, TOLERANCE_PER_ROUGHNESS = 0.002, 0.008, 0.7
+# The lines are fitted within this share of it, so that it matters little where their joints fall.
+CLOSER = 0.6
 # Ink is nearly straight while it is no longer than this many times its chord: a third of a circle.
 STRAIGHT = 1.2
 # Lengths are measured in steps of this many tolerances, which stride over jitter.
@@ -85,7 +87,7 @@ def skeleton_of(
     tolerances = (TOLERANCE_PER_ROUGHNESS * roughness).clip(FINEST, COARSEST)
     leeway = np.ones(len(sizes)) if drawings is None else _leeway(sizes, drawings)
     steady(samples, bounds, JITTER * tolerances, leeway)
-    rows = segment_batch(points, bounds, tolerances, **LINES_ONLY).rows
+    rows = segment_batch(points, bounds, CLOSER * tolerances, **LINES_ONLY).rows
 
     firsts = np.flatnonzero(rows["index"] == 0)
     joint_bounds = np.append(firsts, len(rows)) + np.arange(len(bounds))

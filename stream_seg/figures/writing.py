@@ -13,10 +13,10 @@ from stream_seg.figures.outlines import distances_from_marks
 from stream_seg.figures.pieces import LINE, Pieces
 from stream_seg.figures.words import LIKELY_WORD, find_words
 
-SCRAWL, SURE_WORD = 0.35, 2.4
-# A drawing with no words, or little but one short word, is a sketch if it has this share of lines;
-# unless it keeps to one slant as cursive does: by this much, where a line has 1 and a circle 0.
-LINED, SLANTED = 0.3, 0.56
+SCRAWL, SURE_WORD = 0.27, 2.4
+# A drawing with no words, or little but one short word, is a sketch; unless it keeps to one slant
+# as cursive does: by this much, where a line has 1 and a circle 0.
+SLANTED = 0.56
 # A stroke under this share of a usual one's size is a speck.
 SPECK = 0.04
 # In heights of the middling letter: the least closed figure, the tallest capital or descender, and
@@ -71,18 +71,9 @@ def find_writing(pieces: Pieces, closed: list[Closed], targets: np.ndarray) -> n
 def _is_sketch(pieces: Pieces, letters: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """For each piece, whether what might be writing in its drawing is only a rough figure."""
     doubled = np.exp(2j * np.angle(np.diff(pieces.marks))).mean(1)
-    *slant, lined, worded, surely = (
-        pieces.mean(each, pieces.drawings)
-        for each in (
-            doubled.real,
-            doubled.imag,
-            pieces.kinds == LINE,
-            letters >= 1,
-            letters > SURE_WORD,
-        )
-    )
-    is_alone = (heights == 0) | (worded > 1 / 2) & (surely == 0)
-    return is_alone & (lined > LINED) & (np.hypot(*slant) < SLANTED)
+    shares = doubled.real, doubled.imag, letters >= 1, letters > SURE_WORD
+    *slant, worded, surely = (pieces.mean(each, pieces.drawings) for each in shares)
+    return ((heights == 0) | (worded > 1 / 2) & (surely == 0)) & (np.hypot(*slant) < SLANTED)
 
 
 def _touching(pieces: Pieces, reach: np.ndarray, loose: np.ndarray, firm: np.ndarray) -> np.ndarray:
