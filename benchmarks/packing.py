@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from simplification.cutil import simplify_coords
 import stream_seg
 from benchmarks.common import INK, print_table
 from benchmarks.packed_ink import ALL, FITTED, HELD_OUT, PERCENTS, notes, pages
+from stream_seg import Drawing
 from stream_seg.adapters.browser import module_text
 from stream_seg.codec.values import varint
 
@@ -54,7 +56,7 @@ def douglas_peucker_size(drawings, tolerance):
 
 
 def packed_size(drawings, tolerance=None, **settings):
-    return len(stream_seg.pack(drawing.segment(tolerance, **settings) for drawing in drawings))
+    return len(stream_seg.pack(d.segment(tolerance, grid=True, **settings) for d in drawings))
 
 
 def mean(ratios):
@@ -64,8 +66,10 @@ def mean(ratios):
 def file_sizes():
     rows, gains = [], []
     for path in notes():
-        # The ids hold the file's path, which is no part of the ink.
-        drawings = [replace(d, id=f"page {n}") for n, d in enumerate(stream_seg.read(path), 1)]
+        # The ids hold the file's path, which like its document is no part of the ink.
+        drawings = [
+            replace(d, id=f"page {n}", place=None) for n, d in enumerate(stream_seg.read(path), 1)
+        ]
         squeezed, packed = len(lzma.compress(path.read_bytes(), preset=9)), packed_size(drawings)
         paths = douglas_peucker_size(drawings, 0.1), packed_size(drawings, keep="none")
         rows.append(
@@ -124,14 +128,15 @@ def seconds_in_node(data):
 
 
 def timed(name, drawings, tolerance=None, **settings):
-    segmenting, fitted = cpu_seconds(lambda: [d.segment(tolerance, **settings) for d in drawings])
+    segmenting, _ = cpu_seconds(lambda: [d.segment(tolerance, **settings) for d in drawings])
+    on_grid = partial(Drawing.segment, tolerance=tolerance, grid=True, **settings)
+    searching, fitted = cpu_seconds(lambda: [*map(on_grid, drawings)])
     packing, data = cpu_seconds(lambda: stream_seg.pack(fitted))
-    unpacking, _ = cpu_seconds(lambda: [drawing.chains for drawing in stream_seg.unpack(data)])
+    unpacking, _ = cpu_seconds(lambda: stream_seg.unpack(data))
     samples = sum(len(stroke.points) for drawing in drawings for stroke in drawing.strokes)
-    each = [f"{seconds / samples * 1e6:.2f}" for seconds in (segmenting, packing)]
-    node = f"{seconds_in_node(data) / samples * 1e6:.2f}" if shutil.which("node") else ""
-    shares = f"{1 + packing / segmenting:.1f}", f"{unpacking / segmenting:.2f}"
-    return [name, f"{samples:,}", *each, *shares, node]
+    times = [segmenting, searching, packing, unpacking]
+    times += [seconds_in_node(data)] if shutil.which("node") else []
+    return [name, f"{samples:,}", *(f"{seconds / samples * 1e6:.2f}" for seconds in times)]
 
 
 def speeds():
@@ -140,17 +145,18 @@ def speeds():
         for _, page, diagonal in pages(ALL)
         for stroke in page.strokes
     ]
-    page = stream_seg.Drawing("p", strokes[::5])
+    page, digits = Drawing("p", strokes[::5]), stream_seg.read(INK / "corpus/pendigits.ndjson")
     rows = [
         timed("the corpus on one page, at 0.5%", [page], 0.005),
         timed("ten times as much", [replace(page, strokes=10 * page.strokes)], 0.005),
         timed("with free joints", [page], 0.005, joints="free"),
         timed("at `fast`", [page], 0.005, effort="fast"),
         timed("notes", [drawing for path in notes() for drawing in stream_seg.read(path)]),
-        timed("800 small drawings", stream_seg.read(INK / "corpus/pendigits.ndjson")),
+        timed("800 small drawings", digits, 2.0),
+        timed("those on one page", [Drawing("p", [s for d in digits for s in d.strokes])], 2.0),
     ]
-    print("CPU time in µs a sample; and as multiples of the time to segment.\n")
-    times = ["segment", "pack", "segment and pack, ×", "unpack to arrays, ×", "unpack in Node.js"]
+    print("CPU time in µs a sample.\n")
+    times = ["segment", "segment on the grid", "then pack", "unpack", "unpack in Node.js"]
     print_table(["ink", "samples", *times], rows)
 
 

@@ -1,6 +1,8 @@
 """What a frame says besides its strokes. It spells only what differs from the frame before."""
 
 import io
+from itertools import compress, count
+from operator import ne
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -70,9 +72,9 @@ NO_FRAME = Frame(Head(), np.zeros(1), [], {}, b"", 0)
 
 def spell_head(head: Head, before: Head) -> bytes:
     mask, spelt = 0, b""
-    for place, (value, was) in enumerate(zip(astuple(head), astuple(before), strict=True)):
-        if value != was:
-            mask, spelt = mask | 1 << place, spelt + spell(value, was)
+    values, earlier = astuple(head), astuple(before)
+    for place in compress(count(), map(ne, values, earlier)):
+        mask, spelt = mask | 1 << place, spelt + spell(values[place], earlier[place])
     return varint(mask) + spelt
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from os.path import commonprefix
+from types import NoneType
 from typing import IO, Any
 
 WORD, TEXT, TAIL, DECIMAL, LIST, COLOR, DOUBLE = range(7)
@@ -41,6 +41,9 @@ def _tag(kind: int, count: int = 0) -> bytes:
     return varint(count << 3 | kind)
 
 
+_SPELT_WORDS = {word: _tag(WORD, number) for number, word in enumerate(WORDS)}
+
+
 def _zigzag(value: int) -> int:
     return 2 * value if value >= 0 else -2 * value - 1
 
@@ -53,19 +56,23 @@ def spell(value: Any, before: Any = None) -> bytes:
     """Text is shorter for starting as the text `before` does."""
     if isinstance(value, tuple):
         return _tag(LIST, len(value)) + b"".join(map(spell, value))
-    if not isinstance(value, str | bool | None):
+    if not isinstance(value, (str, bool, NoneType)):
         return _spell_number(float(value))
-    if value in WORDS:
-        return _tag(WORD, WORDS.index(value))
+    if word := _SPELT_WORDS.get(value):
+        return word
     assert isinstance(value, str)
     if _COLOR.fullmatch(value):
         return _tag(COLOR) + bytes.fromhex(value[1:])
     text = value.encode()
-    earlier = before.encode()[:255] if isinstance(before, str) else b""
-    shared = len(commonprefix((text, earlier)))  # noqa: RUF071 (they are not paths)
-    if shared > 1:
-        return _tag(TAIL, len(text) - shared) + bytes([shared]) + text[shared:]
+    if isinstance(before, str) and (shared := _shared_bytes(text, before.encode())) > 1:
+        return _tag(TAIL, len(text) - shared) + bytes((shared,)) + text[shared:]
     return _tag(TEXT, len(text)) + text
+
+
+def _shared_bytes(one: bytes, other: bytes) -> int:
+    size = min(len(one), len(other), 255)
+    differences = int.from_bytes(one[:size]) ^ int.from_bytes(other[:size])
+    return size - (differences.bit_length() + 7) // 8
 
 
 def _spell_number(value: float) -> bytes:
