@@ -125,7 +125,7 @@ def test_only_a_strokes_first_segment_has_its_style():
     assert segmenter.extend(points)[0].style is None
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(24), 1059, 1212])
 def test_a_curve_that_passes_close_to_itself_keeps_its_tracks(seed):
     points, tracks = thin_ellipse(seed)
     assert_tracks(points, segment(points, 1, **tracks), 1, **tracks)

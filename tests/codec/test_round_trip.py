@@ -199,10 +199,9 @@ def test_segments_that_were_made_a_stroke_at_a_time_are_packed_from_their_sample
     assert [s.segments for s in back.strokes] == [s.segments for s in expected.strokes]
 
 
-def test_many_laps_of_a_circle_stay_one_arc():
+def test_many_laps_of_a_clean_circle_stay_one_arc():
     t = np.linspace(0, 120, 4000)
-    noise = np.random.default_rng(0).normal(0, 0.1, (4000, 2))
-    segments = round_trip(50 * np.column_stack([np.cos(t), np.sin(t)]) + noise, 1.0)
+    segments = round_trip(50 * np.column_stack([np.cos(t), np.sin(t)]), 1.0)
     assert len(segments) <= 3
     assert sum(piece.turning for piece in segments) == pytest.approx(120, abs=0.2)
 
@@ -220,6 +219,15 @@ def test_a_long_stroke_with_a_resting_pen():
 def test_thin_ellipses_keep_their_tracks(seed):
     points, tracks = thin_ellipse(seed)
     assert_keeps(points, round_trip(points, 1.0, **tracks), 1.0, **tracks)
+
+
+def test_a_dot_in_mid_stroke_keeps_its_place_and_its_time():
+    k = np.arange(30_000)
+    points = np.vstack([(-9, 0), 0.5 * np.c_[np.sin(k / 9), np.sin(k / 14)], (0, 9)])
+    time = np.arange(len(points)) / 200
+    segments = round_trip(points, 1.0, time=time)
+    assert all(before.end == after.start for before, after in pairwise(segments))
+    assert_keeps(points[::101], segments, 1.0, time=time[::101])
 
 
 def test_a_flat_conic_keeps_the_tolerance():

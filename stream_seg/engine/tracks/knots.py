@@ -124,7 +124,7 @@ def _on_edge(
     value = _rounded(over if upper else under, whole, not upper)
     slack = 1e-9 * abs(value - y)
     between = last["low"] - TINY <= at <= ahead["high"] + TINY
-    return between and under - slack <= value <= over + slack, at, value
+    return between and under - slack <= value <= over + slack, min(at, ahead["high"]), value
 
 
 @routine

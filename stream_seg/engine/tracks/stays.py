@@ -196,5 +196,7 @@ def find_stays(
         if wanted[1]:
             low, high = _near(bends[bend], point, 2 * radius)
             low, high = _stretch(bends, bend, low, high, point, 2 * radius)
+            # However many bends lie there, this much is near, so times keep their order.
+            low, high = min(low, max(floor - NEAR, 0.0)), max(high, min(floor + NEAR, length))
             _set(stay, 1, low, high, length)
     return count
