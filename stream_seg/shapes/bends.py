@@ -20,6 +20,8 @@ SHORTEST_RUN, LONGEST_RUN = 3, 64
 LEAST_CORNER = math.radians(25)
 # A round lap makes less than this much of its turn at corners. A hand's hexagon makes nearly all.
 MOST_AT_CORNERS = math.radians(160)
+# Within this many marks of its ends, a corner is only where the pen landed or lifted.
+HOOK = 5
 # So few samples are the corners of a polygon themselves.
 MOST_VERTICES = 8
 
@@ -88,5 +90,5 @@ def has_corners(lap: np.ndarray, samples: int, runs: np.ndarray) -> bool:
     last, turn = len(lap) - 1, 0.0
     while last:
         last, corner = run_before(runs, last)
-        turn += corner
+        turn += corner * (HOOK <= last < len(lap) - HOOK)
     return turn > MOST_AT_CORNERS or samples <= MOST_VERTICES
