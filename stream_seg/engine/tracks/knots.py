@@ -15,8 +15,8 @@ from stream_seg.models.jit import inlined, routine
 BOX = np.dtype([(name, float) for name in ("low", "high", "under", "over")])
 """The polyline must have a value from `under` to `over` somewhere from `low` to `high`."""
 
-# A step on the spot counts as this long, so that it has a slope.
-TINY = 1e-9
+TINY, ON_THE_SPOT = 1e-9, 1e-6
+"""A step on the spot has a slope as if it were the first long. One under the second is such."""
 TOO_COARSE = -1
 CROWD = 32
 ZERO: Any = np.int64(0)
@@ -115,7 +115,7 @@ def _on_edge(
     if not early:
         edge = last["over"] if slope > 0 else last["under"]
         run = max(run, min(last["high"] - x, (edge - y) / slope if slope else math.inf))
-    at = _rounded(x + run, whole, early) if run > TINY else x
+    at = _rounded(x + run, whole, early) if run > ON_THE_SPOT else x
     run = max(at - x if whole else run, TINY)
     over = min(y + wedge.high * run, max(last["over"], ahead["over"]))
     under = max(y + wedge.low * run, min(last["under"], ahead["under"]))

@@ -137,9 +137,9 @@ def _stretch(
 
 @inlined
 def _set(stay: np.void, which: int, low: float, high: float, length: float) -> None:
-    margin = min(MARGIN, (high - low) / 2)
-    stay["low"][which] = low + margin if low > 0 else low
-    stay["high"][which] = high - margin if high < length else high
+    margin = min(MARGIN, (high - low) / (2 if low > 0 and high < length else 1))
+    stay["low"][which] = min(low + margin, high) if low > 0 else low
+    stay["high"][which] = max(high - margin, stay["low"][which]) if high < length else high
 
 
 @inlined
