@@ -21,7 +21,7 @@ from stream_seg.adapters.live.pages import warm_up, with_marks
 from stream_seg.live.records import Mark
 
 PENS_A_TURN = 16
-PAGE_SECONDS = 0.02
+PAGE_SECONDS = 0.04
 """The rest after each page. A page costs more than its strokes, so many pens' gather for longer."""
 IDLE_SECONDS = 0.1
 LONGEST_NAME = 200

@@ -29,9 +29,6 @@ from stream_seg.cli.sources import (
 )
 from stream_seg.live.limits import DEFAULT_MAX_PENS, DEFAULT_TIMEOUT
 
-PATIENCE = 3.0
-"""Seconds to wait for a sink when stopping, where its events stay in a journal."""
-
 _log = logging.getLogger("stream_seg")
 
 
@@ -134,18 +131,20 @@ def _listen(args: argparse.Namespace, stack: contextlib.ExitStack) -> None:
     options = {name: value for name, value in given.items() if value is not None}
     assert not isinstance(source, Playback)
     loop = Loop(source, args.tolerance, journal=journal, store=store, **options, **settings)
-    patience = None if journal is None else PATIENCE
     warm_up()
+
+    def give_up() -> None:
+        if journal is not None:  # where their events are safe
+            loop.leave_sinks()
 
     async def main() -> None:
         if publisher is None:
             name = "standard input" if args.source == "-" else args.source
-            await run_until_stopped(
-                loop, print_events, ready=f"listening to {name}", patience=patience
-            )
+            ready = f"listening to {name}"
+            await run_until_stopped(loop, print_events, ready=ready, give_up=give_up)
         else:
             async with publisher:
-                await run_until_stopped(loop, print_events, publisher, patience=patience)
+                await run_until_stopped(loop, print_events, publisher, give_up=give_up)
 
     run_async(main())
 

@@ -1,11 +1,10 @@
 """Running the live loop as a program: signals, and counts in the log."""
 
 import asyncio
-import contextlib
 import gc
 import logging
 import signal
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
 
 COUNT_SECONDS = 60.0
 """How often the counts are logged, if they have changed."""
+PATIENCE = 3.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _log = logging.getLogger("stream_seg")
@@ -25,11 +25,14 @@ def run_async(main: Coroutine[Any, Any, Any]) -> Any:
 
 
 async def run_until_stopped(
-    loop: "Loop | Playback", *sinks: "Sink", ready: str | None = None, patience: float | None = None
+    loop: "Loop | Playback",
+    *sinks: "Sink",
+    ready: str | None = None,
+    give_up: Callable[[], None] = lambda: None,
 ) -> int | None:
     """Run the loop, and return the signal that stopped it, if one did. A second one kills.
 
-    After a signal the sinks have `patience` seconds, which is for events safe in a journal.
+    `give_up` is called if the loop is still running a while after the signal.
     """
     scheduler, received = asyncio.get_running_loop(), None
     work = asyncio.create_task(loop.run(*sinks))
@@ -40,8 +43,7 @@ async def run_until_stopped(
         for each in STOP_SIGNALS:
             signal.signal(each, signal.SIG_DFL)
         scheduler.call_soon_threadsafe(loop.stop)
-        if patience is not None:
-            scheduler.call_soon_threadsafe(lambda: scheduler.call_later(patience, work.cancel))
+        scheduler.call_soon_threadsafe(scheduler.call_later, PATIENCE, give_up)
 
     former = {number: signal.signal(number, stop) for number in STOP_SIGNALS}
     try:
@@ -54,8 +56,7 @@ async def run_until_stopped(
             await asyncio.wait([work], timeout=COUNT_SECONDS)
             if logged != (logged := str(loop.tally)) and not work.done():
                 _log.info("so far: %s", logged)
-        with contextlib.suppress(asyncio.CancelledError):
-            work.result()
+        work.result()
         _log.info("%s", loop.tally)
         return received
     finally:

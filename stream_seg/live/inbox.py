@@ -3,12 +3,18 @@
 import asyncio
 import contextlib
 
+from msgspec.structs import replace
+
 from stream_seg.live.protocols import Batch, Break, Source
 from stream_seg.live.samples import Sample
 
-CAPACITY = 8192
+CAPACITY = 32_768
 """Samples and batches together. A source that is this far ahead of the loop has to wait."""
 DEFAULT_PEN = "pen"
+LONGEST_JOINED = 100
+"""Samples. To join more saves little."""
+TURNS, TRICKLE = 5, 500
+"""Turns of asyncio's, enough to hand events on; and the least load in them that is a backlog."""
 
 
 class Inbox:
@@ -61,11 +67,19 @@ class Inbox:
         await self._news.wait()
         alarm.cancel()
 
+    async def fill(self) -> None:
+        """Let the sinks run, and the source too for as long as it has a backlog."""
+        load = -TRICKLE
+        while self._load >= load + TRICKLE and not self.is_full:
+            load = self._load
+            for _ in range(TURNS):
+                await asyncio.sleep(0)
+
     def take(self) -> list[Batch | Break]:
         batches, self._batches, self._load = self._batches, [], 0
         self._news.clear()
         self._room.set()
-        return batches
+        return _joined(batches)
 
     def stop(self) -> None:
         if not self.is_stopped:
@@ -78,3 +92,24 @@ class Inbox:
         await asyncio.wait([self._reader])
         with contextlib.suppress(asyncio.CancelledError):
             self._reader.result()
+
+
+def _joined(items: list[Batch | Break]) -> list[Batch | Break]:
+    """A pen's messages as one, where `seq` runs on. So the further behind, the less each costs."""
+    places: dict[str, int] = {}
+    for place, item in enumerate(items):
+        if isinstance(item, Batch):
+            before = items[at := places.setdefault(item.pen, place)]
+            if at < place and isinstance(before, Batch) and _runs_on(before, item):
+                items[at] = replace(before, samples=[*before.samples, *item.samples])
+                items[place] = replace(item, samples=())
+            else:
+                places[item.pen] = place
+    return items
+
+
+def _runs_on(before: Batch, after: Batch) -> bool:
+    if not (0 < len(before.samples) < LONGEST_JOINED and after.samples) or before.last or after.gap:
+        return False
+    seq = before.samples[-1].seq
+    return seq is not None and after.samples[0].seq == seq + 1 and before.feed == after.feed

@@ -36,8 +36,6 @@ SHORT_TICK = 0.01
 """The same while something is about to fall due."""
 SHORTEST_ROUND = 0.005
 """Seconds, with a journal. A commit costs as much as five messages, so it pays to gather them."""
-TURNS_FOR_SINKS = 5
-"""Of asyncio's, after a round. Handing events on takes a few, and none should wait for a round."""
 
 _log = logging.getLogger("stream_seg")
 
@@ -87,6 +85,7 @@ class Loop:
         self._desk = Desk(shared, journal, max_pens, previews)
         self._store = store
         self._inbox: Inbox | None = None
+        self._serving: list[asyncio.Task[None]] = []
         self._stopped = self._was_full = False
         self.tally = self._desk.tally
 
@@ -114,18 +113,25 @@ class Loop:
 
         sinks = sinks or (lambda _: asyncio.sleep(0),)
         async with self._running(len(sinks)) as outbox:
-            tasks = [asyncio.create_task(serve(*each)) for each in enumerate(sinks)]
+            self._serving = [asyncio.create_task(serve(*each)) for each in enumerate(sinks)]
             try:
-                await asyncio.gather(*tasks)
+                done, _ = await asyncio.wait(self._serving, return_when=asyncio.FIRST_EXCEPTION)
+                for task in done:
+                    if not task.cancelled():
+                        task.result()
             finally:
-                for task in tasks:
-                    task.cancel()
+                self.leave_sinks()
 
     def stop(self) -> None:
         """Stop reading. Open strokes are finished, unless they are journalled."""
         self._stopped = True
         if self._inbox is not None:
             self._inbox.stop()
+
+    def leave_sinks(self) -> None:
+        """Wait no longer for the sinks of `run`. What they have not taken stays in any journal."""
+        for task in self._serving:
+            task.cancel()
 
     @contextlib.asynccontextmanager
     async def _running(self, sinks: int) -> AsyncIterator[Outbox]:
@@ -144,7 +150,6 @@ class Loop:
             tasks[-1].add_done_callback(lambda _: inbox.stop())
         try:
             yield outbox
-            intake.result()
         finally:
             inbox.stop()
             if journal is None:
@@ -157,7 +162,8 @@ class Loop:
                 for task in tasks:
                     task.cancel()
                 await inbox.close()
-        tasks[-1].result()
+        for task in tasks:
+            task.result()
 
     async def _take_in(self, inbox: Inbox, outbox: Outbox) -> None:
         """A round at a time: all that is waiting is segmented, journalled and acknowledged."""
@@ -190,9 +196,8 @@ class Loop:
             rest = now + SHORTEST_ROUND - time.monotonic()
             if journal is not None and rest > 0 and not behind:
                 await asyncio.sleep(rest)
-            else:
-                for _ in range(TURNS_FOR_SINKS if events else 0):
-                    await asyncio.sleep(0)
+            elif items or events:
+                await inbox.fill()
 
     async def _wait_for_room(self, journal: Journal, inbox: Inbox, outbox: Outbox) -> None:
         if not self._was_full:

@@ -12,6 +12,7 @@ from live_ink import (
     source_of,
 )
 
+import stream_seg
 from stream_seg import synthetic
 from stream_seg.codec.wire import Viewer
 from stream_seg.live import PEN_UP, Batch, Loop, Sample
@@ -23,6 +24,14 @@ def viewed(events):
         if event["event"] == "packed":
             viewer.take(event.get("pen", event["drawing"]), event["message"])
     return viewer.drawings
+
+
+@pytest.mark.parametrize("size", [1, 10])
+@pytest.mark.parametrize("name", ["landscape.zip", "version3.zip"])
+def test_real_notes_take_at_most_four_bytes_a_sample(ink, name, size):
+    strokes = [stroke for page in stream_seg.read(ink / "notes" / name) for stroke in page.strokes]
+    sent = packed_in_time(samples_of(at_200_hz(strokes)), size)
+    assert sum(len(message) for _, message in sent) <= 4 * sum(len(s.points) for s in strokes)
 
 
 @pytest.mark.parametrize("size", [1, 3, 10])

@@ -130,7 +130,8 @@ def test_a_reboot_is_told_from_a_redelivery_across_a_crash(tmp_path):
 def test_it_is_pruned_around_a_pen_that_stays_down(tmp_path, monkeypatch):
     monkeypatch.setattr(journal_module, "SUMMARY_SECONDS", 1e-6)
     resting = Batch("resting", [Sample(1, 1)])
-    run(tmp_path, [resting, *batches("busy", samples_of(synthetic.page(60_000).strokes), 200)])
+    busy = batches("busy", samples_of(synthetic.page(30_000).strokes), 1000)
+    run(tmp_path, [resting, *(item for batch in busy for item in (batch, 0.01))])
     assert (tmp_path / FILE_NAME).stat().st_size < 400_000
     assert endings(run(tmp_path, [Batch("resting", [PEN_UP])])) == [(0, 1, "pen_up")]
 
@@ -138,7 +139,7 @@ def test_it_is_pruned_around_a_pen_that_stays_down(tmp_path, monkeypatch):
 def test_a_pen_that_never_lifts_is_cut_at_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(desk, "MAX_JOURNALLED_STROKE", 100)
     stroke = synthetic.handwriting(250)
-    events = run(tmp_path, batches("p", samples_of([stroke])), echo=True)
+    events = run(tmp_path, batches("p", samples_of([stroke], None)), echo=True)
     assert endings(events) == [(0, 100, "timeout"), (1, 100, "timeout"), (2, 50, "pen_up")]
     drawn = [point for event in events for point in event.get("points", ())]
     assert drawn == stroke.points.tolist()
@@ -229,8 +230,10 @@ def test_pages_erasers_and_early_messages_outlast_a_crash(tmp_path):
     ink = [replace(sample, seq=seq) for seq, sample in enumerate(ink)]
     ink[5:7] = ink[6], ink[5]
     items = batches("p", ink, 1, may_repeat=True)
-    events = [event for item in items for event in run(tmp_path / "crashing", [item])]
-    assert of_ink(events) == of_ink(run(tmp_path / "steady", items))
+    events = [event for item in items for event in run(tmp_path, [item])]
+    rubs = [(event["index"], event["points"]) for event in events if event["event"] == "eraser"]
+    assert rubs == [(0, [[0, 2]]), (1, [[0, 2], [5, 2]]), (2, [[5, 2], [9, 2]])]
+    assert endings(of_ink(events, "p:b")) == [(0, 3, "pen_up")]
     assert endings(of_ink(events, "p:1")) == [(0, 3, "pen_up"), (1, 3, "pen_up")]
 
 

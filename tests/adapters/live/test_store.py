@@ -121,6 +121,19 @@ def test_another_tolerance_adds_a_drawing_to_the_page(tmp_path):
     assert [page.tolerance for page in stream_seg.load(tmp_path / "pages")] == [0.1, 0.5]
 
 
+def test_a_stop_stores_every_page_though_a_sink_is_stuck(tmp_path):
+    async def stuck(events):
+        loop.stop()
+        loop.leave_sinks()
+        await asyncio.Future()
+
+    with contextlib.closing(SqliteJournal(tmp_path / "state")) as journal:
+        source = source_of([*(Batch(f"pen{n}", DASH) for n in range(40)), 600])
+        loop = Loop(source, TOLERANCE, journal=journal, store=Store(tmp_path / "pages", journal))
+        asyncio.run(loop.run(stuck))
+    assert len(files(tmp_path / "pages")) == 40
+
+
 class Crash(BaseException):
     pass
 
