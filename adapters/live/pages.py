@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stream_seg.adapters.live.cutting import cut
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.saved import extended, unpack
+from stream_seg.adapters.saved.cutting import cut
 from stream_seg.adapters.writers.sseg import pack
 from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.ink.drawing import Drawing, Stroke, Style
@@ -50,7 +50,7 @@ def _with_sound(file: bytes, marks: list[Mark]) -> bytes:
 
 def _with_alike(file: bytes, marks: list[Mark]) -> bytes:
     ink = [_ink(mark) for mark in marks if mark.terms.eraser_width or not mark.terms.erases]
-    if file and (erasers := [each for each in ink if isinstance(each, Eraser)]):
+    if file and (erasers := [(each, math.inf) for each in ink if isinstance(each, Eraser)]):
         file = pack([cut(drawing, erasers) for drawing in unpack(file)])
     if not (strokes := erased(ink)):
         return file

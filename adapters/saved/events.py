@@ -2,26 +2,32 @@
 
 import cmath
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice
+from operator import attrgetter
 
 import msgspec
 import numpy as np
 
+from stream_seg.adapters.readers.erasing import Eraser
 from stream_seg.adapters.readers.source import Source
+from stream_seg.adapters.saved.cutting import cut
 from stream_seg.engine.settings import Settings
 from stream_seg.ink.chains import Chains
 from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.events import (
     DrawingEvent,
     Ending,
+    EraserEvent,
     SegmentEvent,
     ShapeEvent,
     StrokeEvent,
     TypedEvent,
     from_dict,
 )
+from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import Arc, Segment
 from stream_seg.ink.segmented import SegmentedBatch, Stored
@@ -51,6 +57,8 @@ class _Stroke:
 class _Drawing:
     heading: DrawingEvent
     strokes: list[_Stroke] = field(default_factory=list)
+    erasers: list[tuple[Eraser, int]] = field(default_factory=list)
+    """Each with the count of strokes under it."""
 
 
 class _Desk:
@@ -69,6 +77,14 @@ class _Desk:
             if drawing is None or drawing.heading != event or not drawing.strokes:
                 self._begin(event)
             self.headed.add(name)
+            return
+        if isinstance(event, EraserEvent):
+            self.headed.discard(name)
+            if drawing is not None and not drawing.strokes:  # its heading was only the eraser's
+                self.drawings.remove(self.latest.pop(name))
+            elif drawing is not None and event.points and (event.width or 0) > 0:
+                under = bisect_left(drawing.strokes, event.stroke, key=attrgetter("number"))
+                drawing.erasers.append((Eraser(np.array(event.points), event.width), under))
             return
         assert isinstance(event, SegmentEvent | ShapeEvent | StrokeEvent)
         if drawing is None:
@@ -202,4 +218,9 @@ def _batches(drawings: list[_Drawing]) -> Iterator[SegmentedBatch]:
         )
         chains = Chains.of([stroke.segments for stroke in strokes])
         stored = [Stored(one.shape, one.samples, one.ended or "gap") for one in strokes]
-        yield SegmentedBatch(ink, chains, shared.settings, shared.release, stored)
+        batch = SegmentedBatch(ink, chains, shared.settings, shared.release, stored)
+        if not any(drawing.erasers for drawing in alike):
+            yield batch
+            continue
+        for page, drawing in zip(SegmentedDrawing.each(batch), alike, strict=True):
+            yield cut(page, drawing.erasers).batch

@@ -222,6 +222,8 @@ def from_dict(fields: Mapping[str, Any]) -> TypedEvent | None:
         return msgspec.convert(fields, DrawingEvent)
     if kind == "stroke":
         return msgspec.convert(fields, StrokeEvent)
+    if kind == "eraser":
+        return msgspec.convert(fields, EraserEvent)
     if kind not in ("segment", "shape"):
         return None
     place = msgspec.convert(fields, _Place)

@@ -3,23 +3,24 @@
 import asyncio
 import contextlib
 import errno
+import json
 import os
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 import shapely
-from live_ink import TOLERANCE, assert_stored, samples_of, source_of
+from live_ink import TOLERANCE, assert_stored, live, samples_of, source_of
 from msgspec.structs import replace
 
 import stream_seg
 from stream_seg import Drawing, synthetic
 from stream_seg.adapters.live import store as store_module
-from stream_seg.adapters.live.cutting import cut
 from stream_seg.adapters.live.journal import SqliteJournal
 from stream_seg.adapters.live.pages import with_marks
 from stream_seg.adapters.live.store import Store
 from stream_seg.adapters.readers.erasing import Eraser
+from stream_seg.adapters.saved.cutting import cut
 from stream_seg.live import PEN_UP, Batch, Feed, Loop, Sample
 from stream_seg.live.records import Mark, Terms, ink_of
 
@@ -96,13 +97,21 @@ def test_an_eraser_is_cut_out_of_what_came_before_it(tmp_path, apart):
     assert left == pytest.approx(np.array([(0, 3), (5, 10), (0, 10)]), abs=TOLERANCE)
 
 
+def test_an_eraser_is_cut_out_of_saved_events_too():
+    eraser = [Sample(4, -3, tool="eraser", width=2), Sample(4, 3), PEN_UP]
+    events = live([Batch("p", eraser + DASH), Batch("q", DASH), Batch("p", eraser + DASH)])
+    p, q = stream_seg.unpack("\n".join(map(json.dumps, events)).encode())
+    ends = [s.segments[-1].end[0] for s in p.strokes + q.strokes]
+    assert ends == pytest.approx([3, 10, 10, 10], abs=TOLERANCE)
+
+
 @pytest.mark.parametrize("models", ["line,arc", "conic"])
 def test_what_an_eraser_leaves_of_stored_curves_is_those_curves(models):
     page = Drawing("p", synthetic.page(900).strokes).segment(TOLERANCE, models=models)
     (page,) = stream_seg.unpack(stream_seg.pack(page))
     whole = [segment for stroke in page.strokes for segment in stroke.segments]
     path = np.array([segment.start for segment in whole[::9]])
-    (left,) = stream_seg.unpack(stream_seg.pack(cut(page, [Eraser(path, 0.8)])))
+    (left,) = stream_seg.unpack(stream_seg.pack(cut(page, [(Eraser(path, 0.8), np.inf)])))
     pieces = [segment for stroke in left.strokes for segment in stroke.segments]
     expected = shapely.multilinestrings(
         [shapely.linestrings(segment.flatten(1e-3)) for segment in whole]

@@ -1,7 +1,8 @@
 """Erasers cut out of ink that has no samples any more. What is left keeps its very curves."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,24 @@ RUN = 64
 """Steps of an eraser's path, for which the strokes nearby are looked up together."""
 
 
-def cut(drawing: SegmentedDrawing, erasers: Sequence[Eraser]) -> SegmentedDrawing:
-    nearby: set[int] = set()
-    for points, width in erasers:
-        for first in range(0, len(points), RUN):
-            run = points[first : first + RUN + 1]
-            middle = run[len(run) // 2]
-            nearby.update(drawing.near(middle, np.hypot(*(run - middle).T).max() + (width or 0)))
+def cut(drawing: SegmentedDrawing, erasers: Iterable[tuple[Eraser, float]]) -> SegmentedDrawing:
+    """Each eraser comes with the count of the drawing's strokes that lie under it."""
+    over: dict[int, list[Eraser]] = defaultdict(list)
+    for eraser, under in erasers:
+        for number in {*_near(drawing, eraser)}:
+            if number < under:
+                over[number].append(eraser)
     strokes = [[stroke] for stroke in drawing.strokes]
-    for number in nearby:
-        strokes[number] = _left_of(strokes[number][0], erasers, ACCURACY * drawing.tolerance)
+    for number, near in over.items():
+        strokes[number] = _left_of(strokes[number][0], near, ACCURACY * drawing.tolerance)
     return drawing.with_strokes(piece for pieces in strokes for piece in pieces)
+
+
+def _near(drawing: SegmentedDrawing, eraser: Eraser) -> Iterator[int]:
+    for first in range(0, len(eraser.points), RUN):
+        run = eraser.points[first : first + RUN + 1]
+        middle = run[len(run) // 2]
+        yield from drawing.near(middle, np.hypot(*(run - middle).T).max() + (eraser.width or 0))
 
 
 def _left_of(
