@@ -61,7 +61,8 @@ class Store:
             await asyncio.wait([intake], timeout=max(PAGE_SECONDS * len(moves), IDLE_SECONDS))
 
     def _draft(self, marks: list[Mark]) -> Moves:
-        pages, moves = defaultdict(list), []
+        pages: dict[tuple[str, str | None], list[Mark]] = defaultdict(list)
+        moves: Moves = []
         for mark in marks:
             pages[mark.pen, mark.page].append(mark)
         for name, of_page in pages.items():
