@@ -87,7 +87,7 @@ class Sender:
         if size == NO_GRID:
             self._sent = 0
             raise ValueError("no grid can hold these segments")
-        # A stroke's first key has its heading, so it cannot be one that has no segments.
+        # A key with no segments has no index or heading for others to build on.
         self._sent = (place + 1) % RUN if place or final or tail else 0
         opening = bytes((state << 3 | place,)) + self._run + key
         return opening + padded(encoder.data.data[:size].tobytes(), items)
