@@ -10,6 +10,7 @@ from stream_seg.adapters.segment_table import COLUMNS, columns
 from stream_seg.ink.chains import KIND_NAMES
 from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.results import SegmentedDrawing, in_batches
+from stream_seg.ink.runs import run_of_each
 from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segmented import SegmentedBatch
 from stream_seg.ink.table import Coded
@@ -65,11 +66,10 @@ def _of_segments(batch: SegmentedBatch) -> pd.DataFrame:
 
 
 def _of_samples(ink: InkBatch) -> pd.DataFrame:
-    stroke = np.repeat(np.arange(len(ink.bounds) - 1), np.diff(ink.bounds))
-    drawing = ink.firsts.searchsorted(stroke, "right") - 1
+    stroke = run_of_each(ink.bounds)
     table = {
-        "drawing": pd.Series(ink.ids).array[drawing],
-        "stroke": stroke - ink.firsts[drawing],
+        "drawing": pd.Series(ink.ids).array[ink.owners[stroke]],
+        "stroke": ink.stroke_numbers[stroke],
         "x": ink.points[:, 0],
         "y": ink.points[:, 1],
         "time": ink.time,

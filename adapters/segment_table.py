@@ -6,10 +6,9 @@ import numpy as np
 
 from stream_seg.engine.settings import TRACKS, Settings
 from stream_seg.ink.distances import lengths_and_turnings
-from stream_seg.ink.drawing import legible
 from stream_seg.ink.rows import NO_SAMPLE
 from stream_seg.ink.segmented import SegmentedBatch
-from stream_seg.ink.table import Coded, Column, geometry_fields
+from stream_seg.ink.table import Coded, Column, geometry_fields, name_columns
 
 SETTINGS = [name for name in Settings.model_fields if name != "tolerance"]
 COLUMNS = [
@@ -25,16 +24,12 @@ def columns(batch: SegmentedBatch) -> dict[str, Column]:
     rows, heading = batch.chains.rows, batch.heading(0)
     stroke = rows["stroke"].copy()
     drawing = batch.owners[stroke]
-    table: dict[str, Column] = {
-        "drawing": Coded([*map(legible, batch.ids)], drawing),
-        "label": Coded([label and legible(label) for label in batch.ink.labels], drawing),
+    table = name_columns(batch.ink, drawing) | {
         "tolerance": Coded(batch.tolerances.tolist(), drawing),
         "stroke": batch.stroke_numbers[stroke],
         "smooth": Coded([False, True], rows["smooth"].astype(np.int64)),
     }
-    table |= {name: getattr(heading, name) for name in ("source", "unit", "y_up", "release")}
-    if batch.ink.sources:
-        table["source"] = Coded([*map(legible, batch.ink.sources)], drawing)
+    table |= {"y_up": heading.y_up, "release": heading.release}
     table |= {name: _as_given((batch.settings or {}).get(name)) for name in SETTINGS}
     for name, values, where in geometry_fields(rows):
         if isinstance(values, Coded):

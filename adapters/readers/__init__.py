@@ -7,7 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from stream_seg.adapters.readers import formats, json_text
 from stream_seg.adapters.readers.folders import find_recordings
@@ -82,9 +82,9 @@ class Part:
 
     def batches(self, on_damage: OnDamage = refuse) -> Iterator[InkBatch]:
         """The same ink as arrays."""
-        return cast(Iterator[InkBatch], self._ink(on_damage, as_arrays=True))
+        return batched(self._ink(on_damage))
 
-    def _ink(self, on_damage: OnDamage, as_arrays: bool = False) -> Iterator[Drawing | InkBatch]:
+    def _ink(self, on_damage: OnDamage) -> Iterator[Drawing | InkBatch]:
         piped = self.path == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else open(self.path, "rb") as stream:
             source = Source(self.path, stream, b"", self.options, self.first_line, on_damage)
@@ -98,12 +98,10 @@ class Part:
                 stream.seek(self.start)
                 source = replace(source, stream=io.BytesIO(stream.read(self.size)))
                 format = "quickdraw"
-            found, plain = formats.read(format, source), self.options == DEFAULTS
-            if plain:
-                yield from batched(found) if as_arrays else found
-                return
-            for batch in batched(found):
-                yield self.options.applied(batch, format in formats.WITH_COLUMNS)
+            found, has_columns = formats.read(format, source), format in formats.WITH_COLUMNS
+            if self.options != DEFAULTS:
+                found = (self.options.applied(batch, has_columns) for batch in batched(found))
+            yield from found
 
 
 def split(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Iterator[Part]:

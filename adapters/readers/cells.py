@@ -95,7 +95,7 @@ class CellReader:
         def blame(rows: list[int], cause: Callable[[str], str]) -> None:
             if rows:
                 codes = arrays.setdefault("fault", np.zeros(len(cells), np.int32))
-                word = _word(cells[rows[0]])
+                word = _name(_word(cells[rows[0]]))
                 code = self._code(f"{name} is {word[:40]!r}, which is {cause(word)}")
                 codes[rows] = np.where(codes[rows], codes[rows], code)
 

@@ -1,4 +1,4 @@
-"""A column of samples: its units, and what to make of its bad values."""
+"""Values as files give them: their units, and what to make of bad ones."""
 
 import math
 
@@ -44,6 +44,21 @@ def number(word: str) -> float:
         return float(word.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
+
+
+def positive(text: str | None) -> float | None:
+    """Its value, if that is a number above zero."""
+    value = number(text or "")
+    return value if 0 < value < math.inf else None
+
+
+def rounded(size: float, digits: int = 4) -> float:
+    """To so many significant digits. Styles and pages are stored exactly, so each digit costs."""
+    return float(f"{size:.{digits}g}")
+
+
+def page_size(width: float, height: float, scale: float = 1) -> tuple[float, float]:
+    return rounded(width * scale, 6), rounded(height * scale, 6)
 
 
 def filled(values: np.ndarray, given: np.ndarray) -> np.ndarray:

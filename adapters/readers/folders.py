@@ -104,8 +104,6 @@ def _includes(path: Path, head: bytes) -> Iterator[Path]:
 
     for name in _INCLUDE.findall(head):
         with suppress(ValueError):  # reading the file reports it
-            if (found := find_include(name.decode(errors="replace"), path)) not in (
-                None,
-                path.resolve(),
-            ):
+            found = find_include(name.decode(errors="replace"), path)
+            if found and found != path.resolve():
                 yield found

@@ -18,7 +18,7 @@ NAME = "table"
 
 def read(frame: Any, options: ReadOptions, on_damage: OnDamage) -> Iterator[InkBatch]:
     source = Source(NAME, io.BytesIO(), options=options, on_damage=on_damage)
-    try:
+    with source.blamed():
         table = _columns(frame, with_index=options.columns is None)
         names = [name for name, _ in table]
         if options.columns is not None:
@@ -36,8 +36,6 @@ def read(frame: Any, options: ReadOptions, on_damage: OnDamage) -> Iterator[InkB
         count, *others = {*map(len, cells.values())}
         if others:
             raise ValueError("its columns differ in length")
-    except ValueError as error:
-        raise source.error(None, error) from None
     block = Rows(cells, np.zeros(count, int), item=np.arange(1, count + 1))
     return rows.batches(source, [block], source.drawing([], y_up=y_runs_up(names)))
 

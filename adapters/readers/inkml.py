@@ -9,14 +9,13 @@ import msgspec
 import numpy as np
 
 from stream_seg.adapters.readers import inkml_trace, xml_tree
-from stream_seg.adapters.readers.channels import SECONDS, known
+from stream_seg.adapters.readers.channels import SECONDS, known, positive
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.inkml_brush import Brush
 from stream_seg.adapters.readers.inkml_context import Channel, Context, Definitions, channels
 from stream_seg.adapters.readers.inkml_placement import Placement, is_office, placement
 from stream_seg.adapters.readers.rows import CLOCK_NOTES
 from stream_seg.adapters.readers.source import Source
-from stream_seg.adapters.readers.xml_tree import positive
 from stream_seg.ink.drawing import Drawing, Place, Stroke
 
 _X, _Y, _TIME, _PRESSURE, _WIDTH, _DOWN = range(6)
@@ -228,7 +227,7 @@ class _Document:
 
 def _time(element: Any, context: Context, clock: Channel | None, values: np.ndarray) -> Any:
     """Seconds from the T channel, or else from the trace's duration or a uniform sample rate."""
-    offset = (positive(element, "timeOffset") or 0) * SECONDS["ms"]
+    offset = (positive(element.get("timeOffset")) or 0) * SECONDS["ms"]
     if clock is not None:
         time = values[:, clock.index] * (
             SECONDS.get(str(clock.unit), SECONDS["ms"]) / clock.per_unit
@@ -236,9 +235,13 @@ def _time(element: Any, context: Context, clock: Channel | None, values: np.ndar
         # Some writers count from the start of each trace, and others from that of the first.
         restarted = not clock.has_origin and len(time) and time[0] < offset / 2
         return time + offset if restarted else time
-    if duration := positive(element, "duration"):
+    if duration := positive(element.get("duration")):
         return offset + np.linspace(0, duration * SECONDS["ms"], len(values))
     rate = None if context.inkSource is None else context.inkSource.find("sampleRate")
-    if rate is not None and rate.get("uniform") != "false" and (hertz := positive(rate, "value")):
+    if (
+        rate is not None
+        and rate.get("uniform") != "false"
+        and (hertz := positive(rate.get("value")))
+    ):
         return offset + np.arange(len(values)) / hertz
     return np.nan

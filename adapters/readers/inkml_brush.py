@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
+from stream_seg.adapters.readers.channels import MILLIMETRES, numbers, positive, rounded
 from stream_seg.adapters.readers.inkml_placement import Placement
-from stream_seg.adapters.readers.rounding import rounded
-from stream_seg.adapters.readers.xml_tree import positive
 from stream_seg.ink.drawing import Style
 
 # Windows Ink widens a pen from a quarter of its width at no pressure to seven quarters at full.
@@ -24,10 +22,10 @@ class Brush:
         width, height = (_length(properties.get(side), placement) for side in ("width", "height"))
         self._tip = (width, height) if width and height and width != height else None
         colour = value("color") if re.fullmatch("#[0-9a-f]{6}", value("color")) else None
-        clear = positive(properties["transparency"], "value") if value("transparency") else None
+        clear = positive(value("transparency"))
         square = value("tip") == "rectangle" and not self._tip
         dash = numbers(value("dash")) if re.fullmatch(r"[\d.e+ -]+", value("dash")) else np.zeros(1)
-        fill = positive(properties["fill"], "value") if value("fill") else None
+        fill = positive(value("fill"))
         self._style = Style(
             color=colour or ("#000000" if office else None),
             opacity=None if clear is None else round(max(1 - clear / 255, 0), 3),
@@ -59,7 +57,7 @@ class Brush:
 
 def _length(property: Any, placement: Placement) -> float | None:
     """A brush's width or height in the drawing's units, if the two can be related."""
-    if property is None or not (value := positive(property, "value")):
+    if property is None or not (value := positive(property.get("value"))):
         return None
     if (unit := property.get("units")) in MILLIMETRES:
         return rounded(value * MILLIMETRES[unit]) if placement.unit else None

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stream_seg.adapters.readers.channels import MILLIMETRES
-from stream_seg.adapters.readers.xml_tree import positive
+from stream_seg.adapters.readers.channels import MILLIMETRES, positive
 
 # Real contexts inherit from one other at most.
 MAX_INHERITANCE = 100
@@ -108,7 +107,7 @@ def channels(format: Any, source: Any = None) -> dict[str, Channel]:
     for index, element in enumerate(regular + format.findall("*/channel")):
         unit, per_unit = element.get("units"), 1.0
         if (resolution := resolutions.get(element.get("name"))) is not None:
-            per_unit = positive(resolution, "value") or 0
+            per_unit = positive(resolution.get("value")) or 0
             unit = resolution.get("units", "").removeprefix("1/") or unit
         found[element.get("name", "").upper()] = Channel(
             index,
@@ -116,7 +115,7 @@ def channels(format: Any, source: Any = None) -> dict[str, Channel]:
             per_unit or 1,
             element.get("orientation") == "-ve",
             "respectTo" in element.attrib,
-            positive(element, "max"),
+            positive(element.get("max")),
             index >= len(regular),
             element.get("default"),
         )

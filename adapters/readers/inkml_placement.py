@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
+from stream_seg.adapters.readers.channels import MILLIMETRES, numbers, page_size, positive
 from stream_seg.adapters.readers.inkml_context import Channel, Context, Definitions, channels
-from stream_seg.adapters.readers.rounding import page_size
-from stream_seg.adapters.readers.xml_tree import positive
 
 _OFFICE_STEP = MILLIMETRES["himetric"]
 
@@ -75,7 +73,9 @@ def _active_area(context: Context) -> tuple[float, float] | None:
     area = None if context.inkSource is None else context.inkSource.find("activeArea")
     if area is None:
         return None
-    sides = (Channel(0, area.get("units"), highest=positive(area, s)) for s in ("width", "height"))
+    sides = (
+        Channel(0, area.get("units"), highest=positive(area.get(s))) for s in ("width", "height")
+    )
     return _page(*sides)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.adapters.readers.traces import Table
+from stream_seg.adapters.readers.traces import Table, Trace
 from stream_seg.ink.notation import parse_color
 
 # Excalidraw's pens, in units of its `strokeWidth`.
@@ -27,8 +27,8 @@ def excalidraw_background(document: dict[str, Any]) -> str | None:
     return found[0] if found and found[1] and found[0] != "#ffffff" else None
 
 
-def freehand(element: dict[str, Any]) -> Table:
-    """Columns for an Excalidraw element, whose points turn about the middle of their box."""
+def freehand(element: dict[str, Any], line: int) -> Trace:
+    """An Excalidraw element's points turn about the middle of their box."""
     x, y = np.array([point[:2] for point in element["points"] or [(0, 0)]], float).T
     points = x + 1j * y
     if angle := element.get("angle"):
@@ -46,8 +46,7 @@ def freehand(element: dict[str, Any]) -> Table:
         felt = table["pressure"] if "pressure" in table else felt_pressure(points, size)
         table["width"] = 2 * size * np.sin(np.pi / 2 * (0.5 + _THINNING * (felt - 0.5)))
     style = {"color": element.get("strokeColor"), "opacity": element.get("opacity", 100) / 100}
-    repeated = {name: [value] * len(points) for name, value in style.items()}
-    return {name: values.tolist() for name, values in table.items()} | repeated
+    return Trace(line, {name: values.tolist() for name, values in table.items()}, fields=style)
 
 
 def felt_pressure(points: np.ndarray, size: float) -> np.ndarray:

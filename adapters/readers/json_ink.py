@@ -8,7 +8,7 @@ from typing import Any
 from stream_seg.adapters.readers import json_text, traces
 from stream_seg.adapters.readers.json_nested import Finder, has_position
 from stream_seg.adapters.readers.source import Source
-from stream_seg.adapters.readers.traces import Sheet, Trace
+from stream_seg.adapters.readers.traces import Sketch, Trace
 from stream_seg.ink.samples import InkBatch
 
 # As objects, values take many times the room of their text.
@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[InkBatch]:
 
 def nested(source: Source, blocks: Iterable[json_text.Values]) -> Iterator[InkBatch]:
     """Values that are single strokes make one drawing together. Any other has its own."""
-    finder, loose, held, alone = Finder(source), Sheet([]), list[Sheet](), True
+    finder, loose, held, alone = Finder(source), Sketch([]), list[Sketch](), True
     for lines, values in blocks:
         if len(held) > 1:
             yield from traces.batches(source, held, finder.notes, True, True)
@@ -43,7 +43,7 @@ def nested(source: Source, blocks: Iterable[json_text.Values]) -> Iterator[InkBa
             first = len(held)
             if isinstance(found, Trace):
                 loose.traces.append(found)
-            elif isinstance(found, Sheet):
+            elif isinstance(found, Sketch):
                 held.append(replace(found, id=found.id or str(line)))
             elif found:
                 held += [replace(s, id=s.id or f"{line}.{at}") for at, s in enumerate(found)]

@@ -9,7 +9,7 @@ from typing import Any
 from stream_seg.adapters.readers import json_apps, tldraw
 from stream_seg.adapters.readers.columns import MEASURED, role_of
 from stream_seg.adapters.readers.source import Source
-from stream_seg.adapters.readers.traces import Sheet, Table, Trace, is_number
+from stream_seg.adapters.readers.traces import Sketch, Table, Trace, is_number
 
 MAX_DEPTH = 32
 
@@ -26,7 +26,7 @@ _POSITIONS = ("position", "pos", "point", "location")
 _SCALARS = (str, int, float)
 
 
-Found = Trace | Sheet | list[Sheet] | None
+Found = Trace | Sketch | list[Sketch] | None
 
 
 def _is_eraser(stroke: dict[str, Any]) -> bool:
@@ -74,7 +74,7 @@ class Finder:
             return None
         items = value if type(value) is list else [value] if "typeName" in value else value.values()
         if tldraw.is_record(next(iter(items))):
-            return tldraw.sheets([*items], self._line, partial(self._source.damaged, self._line))
+            return tldraw.sketches([*items], self._line, partial(self._source.damaged, self._line))
         if type(value) is dict:
             return self._object(value, depth)
         if is_number(value[0]):
@@ -99,10 +99,10 @@ class Finder:
         traces = [part for part in parts if isinstance(part, Trace)]
         if under in (*_GROUPS, "strokes") or len(traces) == sum(map(bool, parts)):
             traces = [*chain.from_iterable(map(traces_in, parts))]
-            return Sheet(traces) if traces else None
+            return Sketch(traces) if traces else None
         listed = (part if isinstance(part, list) else [part] for part in parts)
-        sheets = [part for part in chain.from_iterable(listed) if isinstance(part, Sheet)]
-        return sheets + [Sheet(traces)] * bool(traces)
+        sketches = [part for part in chain.from_iterable(listed) if isinstance(part, Sketch)]
+        return sketches + [Sketch(traces)] * bool(traces)
 
     def _object(self, value: dict[str, Any], depth: int) -> Found:
         if str(value.get("type")).startswith("excalidraw") and type(value.get("elements")) is list:
@@ -137,7 +137,7 @@ class Finder:
             return self._trace(table)
         strokes = range(max(map(len, axes)))
         tables = [{n: v[s] for n, v in table.items() if _is_list_at(v, s)} for s in strokes]
-        return Sheet([*filter(None, map(self._trace, tables))])
+        return Sketch([*filter(None, map(self._trace, tables))])
 
     def _trace(self, table: Table) -> Trace | None:
         sizes = [len(table[name]) for name in table if role_of(name) in ("x", "y")]
@@ -159,7 +159,7 @@ class Finder:
         if len(parts) < 2:
             return next(iter(parts.values()), None)
         for name, part in parts.items():
-            if isinstance(part, Sheet):
+            if isinstance(part, Sketch):
                 part.id = part.id or name
         return self._gather([*parts.values()], "")
 
@@ -173,7 +173,7 @@ class Finder:
                 plain |= {n: item for n, item in holder[name].items() if isinstance(item, _SCALARS)}
         if not isinstance(found, Trace) or "height" in plain:
             size = plain.pop("width", 0), plain.pop("height", 0)
-            if isinstance(found, Sheet) and all(is_number(side) and side > 0 for side in size):
+            if isinstance(found, Sketch) and all(is_number(side) and side > 0 for side in size):
                 found.page = float(size[0]), float(size[1])
         style = {role: item for name, item in plain.items() if (role := role_of(name)) in _STYLE}
         if isinstance(found, Trace):
@@ -188,7 +188,7 @@ class Finder:
             found.fields |= {
                 n: item for n, item in plain.items() if role_of(n) in ("drawing", "label")
             }
-        elif isinstance(found, Sheet):
+        elif isinstance(found, Sketch):
             ids = (
                 item for name, item in plain.items() if name == "id" or role_of(name) == "drawing"
             )
@@ -208,8 +208,8 @@ class Finder:
             else:
                 self.notes.append("points were taken as absolute, and not from their object's x, y")
 
-    def _excalidraw(self, elements: list[Any], document: dict[str, Any]) -> Sheet:
-        sheet = Sheet([], background=json_apps.excalidraw_background(document))
+    def _excalidraw(self, elements: list[Any], document: dict[str, Any]) -> Sketch:
+        sketch = Sketch([], background=json_apps.excalidraw_background(document))
         for number, element in enumerate(elements):
             if type(element) is not dict or element.get("isDeleted"):
                 continue
@@ -217,16 +217,16 @@ class Finder:
                 self.left_out[kind if kind in ("text", "image") else "shape"] += 1
                 continue
             try:
-                sheet.traces.append(Trace(self._line, json_apps.freehand(element)))
+                sketch.traces.append(json_apps.freehand(element, self._line))
             except (ValueError, TypeError, LookupError, ArithmeticError):
                 self._source.damaged(self._line, f"element {number} has no sound points")
-        return sheet
+        return sketch
 
 
 def traces_in(found: Found) -> list[Trace]:
     if isinstance(found, list):
-        return [trace for sheet in found for trace in sheet.traces]
-    return found.traces if isinstance(found, Sheet) else [found] if found else []
+        return [trace for sketch in found for trace in sketch.traces]
+    return found.traces if isinstance(found, Sketch) else [found] if found else []
 
 
 def _field_names(samples: list[dict[str, Any]]) -> list[str]:

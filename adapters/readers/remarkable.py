@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stream_seg.adapters.readers.channels import MILLIMETRES, known
+from stream_seg.adapters.readers.channels import MILLIMETRES, known, page_size, rounded
 from stream_seg.adapters.readers.erasing import Eraser, erased
 from stream_seg.adapters.readers.remarkable_lines import (
     FLOAT_POINT,
@@ -23,7 +23,6 @@ from stream_seg.adapters.readers.remarkable_lines import (
     X,
     Y,
 )
-from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink.drawing import Drawing, Stroke, Style
 

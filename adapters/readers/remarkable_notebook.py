@@ -11,7 +11,7 @@ import msgspec
 
 from stream_seg.adapters import documents
 from stream_seg.adapters.readers import notebook, remarkable
-from stream_seg.adapters.readers.rounding import page_size
+from stream_seg.adapters.readers.channels import page_size
 from stream_seg.adapters.readers.source import MAX_BYTES, Source
 from stream_seg.ink.drawing import Drawing, Place
 

@@ -29,7 +29,7 @@ with needs("remarkable"):
     from rmscene.crdt_sequence import CrdtSequenceItem
     from rmscene.scene_items import GlyphRange, Group
 
-    from stream_seg.adapters.readers.remarkable_text import START, Layout, lay_out
+    from stream_seg.adapters.readers.remarkable_text import START, Typeset, lay_out
 
 _BLOCK_HEADER = struct.Struct("<I3xB")  # the size of what follows, and the kind
 _SMALL_POINT = np.dtype(
@@ -133,19 +133,19 @@ def _samples(stored: bytes, version: int) -> np.ndarray:
     return samples
 
 
-def _layout(text: Any, damage: list[str]) -> Layout:
+def _layout(text: Any, damage: list[str]) -> Typeset:
     try:
         if text is not None:
             return lay_out(text)
     except Exception as error:
         damage.append(f"its typed text cannot be laid out: {error!r}")
-    return Layout({START: 0}, 0, 0)
+    return Typeset({START: 0}, 0, 0)
 
 
 class _Walk:
     """Ink beside typed text is stored relative to the character that anchors its group."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Typeset) -> None:
         self.layout, self.estimated = layout, False
         self._seen: set[int] = set()
 

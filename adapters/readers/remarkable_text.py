@@ -41,7 +41,7 @@ _LINE_SPACING = 1.4  # in sizes, within a paragraph; an estimate
 _LINE_BREAK = "\u2028"
 
 
-class Layout(NamedTuple):
+class Typeset(NamedTuple):
     baselines: dict[Any, float]
     """By a character's id."""
     sure: float
@@ -50,7 +50,7 @@ class Layout(NamedTuple):
     """Those that are not blank."""
 
 
-def lay_out(text: Any) -> Layout:
+def lay_out(text: Any) -> Typeset:
     baselines, y, wraps, count = dict[Any, float](), None, list[float](), 0
     for type, ids, letters in _paragraphs(text):
         y = text.pos_y + type.first if y is None else y + type.above
@@ -60,7 +60,7 @@ def lay_out(text: Any) -> Layout:
         baselines |= zip(ids, heights, strict=True)
         wraps += [y] if lines[-1] else []
         y, count = heights[-1] + type.below, count + bool(letters.strip("\0 \n\u2028"))
-    return Layout(baselines, min(wraps, default=baselines[_END]), count)
+    return Typeset(baselines, min(wraps, default=baselines[_END]), count)
 
 
 def _paragraphs(text: Any) -> Iterator[tuple[_Type, list[Any], str]]:

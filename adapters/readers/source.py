@@ -3,6 +3,7 @@
 import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, Any, cast
 
@@ -42,6 +43,14 @@ class Source:
     def damaged(self, line: int | None, cause: object) -> None:
         """Report damage that the reader can pass over. It raises if the user wants all or none."""
         self.on_damage(self.error(line, cause))
+
+    @contextmanager
+    def blamed(self, line: int | None = None) -> Iterator[None]:
+        """Give a `ValueError` its place."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(line, error) from None
 
     def too_large(self, line: int | None = None) -> ValueError:
         return self.error(line, f"is over the limit of {MAX_BYTES >> 20} MB")

@@ -11,7 +11,7 @@ from stream_seg.adapters.readers import table_layout as layout
 from stream_seg.adapters.readers.columns import plain_name, role_of
 from stream_seg.adapters.readers.json_nested import Finder, traces_in
 from stream_seg.adapters.readers.source import Source, decoded
-from stream_seg.adapters.readers.traces import Sheet, Trace
+from stream_seg.adapters.readers.traces import Sketch, Trace
 from stream_seg.ink.samples import InkBatch
 
 _TRIALS_AT_ONCE = 100
@@ -60,18 +60,18 @@ def _trials(source: Source) -> Iterator[InkBatch]:
     at, separator, names = _header(lines)
     keys = [n for n in names if role_of(n) == "drawing" or _COUNTER.fullmatch(plain_name(n))]
     label = next((name for name in names if role_of(name) == "label"), "")
-    finder, sheets, whole_strokes, line = Finder(source), list[Sheet](), False, at + 2
+    finder, sketches, whole_strokes, line = Finder(source), list[Sketch](), False, at + 2
     for row in layout.marked("\n".join(lines[at + 1 :]), separator).split(layout.ROW):
         cells = dict(zip(names, map(str.strip, row.split(layout.CELL)), strict=False))
         if found := finder.walk(_trial(source, cells, line, finder.notes), line):
             id = ":".join(filter(None, map(cells.get, keys))) or str(line)
-            sheets.append(Sheet(traces_in(found), id, cells.get(label) if label else None))
+            sketches.append(Sketch(traces_in(found), id, cells.get(label) if label else None))
             whole_strokes |= not isinstance(found, Trace)
-        if len(sheets) == _TRIALS_AT_ONCE:
-            yield from traces.batches(source, sheets, finder.notes, True, whole_strokes)
-            sheets = []
+        if len(sketches) == _TRIALS_AT_ONCE:
+            yield from traces.batches(source, sketches, finder.notes, True, whole_strokes)
+            sketches = []
         line += row.count("\n") + 1
-    yield from traces.batches(source, sheets, finder.notes, True, whole_strokes)
+    yield from traces.batches(source, sketches, finder.notes, True, whole_strokes)
 
 
 def _trial(source: Source, cells: dict[str, str], line: int, notes: list[str]) -> dict[str, Any]:

@@ -31,12 +31,10 @@ def read(source: Source) -> Iterator[InkBatch]:
     (count_line, count), (_, first), *_ = [row for row in enumerate(lines, 1) if row[1].strip()]
     width = len(first.split())
     names, given = _NAMES[:width], source.options.columns
-    try:
+    with source.blamed():
         if given is not None:  # the columns that it leaves off keep their usual names
             names = [*given.split(","), *names[given.count(",") + 1 :]]
         columns = {c.role: c for c in (choose(names) if given is None else as_given(names, width))}
-    except ValueError as error:
-        raise source.error(None, error) from None
     layout = Layout(" ", width, [*columns.values()], count_line, ragged=False)
     (found,) = table.blocks(source, layout, iter(["".join(text)]))
     if len(found.line) < int(count) and not found.losses:

@@ -1,7 +1,7 @@
 """CSV, TSV and the like: a sample a row. A table of many drawings is read a block at a time.
 
-NumPy reads a block in which every line is a whole row of plain values. Any other block, with its
-gaps, comments, decimal commas or damage, is split into cells here.
+NumPy reads a block in which every line is a whole row or empty. Any other block, with its comments,
+doubtful numbers or damage, is split into cells here.
 """
 
 import io
@@ -33,6 +33,8 @@ MAX_QUOTED = 2**16
 BLOCK = 2**19
 _OPENING = 2**18
 _EXACT_DIGITS = 15
+_SAMPLED_LINES = 5
+_GAP = "+nan"
 _TOO_MANY = "; quote a value that holds the separator, or name all with --columns"
 _DOUBT = "could have a decimal mark or a thousands separator; save without the separators"
 _TOTAL = re.compile(r'(?i)[\s,;|"]*(?:(?:grand )?totals?|sum|mean|average):?["\s,;|]')
@@ -61,7 +63,7 @@ def _text(source: Source) -> Iterator[str]:
 
     def take() -> str:
         block = stream.read(BLOCK) + stream.readline(MAX_LINE)
-        if block.count('"') % 2:  # a quoted cell may run on over lines
+        if _has_open_quote(block):  # a quoted cell may run on over lines
             more = ""
             while more.count('"') % 2 == 0 and len(more) < MAX_QUOTED:
                 if not (line := stream.readline(MAX_LINE)):
@@ -81,6 +83,10 @@ def _text(source: Source) -> Iterator[str]:
     finally:
         with suppress(ValueError):  # the stream is its opener's to close, who may have done so
             stream.detach()
+
+
+def _has_open_quote(text: str) -> bool:
+    return '"' in text and text.count('"') % 2 == 1  # looking is far quicker than counting
 
 
 def blocks(source: Source, layout: Layout, text: Iterator[str]) -> Iterator[Rows]:
@@ -127,6 +133,29 @@ def _is_cut(lines: list[str], layout: Layout) -> bool:
     return fits and last.is_integer() and 0 < last < before - reach and reach > 0
 
 
+def _loaded(lines: list[str], kinds: list[str], separator: str) -> np.ndarray | None:
+    """A row for every line, or else None."""
+    if lines and all(lines) and lines[0].strip():
+        with suppress(ValueError):
+            delimiter = separator.strip(" ") or None
+            table = np.loadtxt(lines, ",".join(kinds), None, delimiter, ndmin=1, quotechar='"')
+            return table if len(table) == len(lines) else None
+    return None
+
+
+def _are_empty(lines: list[str], separator: str) -> np.ndarray:
+    return ~np.fromiter(map(str.strip, lines, repeat(f"{separator} \t")), bool, len(lines))
+
+
+def _with_gaps_filled(lines: list[str], separator: str) -> list[str]:
+    if separator == " ":
+        return lines
+    text = "\n".join(["", *lines, ""])
+    for gap in 2 * separator, 2 * separator, f"\n{separator}", f"{separator}\n":  # two may overlap
+        text = text.replace(gap, _GAP.join(gap))
+    return text[1:-1].split("\n")
+
+
 class _Parser:
     def __init__(self, source: Source, layout: Layout) -> None:
         self._source, self._layout = source, layout
@@ -136,37 +165,60 @@ class _Parser:
 
     def parse(self, text: str) -> Rows:
         text = text.removesuffix("\n")
-        found = self._plain(text) or self._split(text)
-        self._line += text.count("\n") + 1
-        return found
+        return self._plain(text) or self._split(text)
 
     def _plain(self, text: str) -> Rows | None:
         """None unless NumPy would read the block as `_split` does."""
-        layout, separator = self._layout, self._layout.separator
-        signs = ["\0", "\n# ", f'{separator} "', *["."] * (separator == ";")]
-        if any(sign[-1] in text and sign in text for sign in signs) or text.count('"') % 2:
+        separator = self._layout.separator
+        signs = ["\0", "\n#", f'{separator} "']
+        is_odd = text.startswith("#") or any(sign[-1] in text and sign in text for sign in signs)
+        if is_odd or _has_open_quote(text):
             return None
-        lines = text.split("\n")
-        first = layout.cells(lines[0])
-        if len(first) != layout.width or lines[0].startswith("#"):
+        has_commas = separator != "," and "," in text and "." not in text
+        lines = (text.replace(",", ".") if has_commas else text).split("\n")
+        mark = "," if has_commas else "." if separator == ";" and "." in text else ""
+        kinds, empty = self._kinds(lines, mark), np.zeros(len(lines), bool)
+        table, changes = _loaded(lines, kinds, separator), ["."] * bool(mark)
+        if table is None:
+            empty = _are_empty(lines, separator)
+            full = _with_gaps_filled([*compress(lines, (~empty).tolist())], separator)
+            table, changes = _loaded(full, kinds, separator), [*changes, _GAP]
+        if table is None:
             return None
+        cells: dict[Column, Cells] = {c: table[f"f{c.position}"] for c in self._layout.columns}
+        words = ("".join(cells[c]) for c in cells if changes and kinds[c.position] == "O")
+        if any(change in column for column in words for change in changes):
+            return None
+        numbers = np.arange(len(lines), dtype=np.uint32) + self._line
+        return self._rows(cells, numbers, empty, np.flatnonzero(~empty))
+
+    def _kinds(self, lines: list[str], mark: str) -> list[str]:
+        """Each column's type, by a few lines. Where a `mark` could group thousands, a column is
+        taken for numbers only once it has shown that to be decimal."""
+        layout, stride = self._layout, len(lines) // _SAMPLED_LINES + 1
+        sample = [layout.cells(line) for line in lines[::stride]]
         kinds = ["U1"] * layout.width
-        for position, _, role, *_ in layout.columns:
-            cell = first[position]
-            is_exact = len(cell) <= _EXACT_DIGITS and np.isfinite(number(cell))
-            is_number = ":" not in cell if role in MEASURED else is_exact and role not in NAMED
-            kinds[position] = "f8" if is_number else "O"
-        try:
-            delimiter = separator.strip(" ") or None
-            table = np.loadtxt(lines, ",".join(kinds), None, delimiter, ndmin=1, quotechar='"')
-        except ValueError:
-            return None
-        if len(table) < len(lines):
-            return None
-        blank = np.zeros(len(table), bool)
-        blank[0], self._after_blank = self._after_blank, False
-        cells: dict[Column, Cells] = {c: table[f"f{c.position}"] for c in layout.columns}
-        return Rows(cells, np.arange(len(table), dtype=np.uint32) + self._line, blank=blank)
+        for column in layout.columns:
+            cells = [cell for row in sample for cell in row[column.position :][:1] if cell]
+            if column.role not in MEASURED:
+                exact = (len(cell) <= _EXACT_DIGITS and np.isfinite(number(cell)) for cell in cells)
+                is_number = column.role not in NAMED and bool(cells) and all(exact)
+            elif mark:
+                if re.search(_DECIMAL.format("."), "\n".join(cells)):
+                    self._decimal_marks.add((column, mark))
+                is_number = (column, mark) in self._decimal_marks
+            else:
+                is_number = ":" not in "".join(cells)
+            kinds[column.position] = "f8" if is_number else "O"
+        return kinds
+
+    def _rows(
+        self, cells: dict[Column, Cells], numbers: np.ndarray, empty: np.ndarray, kept: np.ndarray
+    ) -> Rows:
+        """Given the number of each of the block's lines, which are empty, and which are rows."""
+        blank, self._after_blank = np.append(self._after_blank, empty)[kept], empty[-1]
+        self._line = int(numbers[-1]) + 1
+        return Rows(cells, numbers[kept], blank=blank)
 
     def _split(self, text: str) -> Rows:
         width, text = self._layout.width, marked(text, self._layout.separator, self._layout.width)
@@ -177,7 +229,7 @@ class _Parser:
         if "\0" in text:
             losses = {at: NULS for at, line in enumerate(lines) if "\0" in line}
         counts = np.fromiter(map(str.count, lines, repeat(CELL)), int, len(lines)) + 1
-        empty = ~np.fromiter(map(str.strip, lines, repeat(f"{CELL} \t")), bool, len(lines))
+        empty = _are_empty(lines, CELL)
         is_row = ~empty
         if f"{ROW}#" in ROW + text:
             is_row &= [line[:1] != "#" or not self._comment.match(line) for line in lines]
@@ -197,9 +249,10 @@ class _Parser:
             merged[odd[kept]] = ["".join(row[column.position :][:1]) for row in ragged]
             cells[column] = merged.tolist()
         self._settle_marks(cells, numbers[kept])
-        blank, self._after_blank = np.append(self._after_blank, empty)[kept], empty[-1]
-        losses = {int(kept.searchsorted(at)): cause for at, cause in losses.items()}
-        return Rows({**cells}, numbers[kept], blank=blank, losses=losses)
+        found = self._rows({**cells}, numbers, empty, kept)
+        found.losses = {int(kept.searchsorted(at)): cause for at, cause in losses.items()}
+        self._line += lines[-1].count("\n")
+        return found
 
     def _settle_marks(self, cells: dict[Column, list[str]], lines: np.ndarray) -> None:
         """Make decimal commas points. Refuse a value such as 1,002 whose mark no other value shows

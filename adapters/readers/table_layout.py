@@ -147,10 +147,8 @@ def _named(source: Source, lines: list[str], at: int, separator: str, names: lis
 
 
 def _as_given(source: Source, lines: list[str], names: list[str]) -> Layout:
-    try:
+    with source.blamed():
         columns = as_given(names)
-    except ValueError as error:
-        raise source.error(None, error) from None
     axes = [column.position for column in columns if column.role in ("x", "y")]
     if (first := _first_row(lines, axes) or _first_row(lines)) is None:
         raise source.error(None, "no row has numbers where --columns puts x and y")

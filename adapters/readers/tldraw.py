@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.readers.json_apps import felt_pressure
-from stream_seg.adapters.readers.traces import Sheet, Trace
+from stream_seg.adapters.readers.traces import Sketch, Trace
 
 _MAX_PARENTS = 100
 # The light theme's pen and highlighter, for each of its colours and sizes.
@@ -37,22 +37,22 @@ def is_record(value: Any) -> bool:
     return is_typed and type(value.get("id")) is str and ":" in value["id"]
 
 
-def sheets(values: list[Any], line: int, damaged: Callable[[str], None]) -> list[Sheet]:
+def sketches(values: list[Any], line: int, damaged: Callable[[str], None]) -> list[Sketch]:
     """Each page that has shapes, with its freehand ones from the lowest up."""
     records = {record["id"]: record for record in values if is_record(record)}
     shapes = [_lineage(r, records) for r in records.values() if r["typeName"] == "shape"]
     shapes.sort(key=lambda lineage: [str(record.get("index")) for record in reversed(lineage)])
-    pages: dict[str, Sheet] = {}
+    pages: dict[str, Sketch] = {}
     for shape, *parents in shapes:
         page = next((parent for parent in parents if parent["typeName"] == "page"), {"id": ""})
-        sheet = pages.setdefault(page["id"], Sheet([], str(page.get("name") or "") or None))
+        sketch = pages.setdefault(page["id"], Sketch([], str(page.get("name") or "") or None))
         if (kind := shape.get("type")) in ("draw", "highlight"):
             try:
-                sheet.traces.append(_trace(shape, parents, line))
+                sketch.traces.append(_trace(shape, parents, line))
             except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
                 damaged(f"{shape['id'][:40]} has no sound points")
         elif kind != "group":
-            sheet.left_out[kind if kind in ("text", "image") else "shape"] += 1
+            sketch.left_out[kind if kind in ("text", "image") else "shape"] += 1
     return [*pages.values()]
 
 

@@ -40,8 +40,8 @@ class Trace:
 
 
 @dataclass
-class Sheet:
-    """A drawing."""
+class Sketch:
+    """The traces of one drawing."""
 
     traces: list[Trace]
     id: str | None = None
@@ -58,46 +58,44 @@ def is_number(value: Any) -> bool:
 def as_rows(source: Source, table: Table, line: np.ndarray, **marks: Any) -> Rows:
     if "down" in table:  # as on a live feed, the pen is down unless a sample says not
         table = table | {"down": [True if state is None else state for state in table["down"]]}
-    try:
+    with source.blamed():
         return Rows({**named(table)}, line, **marks)
-    except ValueError as error:
-        raise source.error(None, error) from None
 
 
 def batches(
-    source: Source, sheets: list[Sheet], notes: list[str], with_ids: bool, whole_strokes: bool
+    source: Source, sketches: list[Sketch], notes: list[str], with_ids: bool, whole_strokes: bool
 ) -> Iterator[InkBatch]:
     """Without `whole_strokes`, a trace is a recording whose lifts are yet to be found."""
-    _name_values(source, [trace for sheet in sheets for trace in sheet.traces], notes)
+    _name_values(source, [trace for sketch in sketches for trace in sketch.traces], notes)
 
-    def kind(sheet: Sheet) -> tuple[Any, ...]:
-        alone = not sheet.traces or sheet.left_out
-        return sheet.page, sheet.background, id(sheet) if alone else 0
+    def kind(sketch: Sketch) -> tuple[Any, ...]:
+        alone = not sketch.traces or sketch.left_out
+        return sketch.page, sketch.background, id(sketch) if alone else 0
 
-    for _, (sheet, *alike) in groupby(sheets, kind):
-        block, y_up = _rows(source, [sheet, *alike], with_ids)
+    for _, (sketch, *alike) in groupby(sketches, kind):
+        block, y_up = _rows(source, [sketch, *alike], with_ids)
         like = source.drawing(
             [],
-            f"{source.name}:{sheet.id}" if with_ids and not sheet.traces else None,
-            label=None if sheet.traces else sheet.label,
+            f"{source.name}:{sketch.id}" if with_ids and not sketch.traces else None,
+            label=None if sketch.traces else sketch.label,
             y_up=y_up,
-            page=sheet.page,
-            background=sheet.background,
-            left_out=dict(sheet.left_out),
+            page=sketch.page,
+            background=sketch.background,
+            left_out=dict(sketch.left_out),
             notes=tuple(dict.fromkeys(notes)),
         )
         yield from rows.batches(source, [block], like, whole_strokes=whole_strokes)
     notes.clear()
 
 
-def _rows(source: Source, sheets: list[Sheet], with_ids: bool) -> tuple[Rows, bool]:
+def _rows(source: Source, sketches: list[Sketch], with_ids: bool) -> tuple[Rows, bool]:
     """With whether their y runs up."""
     table: Table = {}
     lines, sizes, firsts, count = [], [], [], 0
-    for sheet in sheets:
-        first, fields = count, {"drawing": sheet.id if with_ids else None, "label": sheet.label}
+    for sketch in sketches:
+        first, fields = count, {"drawing": sketch.id if with_ids else None, "label": sketch.label}
         shared = {name: value for name, value in fields.items() if value is not None}
-        for trace in sheet.traces:
+        for trace in sketch.traces:
             size = trace.size
             repeated = {name: [value] * size for name, value in (trace.fields | shared).items()}
             for name, values in (repeated | trace.table).items():
@@ -130,10 +128,8 @@ def _name_values(source: Source, traces: list[Trace], notes: list[str]) -> None:
         names = []
         notes.append(UNUSED_COLUMNS)
     else:
-        try:
+        with source.blamed():
             as_given(names := source.options.columns.split(","), width)
-        except ValueError as error:
-            raise source.error(None, error) from None
     for trace, values in zip(bare, columns, strict=True):
         beside = {n: v for n, v in trace.table.items() if values and len(v) == len(values[0])}
         trace.table, trace.lists = beside | dict(zip(names, values, strict=False)), []

@@ -1,6 +1,5 @@
 """UNIPEN 1.0: numbered components of ink, and segments that name and label runs of them."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -116,13 +115,13 @@ class _Recording:
         elif keyword == "HIERARCHY":
             self._hierarchy = body.split()
         elif keyword in ("X_POINTS_PER_MM", "Y_POINTS_PER_MM"):
-            self._per_mm[keyword[0]] = _positive(body)
+            self._per_mm[keyword[0]] = statement.amount
         elif keyword in ("X_POINTS_PER_INCH", "Y_POINTS_PER_INCH"):
-            self._per_mm[keyword[0]] = _positive(body) / MILLIMETRES["in"]
+            self._per_mm[keyword[0]] = statement.amount / MILLIMETRES["in"]
         elif keyword == "POINTS_PER_SECOND":
-            self._rate = _positive(body)
+            self._rate = statement.amount
         elif keyword == "DT":
-            self._clock += _positive(body) * SECONDS["ms"]
+            self._clock += statement.amount * SECONDS["ms"]
         elif keyword == "WRITER_INFO" and "WriterTrailNo" in body:
             self.y_up = False  # LipiTk's collection tool, which keeps the screen's direction
         elif keyword == "INCLUDE":
@@ -223,12 +222,3 @@ def _label(body: str) -> str | None:
     if quoted is None:
         return None
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), quoted[1])
-
-
-def _positive(body: str) -> float:
-    """0 for a value that is unknown, as "?" is."""
-    try:
-        value = float(body.split()[0])
-    except (ValueError, IndexError):
-        return 0
-    return value if 0 < value < math.inf else 0

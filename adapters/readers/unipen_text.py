@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from stream_seg.adapters.readers.channels import positive
 from stream_seg.adapters.readers.source import MAX_BYTES, Source
 
 # The format allows no include within an include; a data set's files have two or three.
@@ -18,6 +19,11 @@ class Statement(NamedTuple):
     body: str
     source: Source
     line: int
+
+    @property
+    def amount(self) -> float:
+        """0 for one that is unknown, as "?" is."""
+        return positive("".join(self.body.split()[:1])) or 0
 
     def error(self, cause: object, lines_on: int = 0) -> ValueError:
         return self.source.error(self.line + lines_on, cause)
@@ -52,10 +58,8 @@ def statements(source: Source) -> Iterator[Statement]:
 def _included(statement: Statement, recording: str) -> Path | None:
     if recording == "-" or not statement.body.split():
         return None
-    try:
+    with statement.source.blamed(statement.line):
         return find_include(statement.body.split()[0], Path(recording))
-    except ValueError as error:
-        raise statement.error(error) from None
 
 
 def find_include(name: str, recording: Path) -> Path | None:

@@ -1,7 +1,6 @@
 """XML as a tree that knows its lines, with no prefixes, and with limits on what it can cost."""
 
 import functools
-import math
 from collections.abc import Collection
 from typing import Any
 from xml.etree import ElementTree
@@ -41,15 +40,6 @@ def parse(
     except (ValueError, LookupError) as error:
         raise source.error(builder.parser.CurrentLineNumber, error) from None
     return builder.root
-
-
-def positive(element: Any, attribute: str) -> float | None:
-    """An attribute's value, if it is a number above zero."""
-    try:
-        value = float(element.get(attribute, ""))
-    except ValueError:
-        return None
-    return value if 0 < value < math.inf else None
 
 
 class _Builder:

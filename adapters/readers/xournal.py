@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from stream_seg.adapters.readers import notebook, xml_tree
-from stream_seg.adapters.readers.channels import MILLIMETRES, numbers
+from stream_seg.adapters.readers.channels import MILLIMETRES, numbers, page_size, positive, rounded
 from stream_seg.adapters.readers.erasing import Eraser, erased
-from stream_seg.adapters.readers.rounding import page_size, rounded
 from stream_seg.adapters.readers.source import Source
 from stream_seg.ink.drawing import Drawing, Place, Stroke, Style
 
@@ -86,7 +85,7 @@ def _drawing(
     paper = {} if background is None else background.attrib
     left_out["background"] = int(paper.get("type") in ("pdf", "pixmap"))
     colour = _colour(paper.get("color", ""), _PAPERS)
-    width, height = (xml_tree.positive(page, side) for side in ("width", "height"))
+    width, height = (positive(page.get(side)) for side in ("width", "height"))
     # Some releases wrote "3ll" for 3.
     under = re.match("[1-9][0-9]{0,8}", paper.get("pageno", "1"))
     is_on_document = document and paper.get("type") == "pdf"

@@ -12,11 +12,12 @@ from itertools import pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
-import orjson
 
 from stream_seg.adapters.extras import needs
 from stream_seg.adapters.writers import WriteOptions, sheet
 from stream_seg.adapters.writers.dxf_entities import ELLIPSE, entities_of
+from stream_seg.adapters.writers.weave import Part, Texts, weave
+from stream_seg.ink.chains import joined
 from stream_seg.ink.segmented import SegmentedBatch
 
 with needs("dxf"):
@@ -28,8 +29,9 @@ VERSION, COLOUR_VERSION = "R2000", "R2004"
 UNITLESS, MILLIMETRES = 0, 4
 BLACK = 0
 """It is left to the layer's colour, which CAD shows as black on paper and white on the screen."""
-_ENTITIES = "\nENTITIES\n"
-_AT_A_TIME = 5000
+_ENTITIES, _LAYER = "\nENTITIES\n", "drawing-"
+_AT_A_TIME = 20_000
+_PALETTE = np.array([*map(int2rgb, DXF_DEFAULT_COLORS[1:])])
 
 # Each kind's name, and then its group codes and values. A letter stands for one of its numbers.
 _KINDS = (
@@ -42,12 +44,6 @@ _KINDS = (
     "41 1 41 g 41 1 10 a 20 b 30 0 10 c 20 d 30 0 10 e 20 f 30 0",
 )
 _LETTERS = [*"abcdefghi"]  # three points, then three values
-_ORDERS = np.array(
-    [
-        ([_LETTERS.index(word) for word in kind.split() if word in _LETTERS] + [-1] * 7)[:7]
-        for kind in _KINDS
-    ]
-)
 
 
 class Plate(NamedTuple):
@@ -84,27 +80,31 @@ def write(rendered: Iterable[Plate], file: IO[bytes], options: WriteOptions) -> 
     corner = plates[0].top_left if plates else 0j  # so a lone drawing keeps its coordinates
     unit = MILLIMETRES if all(plate.unit == "mm" for plate in plates) else UNITLESS
     version = COLOUR_VERSION if any(plate.colours.any() for plate in plates) else VERSION
+    sizes = [len(plate.entities) for plate in plates]
     with _no_dates_or_random_ids():
         document = ezdxf.new(version, units=unit)
-        layers = [document.layers.add(f"drawing-{k}").dxf.name for k in range(len(plates))]
+        for number in range(len(plates)):
+            document.layers.add(f"{_LAYER}{number}")
         if plates:
             middle = corner + complex(layout.width, -layout.height) / 2
             view = max(layout.width, layout.height)
             document.set_modelspace_vport(view, (middle.real, middle.imag))
+        # Handles are hexadecimal. Ours use only its decimal digits, and so lie above ezdxf's.
         handle = int(document.entitydb.next_handle(), 16)
-        count = sum(len(plate.entities) for plate in plates)
-        document.entitydb.handles.reset(f"{handle + count:X}")
+        document.entitydb.handles.reset(str(handle + sum(sizes)))
         document.write(text := io.StringIO())
     before, _, after = text.getvalue().partition(_ENTITIES)
     file.write((before + _ENTITIES).encode())
-    owner = document.modelspace().layout_key
-    for plate, layer, (x, y) in zip(plates, layers, layout.corners, strict=True):
-        shift = corner + complex(x, -y) - plate.top_left
-        for first in range(0, len(plate.entities), _AT_A_TIME):
+    if plates:
+        entities = joined([plate.entities for plate in plates])
+        colours = np.concatenate([plate.colours for plate in plates])
+        layers, owner = np.arange(len(plates)).repeat(sizes), document.modelspace().layout_key
+        shifts = corner + np.array(layout.corners) @ [1, -1j] - [p.top_left for p in plates]
+        for first in range(0, len(entities), _AT_A_TIME):
             own = slice(first, first + _AT_A_TIME)
-            template = _template(plate.entities["kind"][own], plate.colours[own], owner, layer)
-            file.write(template % _values(plate.entities[own], shift, handle + first))
-        handle += len(plate.entities)
+            openings = _openings(entities["kind"][own], handle + first, owner, layers[own])
+            shapes = _shapes(entities[own], shifts[layers[own]])
+            file.write(weave([*openings, _colours(colours[own]), *shapes]).data)
     file.write(after.encode())
 
 
@@ -119,34 +119,36 @@ def _no_dates_or_random_ids() -> Iterator[None]:
         ezdxf.options.write_fixed_meta_data_for_testing = before
 
 
-def _template(kinds: np.ndarray, colours: np.ndarray, owner: str, layer: str) -> bytes:
-    text = b"".join(map(_entity_template, kinds.tolist(), colours.tolist()))
-    return text.replace(b"PLACE", f"330\n{owner}\n100\nAcDbEntity\n8\n{layer}".encode())
+def _openings(kinds: np.ndarray, handle: int, owner: str, layers: np.ndarray) -> list[Part]:
+    names = Texts.of([f"0\n{kind.split()[0]}\n5\n".encode() for kind in _KINDS])
+    handles = Texts.of_numbers(handle + np.arange(len(kinds)))
+    place = f"\n330\n{owner}\n100\nAcDbEntity\n8\n{_LAYER}".encode()
+    return [names.take(kinds), handles, place, Texts.of_numbers(layers), b"\n"]
+
+
+def _colours(colours: np.ndarray) -> Texts:
+    distinct, which = np.unique(colours, return_inverse=True)
+    return Texts.of([*map(_colour, distinct.tolist())]).take(which)
 
 
 @functools.lru_cache(4096)
-def _entity_template(kind: int, colour: int) -> bytes:
-    """For programs that know only DXF's palette, a colour has the nearest of that too."""
-    name, *words = ("%b" if word in _LETTERS else word for word in _KINDS[kind].split())
-    if colour != BLACK:
-        nearest = 1 + ((_palette() - int2rgb(colour)) ** 2).sum(axis=1).argmin()
-        words = ["62", str(nearest), "420", str(colour), *words]
-    return "\n".join(["0", name, "5", "%X", "PLACE", *words, ""]).encode()
+def _colour(rgb: int) -> bytes:
+    """For programs that know only DXF's palette, it has the nearest of that too."""
+    nearest = 1 + ((_PALETTE - int2rgb(rgb)) ** 2).sum(axis=1).argmin()
+    return b"" if rgb == BLACK else b"62\n%d\n420\n%d\n" % (nearest, rgb)
 
 
-@functools.cache
-def _palette() -> np.ndarray:
-    return np.array([*map(int2rgb, DXF_DEFAULT_COLORS[1:])])
-
-
-def _values(entities: np.ndarray, shift: complex, handle: int) -> tuple[object, ...]:
-    """Each entity's handle, and then its numbers as text, which orjson is the quickest to make."""
-    points = entities["points"] + shift
+def _shapes(entities: np.ndarray, shifts: np.ndarray) -> Iterator[Texts]:
+    """A column for each kind, which is empty for the other kinds."""
+    points = entities["points"] + shifts[:, None]
     axes = entities["kind"] == ELLIPSE
     points[axes, 1] = entities["points"][axes, 1]
-    orders = _ORDERS[entities["kind"]]
-    numbers = np.take_along_axis(np.hstack([points.view(float), entities["values"]]), orders, 1)
-    text = orjson.dumps(numbers[orders >= 0] + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)
-    starts = np.cumsum(sizes := (orders >= 0).sum(axis=1)) - sizes
-    values = np.array(text[1:-1].split(b","), object)
-    return tuple(np.insert(values, starts, range(handle, handle + len(entities))).tolist())
+    numbers = np.hstack([points.view(float), entities["values"]]) + 0.0  # without a −0
+    for kind in np.unique(entities["kind"]):
+        own, parts = np.flatnonzero(entities["kind"] == kind), list[Part]()
+        for word in _KINDS[kind].split()[1:]:
+            if word in _LETTERS:
+                parts += [Texts.of_numbers(numbers[own, _LETTERS.index(word)]), b"\n"]
+            else:
+                parts.append(f"{word}\n".encode())
+        yield weave(parts).spread(own, len(entities))

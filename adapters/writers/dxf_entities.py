@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_seg.adapters.writers.pictures.steps import filled
+from stream_seg.adapters.writers.pictures.steps import filled_by
 from stream_seg.models.course import Course, course_of, is_straight
 from stream_seg.models.course_pieces import LEAST_SWEEP, control_of, ellipse_of, piece, piece_count
 from stream_seg.models.jit import kernel, routine, variable
@@ -20,7 +20,7 @@ LEAST_WEIGHT = 0.5  # a spline's weights must be above zero, and small ones put 
 
 def entities_of(rows: np.ndarray, accuracies: np.ndarray, y_up: bool) -> np.ndarray:
     """With y running up. An arc that is within its row's accuracy of a whole turn is a circle."""
-    return filled(_fill, ENTITY, len(rows) + len(rows) // 4, rows, accuracies, y_up)
+    return filled_by(_fill, ENTITY, len(rows) + len(rows) // 4, rows, accuracies, y_up)
 
 
 @routine

@@ -27,11 +27,8 @@ class Output(io.BufferedIOBase):
         return self._size
 
     def write(self, data: Any) -> int:
-        try:
+        with _blaming(self.name):
             count = self._file.write(data)
-        except OSError as error:
-            error.filename = self.name
-            raise
         self._size += count
         return count
 

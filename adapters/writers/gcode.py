@@ -15,6 +15,7 @@ from stream_seg.adapters.writers.pictures.boxes import stroke_boxes
 from stream_seg.adapters.writers.sheet import OUTPUT_SHARE
 from stream_seg.engine.settings import Settings
 from stream_seg.ink.drawing import Drawing, Style
+from stream_seg.ink.runs import bounds_of
 from stream_seg.ink.segmented import SegmentedBatch
 
 FEED = 1500.0  # millimetres a minute
@@ -59,15 +60,15 @@ def render(batch: SegmentedBatch, options: WriteOptions) -> Iterator[str | Value
     strokes = rows["stroke"][moves["row"]]
     opens = np.diff(strokes, prepend=-1) != 0
     starts = np.where(opens, (rows["start"] @ [1, 1j])[moves["row"]], np.roll(moves["end"], 1))
-    samples, bounds = ink.points @ [1, 1j], ink.bounds[ink.firsts]
+    points, bounds = ink.points, ink.bounds
+    if not batch.sampled:  # the corners of each stroke's box stand in for its samples
+        points = stroke_boxes(rows, batch.chains.bounds).reshape(-1, 2)
+        bounds = bounds_of(2 * (np.diff(batch.chains.bounds) > 0))
     for drawing, (first, end) in enumerate(pairwise(firsts)):
         if first == end:
             continue
         own, name, label = slice(first, end), ink.ids[drawing], ink.labels[drawing]
-        if batch.sampled:
-            extent = samples[bounds[drawing] : bounds[drawing + 1]]
-        else:
-            extent = _corners(batch.between(drawing, drawing + 1))
+        extent = points[slice(*bounds[ink.firsts[drawing : drawing + 2]])]
         try:
             sheet = _Sheet.holding(extent, batch.tolerances[drawing], ink.shared, options.size)
         except ValueError as error:
@@ -106,7 +107,7 @@ class _Sheet(NamedTuple):
     def holding(
         cls, points: np.ndarray, tolerance: float, shared: Drawing, size: float | None
     ) -> "_Sheet":
-        x, y = points.real, points.imag if shared.y_up else -points.imag
+        x, y = points[:, 0], points[:, 1] * (1 if shared.y_up else -1)
         side = max(np.ptp(x), np.ptp(y))
         scale = size / max(side, tolerance) if size else 1.0
         # Curves stray from the samples by up to the tolerance, and must not pass the origin.
@@ -126,13 +127,6 @@ class _Sheet(NamedTuple):
     def place(self, points: np.ndarray) -> np.ndarray:
         upright = points if self.y_up else points.conjugate()
         return np.round((upright - self.corner) * self.scale, self.decimals)
-
-
-def _corners(drawing: SegmentedBatch) -> np.ndarray:
-    """Of the box round ink that has no samples."""
-    boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(drawing.chains), 1))
-    stroke_boxes(boxes, drawing.chains.rows)
-    return boxes[np.diff(drawing.chains.bounds) > 0].reshape(-1, 2) @ [1, 1j]
 
 
 def _pens(

@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_seg.adapters.readers.inkml import Paper
 from stream_seg.adapters.writers import WriteOptions, sheet
-from stream_seg.adapters.writers.pictures.digits import decimals_for, numbers
+from stream_seg.adapters.writers.pictures.digits import decimals_for, spelt_array
 from stream_seg.ink.drawing import Drawing, Style
 from stream_seg.ink.flattening import ROUNDING, TRACKS, flattened
 from stream_seg.ink.samples import InkBatch
@@ -49,7 +49,7 @@ def _drawing(ink: InkBatch) -> Iterator[bytes]:
         if first < end:
             tag = f'<trace contextRef="#c{_NUMBER}-{contexts.setdefault((*has,), len(contexts))}"'
             tag += f' brushRef="#b{_NUMBER}-{brushes.setdefault(style, len(brushes))}">'
-            traces.append(b"%s%s</trace>\n" % (tag.encode(), numbers(table[first:end, has])))
+            traces.append(b"%s%s</trace>\n" % (tag.encode(), spelt_array(table[first:end, has])))
 
     units = ' units="mm"' if shared.unit else ""
     channels = [*_axes(shared, units, None), '"T" units="ms"', f'"F" max="{math.ceil(highest)}"']

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stream_seg.adapters.writers.pictures.steps import filled
+from stream_seg.adapters.writers.pictures.steps import filled_by
 from stream_seg.models.course import Course, course_of, point_at, rescaled, rise_of
 from stream_seg.models.course_pieces import even_parameter, flat_count, piece, piece_count
 from stream_seg.models.jit import inlined, kernel
@@ -22,7 +22,7 @@ LEAST_RADIUS, MOST_RADIUS = 0.1, 2e5
 
 def moves_of(rows: np.ndarray, tolerances: np.ndarray, share: float) -> np.ndarray:
     """The moves that follow each row to this share of its tolerance. A dot has one too."""
-    return filled(_fill, MOVE, 2 * len(rows), rows, tolerances, share)
+    return filled_by(_fill, MOVE, 2 * len(rows), rows, tolerances, share)
 
 
 @inlined

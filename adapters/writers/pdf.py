@@ -12,7 +12,7 @@ import pydyf
 from stream_seg.adapters.documents import POINTS_A_MILLIMETRE
 from stream_seg.adapters.writers import WriteOptions, pages
 from stream_seg.adapters.writers.pages import Document, Page
-from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
+from stream_seg.adapters.writers.pictures.digits import Phrases, spelt, text_of
 from stream_seg.adapters.writers.pictures.pdf_text import pdf_text
 from stream_seg.adapters.writers.pictures.scene import Paint, Picture, pictures
 from stream_seg.adapters.writers.sheet import INK
@@ -104,8 +104,8 @@ def content_of(
     picture: Picture, size: tuple[float, float], scale: float, pen: float, decimals: int
 ) -> Content:
     """The picture at the top left of a page. `scale` is points to a unit of the drawing."""
-    height = number(size[1], 3)
-    bottom = number(size[1] - picture.frame.height * scale, 3)
+    height = spelt(size[1], 3)
+    bottom = spelt(size[1] - picture.frame.height * scale, 3)
     opening = f"1 0 0 1 0 {bottom} cm 1 j\n" if picture.y_up else f"1 0 0 -1 0 {height} cm 1 j\n"
     dashed = any(paint.style.dash for paint in picture.paints)
     phrases, blends = _phrases(picture.paints, scale if dashed else 0.0)
@@ -114,7 +114,7 @@ def content_of(
 
 
 def _rgb(colour: str) -> str:
-    return " ".join(number(level / 255, 4) for level in bytes.fromhex(colour[1:]))
+    return " ".join(spelt(level / 255, 4) for level in bytes.fromhex(colour[1:]))
 
 
 @functools.lru_cache(64)
@@ -122,7 +122,7 @@ def _phrases(paints: tuple[Paint, ...], scale: float) -> tuple[Phrases, tuple[Bl
     phrases, blends = [], tuple(map(Blend.of, paints))
     for (style, part), blend in zip(paints, blends, strict=True):
         colour = _rgb(style.color or INK)
-        dash = " ".join(number(length * scale, 3) for length in style.dash or ())
+        dash = " ".join(spelt(length * scale, 3) for length in style.dash or ())
         phrases.append(
             f" w /{blend.name} gs {colour} RG {colour} rg {_CAPS[style.cap]} J [{dash}] 0 d "
         )

@@ -25,7 +25,6 @@ OUTPUT_SHARE = 0.001
 MOST_DRAWINGS = 10_000
 LONE_DOT_PAGE = 300  # tolerances: a dot has no size of its own to choose a pen by
 SHEET_ASPECT = 1.5  # width over height
-_NO_BOX = (np.inf, np.inf, -np.inf, -np.inf)
 
 INK, SAMPLES, BORDER = "#1b1f24", "#b4bac2", "#e6e9ed"
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -87,13 +86,12 @@ def frames(
     Given the width of each drawing's `widest` stroke, a frame holds that, and the page if any.
     """
     chains, tolerance, owners = batch.chains, batch.tolerances, batch.owners
-    boxes = np.tile(_NO_BOX, (len(chains), 1))
-    stroke_boxes(boxes, chains.rows)
+    boxes = stroke_boxes(chains.rows, chains.bounds)
     drawn = np.diff(chains.bounds) > 0
     low, high = np.zeros((2, len(batch.ids), 2))
     inked, firsts = np.unique(owners[drawn], return_index=True)
-    low[inked] = np.minimum.reduceat(boxes[drawn, :2], firsts)
-    high[inked] = np.maximum.reduceat(boxes[drawn, 2:], firsts)
+    low[inked] = np.minimum.reduceat(boxes[:, :2], firsts)
+    high[inked] = np.maximum.reduceat(boxes[:, 2:], firsts)
     diagonal = np.hypot(*(high - low).T)
 
     curves = owners[chains.rows["stroke"][chains.rows["kind"] != DOT]]
@@ -112,7 +110,7 @@ def frames(
     # Three default tolerances is a ballpoint's 0.3 mm, or fine enough for a typical stroke.
     bounds = 2 * np.append(0, drawn.cumsum())
     by_hand = replace(batch.shared, exact=False)
-    corners = replace(batch.ink, shared=by_hand, points=boxes[drawn].reshape(-1, 2), bounds=bounds)
+    corners = replace(batch.ink, shared=by_hand, points=boxes.reshape(-1, 2), bounds=bounds)
     pen = 3 * Tolerance(None).for_batch(corners)
     pen = np.minimum(pen, diagonal / (400 if fine else 150))
     pen = np.maximum(pen, np.hypot(*(high - low).T) / 2000)
@@ -129,14 +127,14 @@ def gather(rendered: Iterable[Item]) -> list[Item]:
     return items
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     corners: list[tuple[float, float]]
     """Each box's top left corner, with y running down."""
     width: float
     height: float
 
 
-def arrange(sizes: Sequence[tuple[float, float]]) -> Layout:
+def arrange(sizes: Sequence[tuple[float, float]]) -> Arrangement:
     """Boxes in rows, in reading order, none over another."""
     longest_row = math.sqrt(SHEET_ASPECT * sum(width * height for width, height in sizes))
     corners, x, y, right, bottom = [], 0.0, 0.0, 0.0, 0.0
@@ -146,4 +144,4 @@ def arrange(sizes: Sequence[tuple[float, float]]) -> Layout:
         corners.append((x, y))
         x += width
         right, bottom = max(right, x), max(bottom, y + height)
-    return Layout(corners, right, bottom)
+    return Arrangement(corners, right, bottom)

@@ -13,7 +13,7 @@ import pypdfium2
 from stream_seg.adapters.documents import POINTS_A_MILLIMETRE, opened
 from stream_seg.adapters.writers.pages import Document, Page
 from stream_seg.adapters.writers.pdf_objects import Objects
-from stream_seg.adapters.writers.pictures.digits import number
+from stream_seg.adapters.writers.pictures.digits import spelt
 
 _LEAST_VERSION = 14  # the first with transparency
 
@@ -77,13 +77,15 @@ def _make_room(opened_page: Any, page: Page) -> str:
         opened_page.set_mediabox(*grown)
         opened_page.set_cropbox(*grown)
         # White hides what the page's old edge hid.
-        boxes = (_spelt(a, b, c - a, d - b) for a, b, c, d in (grown, (left, bottom, right, top)))
+        boxes = (
+            _operands(a, b, c - a, d - b) for a, b, c, d in (grown, (left, bottom, right, top))
+        )
         margins = f"1 g {' re '.join(boxes)} re f* "
     opened_page.close()
     scale = width / page.ink.size[0]
     placed = pypdfium2.PdfMatrix(scale, 0, 0, -scale, x, y + height).multiply(shown)
-    return f"{margins}{_spelt(*placed.get())} cm"
+    return f"{margins}{_operands(*placed.get())} cm"
 
 
-def _spelt(*values: float) -> str:
-    return " ".join(number(value, 5) for value in values)
+def _operands(*values: float) -> str:
+    return " ".join(spelt(value, 5) for value in values)

@@ -6,8 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from stream_seg.adapters.writers import WriteOptions, sheet
-from stream_seg.adapters.writers.pictures.digits import Phrases, number, text_of
-from stream_seg.adapters.writers.pictures.scene import Paint, Part, Picture, centre_line, pictures
+from stream_seg.adapters.writers.pictures.digits import Phrases, spelt, text_of
+from stream_seg.adapters.writers.pictures.scene import (
+    Paint,
+    Painted,
+    Picture,
+    centre_line,
+    pictures,
+)
 from stream_seg.adapters.writers.pictures.svg_text import svg_text
 from stream_seg.adapters.writers.sheet import BORDER, INK, xml_text
 from stream_seg.ink.drawing import Style
@@ -68,7 +74,7 @@ def _phrases(paints: tuple[Paint, ...]) -> Phrases:
     return Phrases.of('<path d="', '" stroke-width="', *(f'"{_painted(*p)}/>\n' for p in paints))
 
 
-def _painted(style: Style, part: Part) -> str:
+def _painted(style: Style, part: Painted) -> str:
     attributes: dict[str, object] = {"stroke": "none", "fill": style.color or INK}
     if part == "outline":
         attributes["fill-opacity"] = style.opacity
@@ -103,7 +109,7 @@ def write(rendered: Iterable[Group], file: IO[bytes], options: WriteOptions) -> 
     # The view starts at the first drawing's corner, so a lone one keeps its coordinates.
     left, top = (groups[0].frame.x, groups[0].top) if groups else (0, 0)
     decimals = max((group.decimals for group in groups), default=0)
-    view = [number(side, decimals) for side in (left, top, layout.width or 1, layout.height or 1)]
+    view = [spelt(side, decimals) for side in (left, top, layout.width or 1, layout.height or 1)]
     file.write(
         f'<svg xmlns="http://www.w3.org/2000/svg" {_size(groups, zooms, view[2], view[3])} '
         f'viewBox="{" ".join(view)}" style="background:#fff" fill="none" stroke="{INK}" '
@@ -111,7 +117,7 @@ def write(rendered: Iterable[Group], file: IO[bytes], options: WriteOptions) -> 
     )
     for group, zoom, (x, y) in zip(groups, zooms, layout.corners, strict=True):
         shift = (left + x - zoom * group.frame.x, top + y - zoom * group.top)
-        moves = [f"translate({' '.join(number(v, decimals) for v in shift)})"] if any(shift) else []
+        moves = [f"translate({' '.join(spelt(v, decimals) for v in shift)})"] if any(shift) else []
         if group.y_up or zoom > 1:
             moves.append(f"scale({zoom} {-zoom if group.y_up else zoom})")
         transform = f' transform="{" ".join(moves)}"' if moves else ""
@@ -126,7 +132,7 @@ def _paper(group: Group, bordered: bool) -> str:
     if group.paper is None or (group.paper == "#ffffff" and not bordered):
         return ""
     sides = zip(("x", "y", "width", "height"), group.frame, strict=False)
-    box = " ".join(f'{name}="{number(side, group.decimals)}"' for name, side in sides)
+    box = " ".join(f'{name}="{spelt(side, group.decimals)}"' for name, side in sides)
     return f'<rect {box} fill="{group.paper}" stroke="{BORDER if bordered else "none"}"/>\n'
 
 

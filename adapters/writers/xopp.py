@@ -17,7 +17,7 @@ from stream_seg.adapters.documents import POINTS_A_MILLIMETRE
 from stream_seg.adapters.readers.xournal import HIGHLIGHTER_OPACITY
 from stream_seg.adapters.writers import WriteOptions, pages, pdf, sheet
 from stream_seg.adapters.writers.pages import Box, Document, Page
-from stream_seg.adapters.writers.pictures.digits import decimals_for, number, numbers
+from stream_seg.adapters.writers.pictures.digits import decimals_for, spelt, spelt_array
 from stream_seg.ink.drawing import Style
 from stream_seg.ink.flattening import ROUNDING, flattened
 from stream_seg.ink.samples import InkBatch
@@ -72,11 +72,11 @@ def _strokes(ink: InkBatch, points: np.ndarray, scale: float, pen: float) -> Ite
         width = style.width or pen
         if not math.isnan(steps[0]):
             if _tool(style) == "pen":
-                varying = b" " + numbers(np.where(steps == steps, steps, width * scale))
+                varying = b" " + spelt_array(np.where(steps == steps, steps, width * scale))
             if not (style.width and varying):
                 width = np.nanmean(steps) / scale
         opening = _opening(style, width * scale, scale)
-        yield b'%s%s">%s</stroke>\n' % (opening, varying, numbers(points[first:end].ravel()))
+        yield b'%s%s">%s</stroke>\n' % (opening, varying, spelt_array(points[first:end].ravel()))
 
 
 def _tool(style: Style) -> str:
@@ -98,8 +98,8 @@ def _opening(style: Style, width: float, scale: float) -> bytes:
     if style.fill:
         tag += f' fill="{min(max(round(255 * style.fill), 1), 255)}"'
     if style.dash:
-        tag += f' style="cust: {" ".join(number(length * scale, 4) for length in style.dash)}"'
-    return f'{tag} width="{number(max(width, THINNEST), 5)}'.encode()
+        tag += f' style="cust: {" ".join(spelt(length * scale, 4) for length in style.dash)}"'
+    return f'{tag} width="{spelt(max(width, THINNEST), 5)}'.encode()
 
 
 def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> None:
@@ -140,7 +140,7 @@ def _members(shown: list[Page], attached: bool = False) -> Iterator[bytes]:
     reference = f' domain="{"attach" if attached else "absolute"}" filename="{name}"'
     for page in shown:
         size, strokes = page.ink or (np.multiply(page.size or 0, POINTS_A_MILLIMETRE), b"")
-        text += f'<page width="{number(size[0], 5)}" height="{number(size[1], 5)}">\n<background '
+        text += f'<page width="{spelt(size[0], 5)}" height="{spelt(size[1], 5)}">\n<background '
         if page.document and (attached or page.document == document):
             text, reference = f'{text}type="pdf"{reference} pageno="{page.number}"', ""
         else:

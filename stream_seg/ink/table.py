@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_seg.ink.chains import KIND_NAMES, KINDS, ROW_NAMES
+from stream_seg.ink.drawing import legible
+from stream_seg.ink.samples import InkBatch
 from stream_seg.ink.segment_kinds import CONIC_TYPES, conic_types
 
 
@@ -18,6 +20,17 @@ class Coded(NamedTuple):
 
 Column = np.ndarray | Coded | str | float | bool | None
 """Numbers with NaN for what is unknown, coded values, or one value for every row."""
+
+
+def name_columns(ink: InkBatch, drawings: np.ndarray) -> dict[str, Column]:
+    """What names each row's drawing."""
+    sources = ink.sources and Coded([*map(legible, ink.sources)], drawings)
+    return {
+        "drawing": Coded([*map(legible, ink.ids)], drawings),
+        "label": Coded([label and legible(label) for label in ink.labels], drawings),
+        "source": sources or legible(ink.shared.source),
+        "unit": ink.shared.unit,
+    }
 
 
 class Field(NamedTuple):

@@ -9,10 +9,10 @@ import numpy as np
 from stream_seg.engine.whole_strokes import segment_ink
 from stream_seg.figures.corners import corners_in
 from stream_seg.ink.chains import KINDS
-from stream_seg.ink.drawing import Drawing, legible
+from stream_seg.ink.drawing import Drawing
 from stream_seg.ink.results import SegmentedDrawing
 from stream_seg.ink.samples import InkBatch, batched
-from stream_seg.ink.table import Coded, Column
+from stream_seg.ink.table import Coded, Column, name_columns
 from stream_seg.ink.tolerance import Tolerance
 from stream_seg.kinematics.movement import movement
 from stream_seg.kinematics.pacing import FEWEST_SAMPLES, pace, reduced, steps_of, sums
@@ -89,14 +89,7 @@ def columns(
             owners, bounds = np.arange(len(ink.ids)), ink.bounds[ink.firsts]
         found["tremor_frequency"], found["tremor_power"] = tremor(wobbles, rows, len(owners))
         found |= _of_samples(ink, bounds)
-    table: dict[str, Column] = {
-        "drawing": Coded([*map(legible, ink.ids)], owners),
-        "label": Coded([label and legible(label) for label in ink.labels], owners),
-        "source": legible(ink.shared.source),
-        "unit": ink.shared.unit,
-        "tolerance": tolerance,
-        "stroke": ink.stroke_numbers,
-    }
+    table = name_columns(ink, owners) | {"tolerance": tolerance, "stroke": ink.stroke_numbers}
     for name, values in found.items():
         table[name] = (
             np.where(np.isinf(values), np.nan, values) if values.dtype == float else values

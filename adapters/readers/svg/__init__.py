@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_seg.adapters.readers.rounding import page_size
+from stream_seg.adapters.readers.channels import page_size
 from stream_seg.adapters.readers.source import Source
 from stream_seg.adapters.readers.svg import values
 from stream_seg.adapters.readers.svg.document import NO_VIEW, Document

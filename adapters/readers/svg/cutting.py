@@ -10,6 +10,7 @@ import numpy as np
 
 from stream_seg.adapters.readers.svg.lines import extent
 from stream_seg.models.jit import inlined, kernel, routine, variable
+from stream_seg.models.plane import cross, squared_distance_to_edge
 
 INSIDE, OUTSIDE, BORDER = range(3)
 """What a cut keeps. The last is for an area's own outline, which may run through its inside."""
@@ -62,12 +63,7 @@ def _tree(points: np.ndarray, runs: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
-
-
-@inlined
-def _round(p: complex, q: complex, margin: float) -> tuple[float, float, float, float]:
+def _box_round(p: complex, q: complex, margin: float) -> tuple[float, float, float, float]:
     left, top = min(p.real, q.real) - margin, min(p.imag, q.imag) - margin
     return left, top, max(p.real, q.real) + margin, max(p.imag, q.imag) + margin
 
@@ -103,16 +99,16 @@ def _meeting(
 
     If it is itself an edge, `own` is its number.
     """
-    share, near, box = 1.0, False, _round(p, q, slack)
+    share, near, box = 1.0, False, _box_round(p, q, slack)
     leaf, first, last = _next_run(edges, variable(0), box)
     while leaf:
         for k in range(first, last):
             start, end = edges[0][k], edges[0][k + 1]
-            if abs(k - own) > 1 and _overlap(_round(start, end, 0 * slack), box):
-                near, across = True, _cross(q - p, end - start)
-                met = _cross(start - p, end - start) / across
+            if abs(k - own) > 1 and _overlap(_box_round(start, end, 0 * slack), box):
+                near, across = True, cross(q - p, end - start)
+                met = cross(start - p, end - start) / across
                 if after + 1e-9 < met < share - 1e-9:
-                    beyond = abs(_cross(start - p, q - p) / across - 0.5) - 0.5
+                    beyond = abs(cross(start - p, q - p) / across - 0.5) - 0.5
                     share = met if beyond * abs(end - start) <= slack else share
         leaf, first, last = _next_run(edges, leaf, box)
     return share, near
@@ -120,13 +116,11 @@ def _meeting(
 
 @routine
 def _is_on_edge(edges: Edges, point: complex, slack: float) -> bool:
-    box = _round(point, point, slack)
+    box = _box_round(point, point, slack)
     leaf, first, last = _next_run(edges, variable(0), box)
     while leaf:
         for k in range(first, last):
-            edge, offset = edges[0][k + 1] - edges[0][k], point - edges[0][k]
-            share = (offset * edge.conjugate()).real / (edge * edge.conjugate()).real
-            if abs(offset - edge * (min(share, 1.0) if share > 0 else 0.0)) < slack:
+            if squared_distance_to_edge(point, edges[0][k], edges[0][k + 1]) < slack * slack:
                 return True
         leaf, first, last = _next_run(edges, leaf, box)
     return False
@@ -141,7 +135,7 @@ def _is_inside(edges: Edges, point: complex) -> bool:
     while leaf:
         for k in range(first, last):
             way = int(points[k + 1].imag > point.imag) - int(points[k].imag > point.imag)
-            if way * _cross(points[k + 1] - points[k], point - points[k]) > 0:
+            if way * cross(points[k + 1] - points[k], point - points[k]) > 0:
                 winding += way
         leaf, first, last = _next_run(edges, leaf, ray)
     return winding % 2 == 1 if even_odd else winding != 0

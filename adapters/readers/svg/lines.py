@@ -88,10 +88,8 @@ def _flatten(
     for k in range(1, len(pieces)):
         room += 2 + _steps(pieces[k], pieces[k - 1]["end"], x, y, accuracy)
     fits = room <= MOST_SAMPLES + 2 * len(pieces)
-    points, bounds = (
-        np.empty(room if fits else 0, np.complex128),
-        np.empty(len(pieces) + 1, np.int64),
-    )
+    points = np.empty(room if fits else 0, np.complex128)
+    bounds = np.empty(len(pieces) + 1, np.int64)
     at = lines = bounds[0] = 0
     for k in range(1, len(pieces) if fits else 0):
         piece, start = pieces[k], pieces[k - 1]["end"]

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import shapely
 
-from stream_seg.adapters.readers.rounding import rounded
+from stream_seg.adapters.readers.channels import rounded
 from stream_seg.adapters.readers.svg.areas import Area
 from stream_seg.adapters.readers.svg.cutting import BORDER
 from stream_seg.adapters.readers.svg.document import Document

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stream_seg.adapters.readers.decimals import number_at
 from stream_seg.models.jit import kernel, routine, variable
 
 MOVE, LINE, CLOSE, CUBIC, ARC = np.arange(5)
@@ -14,12 +15,11 @@ PIECE = np.dtype(
 """It starts where the one before ends. `first` and `second` are a cubic's controls; an arc is at
 start + first·(cos θ − 1) + second·sin θ, for θ from 0 to `sweep`."""
 
-_M, _L, _H, _V, _C, _S, _Q, _T, _A, _Z, _E = b"mlhvcsqtaze"
+_M, _L, _H, _V, _C, _S, _Q, _T, _A, _Z = b"mlhvcsqtaz"
 _COUNTS = np.full(256, -1)  # of the numbers that each command takes
 _COUNTS[[_M, _L, _H, _V, _C, _S, _Q, _T, _A, _Z]] = 2, 2, 1, 1, 6, 4, 4, 2, 7, 0
-_SPACE, _COMMA, _PLUS, _MINUS, _POINT, _ZERO, _NINE = b" ,+-.09"
+_SPACE, _COMMA, _ZERO = b" ,0"
 _LOWER = 0x20  # the bit that makes a letter small
-_TENS = 10.0 ** np.arange(309)
 _TINY, _HUGE = 1e-38, 1e38  # browsers compute in single precision
 
 
@@ -40,33 +40,6 @@ def _past_gap(data: Any, at: int) -> int:
 
 
 @routine
-def _digits(data: Any, at: int, value: float) -> tuple[float, int]:
-    while _ZERO <= data[at] <= _NINE:
-        value = 10 * value + (data[at] - _ZERO)
-        at += 1
-    return value, at
-
-
-@routine
-def _number(data: Any, at: int) -> tuple[float, int]:
-    """Its value, or NaN, and where it ends."""
-    start = at + (data[at] == _MINUS or data[at] == _PLUS)
-    value, point = _digits(data, start, 0.0)
-    fraction = point + (data[point] == _POINT)
-    value, end = _digits(data, fraction, value)
-    if point == start and end == fraction:
-        return math.nan, end
-    power = float(fraction - end)
-    if data[end] | _LOWER == _E:
-        sign = data[end + 1]
-        exponent, end = _digits(data, end + 1 + (sign in (_MINUS, _PLUS)), 0.0)
-        power += -exponent if sign == _MINUS else exponent
-    scale = _TENS[int(min(abs(power), len(_TENS) - 1))]
-    value = value * scale if power > 0 else value / scale
-    return (-value if data[at] == _MINUS else value) if value < _HUGE else math.nan, end
-
-
-@routine
 def _arc(chord: complex, numbers: np.ndarray) -> tuple[complex, complex, float]:
     """Its `first`, `second` and `sweep`, found in the frame where the ellipse is a unit circle."""
     tilt = math.radians(numbers[2])
@@ -80,10 +53,8 @@ def _arc(chord: complex, numbers: np.ndarray) -> tuple[complex, complex, float]:
     side = 1j if numbers[4] else -1j
     spoke = -half * (1 + side * (math.cos(sweep / 2) / reach))
     ahead = spoke * side
-    first, second = (
-        complex(spoke.real * rx, spoke.imag * ry),
-        complex(ahead.real * rx, ahead.imag * ry),
-    )
+    first = complex(spoke.real * rx, spoke.imag * ry)
+    second = complex(ahead.real * rx, ahead.imag * ry)
     return first * axis, second * axis, sweep
 
 
@@ -118,13 +89,11 @@ def _parse(data: Any, pieces: np.ndarray, numbers: np.ndarray) -> tuple[int, boo
         size = _COUNTS[command]
         for k in range(size):
             if command == _A and 3 <= k <= 4:  # a flag is one digit, and needs no gap after it
-                numbers[k], at = (
-                    data[at] - _ZERO if 0 <= data[at] - _ZERO <= 1 else math.nan,
-                    at + 1,
-                )
+                numbers[k] = data[at] - _ZERO if 0 <= data[at] - _ZERO <= 1 else math.nan
+                at += 1
             else:
-                numbers[k], at = _number(data, at)
-            if math.isnan(numbers[k]):
+                numbers[k], at = number_at(data, at)
+            if not abs(numbers[k]) < _HUGE:
                 return count, False
             at = _past_gap(data, at)
 

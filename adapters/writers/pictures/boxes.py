@@ -10,9 +10,15 @@ from stream_seg.models.jit import kernel
 PROBES, QUARTER_TURN = 8, 0.7
 
 
+def stroke_boxes(rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """For each stroke that has rows: its least x and y, and then its greatest."""
+    boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(bounds) - 1, 1))
+    _widen(boxes, rows)
+    return boxes[np.diff(bounds) > 0]
+
+
 @kernel(nogil=True)
-def stroke_boxes(boxes: np.ndarray, rows: np.ndarray) -> None:
-    """Widen each stroke's box, a row of least x and y and then greatest x and y, to hold it."""
+def _widen(boxes: np.ndarray, rows: np.ndarray) -> None:
     for row in rows:
         course, box = course_of(row), boxes[row["stroke"]]
         count = 1 if is_straight(course) else PROBES * piece_count(course, QUARTER_TURN)

@@ -16,6 +16,7 @@ from stream_seg.models.course_pieces import (
     piece_count,
 )
 from stream_seg.models.jit import kernel, routine
+from stream_seg.models.plane import cross, rounded
 
 # SVG finds an arc's centre from its ends, which magnifies errors by 1/cos(sweep/2): without
 # bound at a half turn. So no piece turns more than 150°.
@@ -37,7 +38,7 @@ def centre_lines(steps: np.ndarray, paths: np.ndarray, rows: np.ndarray, only_cu
         for row in range(path["rows"][0], path["rows"][1]):
             course = rescaled(course_of(rows[row]), path["origin"], path["grid"])
             if course.start != pen or course.middle == pen:  # after a gap, or for a dot
-                at = add(steps, at, MOVE, _on_grid(course.start), 0j, 0j)
+                at = add(steps, at, MOVE, rounded(course.start), 0j, 0j)
             count, pen = piece_count(course, LEAST_WEIGHT), course.end
             for k in range(count):
                 bow, before = piece(course, k, count), at
@@ -50,17 +51,12 @@ def centre_lines(steps: np.ndarray, paths: np.ndarray, rows: np.ndarray, only_cu
 
 
 @routine
-def _on_grid(point: complex) -> complex:
-    return complex(np.rint(point.real), np.rint(point.imag))
-
-
-@routine
 def _beside(dot: complex) -> complex:
     """The second nearest point of the grid. Tools such as vpype drop a line of no length."""
-    off = dot - _on_grid(dot)
+    off = dot - rounded(dot)
     if abs(off.real) >= abs(off.imag):
-        return _on_grid(dot) + math.copysign(1, off.real)
-    return _on_grid(dot) + complex(0, math.copysign(1, off.imag))
+        return rounded(dot) + math.copysign(1, off.real)
+    return rounded(dot) + complex(0, math.copysign(1, off.imag))
 
 
 @routine
@@ -68,10 +64,10 @@ def _arc(steps: np.ndarray, at: int, bow: Course, allowance: float) -> int:
     """Add a circular or elliptical arc, if the bow is one that programs draw well."""
     # Radii that are fitted between the rounded ends do not magnify the rounding.
     w = bow.weight
-    drawn = Course(_on_grid(bow.start), bow.middle, _on_grid(bow.end), w, 0.0, 0j)
+    drawn = Course(rounded(bow.start), bow.middle, rounded(bow.end), w, 0.0, 0j)
     chord = drawn.end - drawn.start
     half_chord = abs(chord) / 2
-    bulge = (chord * rise_of(drawn).conjugate()).imag / (2 * half_chord) if half_chord else 0.0
+    bulge = cross(rise_of(drawn), chord) / (2 * half_chord) if half_chord else 0.0
     if abs(bulge) < LEAST_BULGE:
         return at
     if bow.sweep:
@@ -97,13 +93,13 @@ def _beziers(steps: np.ndarray, at: int, bow: Course, allowance: float, only_cub
     """Add the simplest polynomial curves that are close enough."""
     rise, w = abs(rise_of(bow)), bow.weight
     if rise <= allowance:
-        end = _beside(bow.end) if bow.end == bow.start else _on_grid(bow.end)
+        end = _beside(bow.end) if bow.end == bow.start else rounded(bow.end)
         return add(steps, at, LINE, end, 0j, 0j)
     if rise * abs(w - 1) / (2 * w) <= allowance and not only_cubics:
-        return add(steps, at, QUADRATIC, _on_grid(bow.end), control_of(bow), 0j)
+        return add(steps, at, QUADRATIC, rounded(bow.end), control_of(bow), 0j)
     count = cubic_count(bow, allowance)
     for k in range(count):
         part = piece(bow, k, count)
         first, second = cubic_of(part)
-        at = add(steps, at, CUBIC, _on_grid(part.end), first, second)
+        at = add(steps, at, CUBIC, rounded(part.end), first, second)
     return at

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from stream_seg.adapters.writers.pictures.steps import filled
+from stream_seg.adapters.writers.pictures.steps import filled_by
 from stream_seg.models.jit import routine
 
 # Bytes: enough for most steps, and for any step with numbers of any size.
@@ -33,7 +33,7 @@ def text_of(
     """What a kernel writes for these paths."""
     count = int(paths["steps"][:, 1].sum() - paths["steps"][:, 0].sum()) + len(paths)
     guess = USUAL_STEP * count + 2 * ROOM + len(phrases.text)
-    return filled(write, np.uint8, guess, paths, steps, *phrases, *more).tobytes()
+    return filled_by(write, np.uint8, guess, paths, steps, *phrases, *more).tobytes()
 
 
 @routine
@@ -85,12 +85,12 @@ def decimals_for(step: np.ndarray) -> np.ndarray:
     return np.ceil(-np.log10(step) - 1e-9).astype(np.int64)
 
 
-def number(value: float, decimals: int) -> str:
+def spelt(value: float, decimals: int) -> str:
     """For the few numbers outside a path."""
     return f"{value:z.{max(decimals, 1)}f}".rstrip("0").rstrip(".")
 
 
-def numbers(values: np.ndarray) -> bytes:
+def spelt_array(values: np.ndarray) -> bytes:
     """With spaces between them, commas between a table's rows, and "?" for NaN."""
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
     return text.replace(b"],[", b";").translate(_SPACED, b"[]ull")

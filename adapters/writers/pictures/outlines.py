@@ -103,13 +103,8 @@ def _cut(
         at += 1
         if ahead == end:
             return at, arriving
-        t, stride, heading, radius, length = (
-            ahead,
-            2 * stride,
-            arriving,
-            next_radius,
-            length - reach,
-        )
+        t, heading, radius = ahead, arriving, next_radius
+        stride, length = 2 * stride, length - reach
 
 
 @kernel(nogil=True)

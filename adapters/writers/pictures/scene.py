@@ -10,7 +10,7 @@ from stream_seg.adapters.writers import WriteOptions, sheet
 from stream_seg.adapters.writers.pictures.centre_lines import centre_lines
 from stream_seg.adapters.writers.pictures.digits import decimals_for
 from stream_seg.adapters.writers.pictures.outlines import SPAN, outlines, spans_of
-from stream_seg.adapters.writers.pictures.steps import PATH, STEP, filled
+from stream_seg.adapters.writers.pictures.steps import PATH, STEP, filled_by
 from stream_seg.adapters.writers.sheet import COLOURS, INK, OUTPUT_SHARE, SAMPLES
 from stream_seg.ink.chains import KINDS, Chains, joined
 from stream_seg.ink.drawing import Style, legible
@@ -26,13 +26,13 @@ FAR_IN_TOLERANCES = 1e5
 # Widths, in pens. A sample is wider than the line over it, and a dot wider than a joint.
 DOT, SAMPLE, JOINT, JOINT_HOLE, OVERLAY_DOT = 2.0, 2.2, 2.8, 1.5, 4.0
 
-Part = Literal["line", "outline", "inside"]
+Painted = Literal["line", "outline", "inside"]
 
 
 class Paint(NamedTuple):
     style: Style
     """Without its width, which each path has."""
-    part: Part = "line"
+    part: Painted = "line"
     """A filled stroke of varying width takes two paths: its inside, and then its outline."""
 
 
@@ -75,7 +75,7 @@ def pictures(batch: SegmentedBatch, options: WriteOptions, svg: bool) -> Iterato
     for field, values in ("origin", origins), ("grid", grid), ("accuracy", accuracy / grid):
         paths[field] = values[paths["drawing"]]
 
-    steps = filled(centre_lines, STEP, 3 * len(rows) + len(paths), paths, rows, not svg)
+    steps = filled_by(centre_lines, STEP, 3 * len(rows) + len(paths), paths, rows, not svg)
     if paths["outlined"].any():
         steps = _with_outlines(batch, paths, steps)
 
@@ -110,7 +110,7 @@ def centre_line(
     paths = _paths(*np.array([[0], [len(rows)], [0]]))
     paths["origin"], paths["grid"] = origin, 10.0**-decimals
     paths["accuracy"] = accuracy / paths["grid"]
-    return paths, filled(centre_lines, STEP, 3 * len(rows), paths, rows, False), decimals
+    return paths, filled_by(centre_lines, STEP, 3 * len(rows), paths, rows, False), decimals
 
 
 def _paths(first: np.ndarray, end: np.ndarray, drawing: np.ndarray) -> np.ndarray:
@@ -154,16 +154,16 @@ def _strokes(batch: SegmentedBatch, brushed: bool) -> tuple[np.ndarray, tuple[Pa
         under["outlined"], under["paint"] = False, under["paint"] + 1
         paths = np.insert(paths, insides, under)
     brushes = [replace(style, width=None, color=sheet.checked(style.color)) for style in brushes]
-    return paths, tuple(Paint(style, part) for style in brushes for part in get_args(Part))
+    return paths, tuple(Paint(style, part) for style in brushes for part in get_args(Painted))
 
 
 def _with_outlines(batch: SegmentedBatch, paths: np.ndarray, steps: np.ndarray) -> np.ndarray:
     rows, knots = batch.chains.rows, batch.chains.knots
     knots = knots[knots["track"] == WIDTH]
     bounds = knots["row"].searchsorted(np.arange(len(rows) + 1))
-    spans = filled(spans_of, SPAN, 4 * len(rows) + len(knots), paths, rows, knots, bounds)
+    spans = filled_by(spans_of, SPAN, 4 * len(rows) + len(knots), paths, rows, knots, bounds)
     guess = 4 * (len(spans) + len(paths))
-    edges = filled(outlines, STEP, guess, paths, spans, paths["steps"].copy())
+    edges = filled_by(outlines, STEP, guess, paths, spans, paths["steps"].copy())
     paths["steps"][paths["outlined"]] += len(steps)
     return joined([steps, edges])
 

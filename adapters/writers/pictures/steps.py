@@ -51,7 +51,7 @@ def add(
     return at + 1
 
 
-def filled(fill: Callable[..., int], dtype: Any, guess: int, *arguments: Any) -> np.ndarray:
+def filled_by(fill: Callable[..., int], dtype: Any, guess: int, *arguments: Any) -> np.ndarray:
     """Call a kernel that fills an array and returns the room that it needs, until it has that."""
     while (needed := fill(out := np.empty(guess, dtype), *arguments)) > guess:
         guess = needed

@@ -13,6 +13,7 @@ from stream_seg.adapters.writers.pictures.digits import (
 )
 from stream_seg.adapters.writers.pictures.steps import ARC, CUBIC, MOVE, NONE, QUADRATIC
 from stream_seg.models.jit import kernel, routine
+from stream_seg.models.plane import rounded
 
 # Browsers add up relative moves in single precision, so one in this many is absolute.
 ANCHOR_EVERY = 32
@@ -56,7 +57,7 @@ def svg_text(
                 at = _put_point(out, at, step["first"] * scale - here, places)
             if verb == CUBIC:
                 at = _put_point(out, at, step["second"] * scale - here, places)
-            end = complex(np.rint(end.real), np.rint(end.imag))  # so that moves cannot drift
+            end = rounded(end)  # so that moves cannot drift
             at, here = _put_point(out, at, end - here, places), end
         width = path["pens"] * pen if math.isnan(path["width"]) else path["width"]
         if width != pen and not path["outlined"]:
