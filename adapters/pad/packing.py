@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 import stream_seg
-from stream_seg.ink.drawing import Drawing, Stroke, Style
+from stream_seg.ink.drawing import Drawing, Place, Stroke, Style
 from stream_seg.ink.results import SegmentedDrawing, SegmentedStroke
 from stream_seg.ink.segment_kinds import Point, Segment
 from stream_seg.synthetic import handwriting
@@ -36,6 +36,7 @@ class ShownDrawing(msgspec.Struct):
     strokes: list[ShownStroke]
     page: tuple[float, float] | None = None
     background: str | None = None
+    place: Place | None = None
     opened: bytes | None = None
     """The packed drawing from which the first strokes came."""
 
@@ -68,7 +69,8 @@ def _whole(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:
 def _segmented(shown: ShownDrawing, settings: dict[str, Any]) -> SegmentedDrawing:
     # A figure's strokes but the last have no segments to show.
     strokes = [stroke for stroke in shown.strokes if stroke.segments != []]
-    facts = {name: getattr(shown, name) for name in ("label", "unit", "y_up", "page", "background")}
+    paper = ("label", "unit", "y_up", "page", "background", "place")
+    facts = {name: getattr(shown, name) for name in paper}
     drawing, tolerance = Drawing(shown.drawing, [*map(_ink, strokes)], **facts), shown.tolerance
     fitted = drawing.segment(tolerance, **settings)
     if not any(stroke.segments for stroke in strokes):

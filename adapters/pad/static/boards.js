@@ -55,6 +55,7 @@ export class Boards {
   noteSaved() {
     const { page } = this.current;
     if (page.shown === page.drawings) this.#saved.set(this.current, page.version);
+    this.#listener.changed();
   }
 
   show(board) {
