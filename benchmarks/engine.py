@@ -76,7 +76,7 @@ class Ink:
     def errors(self, chains):
         """Each segment's largest and RMS error, in tolerances."""
         tolerances = np.array(self.tolerances)[chains.rows["stroke"], None]
-        return chain_errors(self.points, self.bounds, chains) / tolerances
+        return chain_errors(self.points, self.bounds, chains, self.tolerances) / tolerances
 
     def rms(self, chains):
         samples = chains.rows["last"] - chains.rows["first"] + 1

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from drawn import drawing_of, random_segment
+from msgspec import structs
 
 import stream_seg
 from stream_seg import Drawing, SegmentedStroke, as_bytes, pack, synthetic, unpack
@@ -111,6 +112,22 @@ def test_a_stroke_cut_short_stays_short(page, kept):
         assert ends == pytest.approx(
             np.array([pieces[0].start, pieces[-1].end]), abs=page.tolerance
         )
+
+
+def test_a_stroke_that_is_moved_stays_moved(page):
+    drawn = Drawing("a", [[(0, 0), (5, 0), (9, 0)]]).segment(page.tolerance).strokes[0]
+    moved = structs.replace(drawn.segments[0], start=(0.0, 7.0), end=(9.0, 7.0))
+    (back,) = unpack(pack(page.with_strokes([SegmentedStroke(drawn.ink, [moved])])))
+    assert back.strokes[0].segments[0].end == pytest.approx(moved.end, abs=page.tolerance)
+
+
+def test_a_joint_between_samples_is_no_error():
+    turn = np.linspace(0, 20, 30)
+    sparse = Drawing("a", [np.column_stack([turn * np.cos(turn), turn * np.sin(turn)])])
+    page = sparse.segment(0.3, grid=True)
+    (stroke,) = page.strokes
+    gaps = [np.hypot(*(stroke.ink.points[one.first] - one.start)) for one in stroke.segments]
+    assert max(gaps) > 0.3 >= stroke.errors.max() > 0
 
 
 def test_what_is_no_stroke_is_refused(page):

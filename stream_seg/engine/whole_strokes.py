@@ -226,7 +226,8 @@ def _chains(
 ) -> Chains:
     points, kit, knots = samples[0], _borrow(settings), np.empty(0, KNOT)
     readings = as_readings(len(points), *samples[1:], kit.keep)
-    batch = np.column_stack([bounds[:-1], bounds[1:], tolerances])
+    batch = np.empty((len(tolerances), 3))
+    batch[:, 0], batch[:, 1], batch[:, 2] = bounds[:-1], bounds[1:], tolerances
     rows = kit.workspace.feed_strokes(points, batch)
     if any(map(len, readings)):
         knots = joined([kit.fitter.fit(rows, (points, *readings), bounds, tolerances)[0]])

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stream_seg.models.course import course_of, rescaled, size_of
 from stream_seg.models.course_measures import distance_from, length_of, turning_of
@@ -13,9 +14,15 @@ if TYPE_CHECKING:  # or each edit to it would compile these kernels again
     from stream_seg.ink.chains import Chains
 
 
-def chain_errors(points: np.ndarray, bounds: np.ndarray, chains: "Chains") -> np.ndarray:
-    """The largest and the RMS distance of each row's samples; NaN if its stroke has none."""
-    return _errors(points, bounds, chains.rows, np.empty(0))
+def chain_errors(
+    points: np.ndarray, bounds: np.ndarray, chains: "Chains", tolerances: ArrayLike = math.inf
+) -> np.ndarray:
+    """The largest and the RMS distance of each row's samples; NaN if its stroke has none.
+
+    On the grid a joint may stand between two samples. So a `first` sample that is over its
+    stroke's tolerance from the joint counts only for the row before.
+    """
+    return _errors(points, bounds, chains, tolerances, exact=True)
 
 
 def worst_error(
@@ -27,8 +34,8 @@ def worst_error(
     """
     if not len(chains.rows):
         return 0.0, 0.0
-    limits = tolerances[chains.rows["stroke"]].astype(float)
-    distances = _errors(points, bounds, chains.rows, limits)[:, 0]
+    limits = tolerances[chains.rows["stroke"]]
+    distances = _errors(points, bounds, chains, tolerances, exact=False)[:, 0]
     row = (distances / limits).argmax()
     return float(distances[row] / limits[row]), float(distances[row])
 
@@ -47,10 +54,11 @@ def lengths_and_turnings(rows: np.ndarray) -> np.ndarray:
 
 
 def _errors(
-    points: np.ndarray, bounds: np.ndarray, rows: np.ndarray, limits: np.ndarray
+    points: np.ndarray, bounds: np.ndarray, chains: "Chains", tolerances: ArrayLike, exact: bool
 ) -> np.ndarray:
-    errors, points = np.empty((len(rows), 2)), np.require(points, float, ["C", "W"])
-    if not _measure_errors(points, np.require(bounds, np.int64, ["C", "W"]), rows, limits, errors):
+    points, bounds = np.require(points, float, ["C", "W"]), np.require(bounds, np.int64, ["C", "W"])
+    errors, limits = np.empty((len(chains.rows), 2)), np.full(len(chains), tolerances, float)
+    if not _measure_errors(points, bounds, chains.rows, limits, exact, errors):
         raise ValueError(f"the segments are not those of these {len(points)} samples")
     return errors
 
@@ -80,9 +88,14 @@ def _mark_near(rows: np.ndarray, point: complex, distance: float, near: np.ndarr
 
 @kernel(nogil=True, _nrt=False, fastmath={"contract"})
 def _measure_errors(
-    points: np.ndarray, bounds: np.ndarray, rows: np.ndarray, limits: np.ndarray, errors: np.ndarray
+    points: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+    limits: np.ndarray,
+    exact: bool,
+    errors: np.ndarray,
 ) -> bool:
-    """Given a limit for each row, only the error that is the largest share of it is exact."""
+    """Unless all are to be `exact`, only the error that is the largest share of its limit is."""
     worst = 0.0
     for k in range(len(rows)):
         row = rows[k]
@@ -93,18 +106,22 @@ def _measure_errors(
             continue
         if not offset <= first <= last < bounds[row["stroke"] + 1]:
             return False
+        limit = limits[row["stroke"]]
+        if row["index"] and abs(complex(points[first, 0], points[first, 1]) - start) > limit:
+            first += 1
         # Measured in the segment's own size, so that no square overflows at any scale.
         size = size_of(course)
         for i in range(first, last + 1 if size == 0 else first):
             size = max(size, abs(points[i, 0] - start.real), abs(points[i, 1] - start.imag))
         size = size or 1.0
-        course, enough = rescaled(course, start, size), worst * limits[k] / size if worst else 0.0
+        course, enough = rescaled(course, start, size), worst * limit / size if worst else 0.0
         largest = squares = 0.0
         for i in range(first, last + 1):
             point = (complex(points[i, 0], points[i, 1]) - start) * (1 / size)
             distance = distance_from(course, point, enough)
             largest, squares = max(largest, distance), squares + distance * distance
-        errors[k, 0], errors[k, 1] = largest * size, math.sqrt(squares / (last - first + 1)) * size
-        if len(limits):
-            worst = max(worst, errors[k, 0] / limits[k])
+        errors[k, 0] = largest * size
+        errors[k, 1] = math.sqrt(squares / max(last - first + 1, 1)) * size
+        if not exact:
+            worst = max(worst, errors[k, 0] / limit)
     return True

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 import stream_seg
 from stream_seg.ink.chains import Chains
-from stream_seg.ink.distances import strokes_near
+from stream_seg.ink.distances import chain_errors, strokes_near
 from stream_seg.ink.drawing import Drawing, Stroke
 from stream_seg.ink.events import Event
 from stream_seg.ink.samples import BATCH_SAMPLES, InkBatch
@@ -183,7 +183,8 @@ def _filled(page: SegmentedBatch, strokes: Iterable[SegmentedStroke]) -> Segment
     """The one drawing of `page` with these strokes. It claims only what is true of them all."""
     parts = [page.take(np.empty(0, np.int64))]
     for home, run in groupby(map(_segmented, strokes), attrgetter("_home")):
-        parts.append(home.take(np.array([stroke._at for stroke in run])))
+        chosen = np.array([stroke._at for stroke in run])
+        parts.append(_as_edited(home, page.tolerances[0]).take(chosen))
     whole = SegmentedBatch.join(parts)
     own = whole.ink
     ink = replace(
@@ -203,6 +204,18 @@ def _filled(page: SegmentedBatch, strokes: Iterable[SegmentedStroke]) -> Segment
     }
     release = page.release if all(part.release == page.release for part in made) else None
     return replace(whole, ink=ink, settings=settings or None, release=release)
+
+
+def _as_edited(home: SegmentedBatch, tolerance: float) -> SegmentedBatch:
+    """Segments that were moved by hand lose their samples, or packing would fit those again."""
+    if len(home.tolerances) or not len(home.points):
+        return home
+    if (
+        chain_errors(home.points, home.ink.bounds, home.chains, tolerance).max()
+        <= 1.001 * tolerance
+    ):
+        return home
+    return SegmentedStroke(Stroke(np.empty((0, 2))), home.segments[0])._home
 
 
 def _segmented(stroke: object) -> SegmentedStroke:

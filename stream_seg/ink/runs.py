@@ -14,8 +14,8 @@ Item = TypeVar("Item")
 
 def bounds_of(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     bounds = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=bounds[1:])
-    return bounds
+    bounds[1:] = sizes
+    return np.add.accumulate(bounds)
 
 
 def joined_bounds(parts: Iterable[np.ndarray]) -> np.ndarray:
@@ -24,7 +24,7 @@ def joined_bounds(parts: Iterable[np.ndarray]) -> np.ndarray:
 
 def run_of_each(bounds: np.ndarray) -> np.ndarray:
     """The run that each item is in."""
-    return np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
 
 
 def taken(bounds: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

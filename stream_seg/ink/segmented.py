@@ -94,7 +94,8 @@ class SegmentedBatch:
     def errors(self) -> np.ndarray:
         """For each row, the largest and the RMS distance of its samples; NaN without samples."""
         if len(self.points):
-            errors = chain_errors(self.points, self.ink.bounds, self.chains)
+            tolerances = self.tolerances[self.owners] if len(self.tolerances) else np.inf
+            errors = chain_errors(self.points, self.ink.bounds, self.chains, tolerances)
         else:
             errors = np.full((len(self.chains.rows), 2), np.nan)
         errors.flags.writeable = False
