@@ -1,4 +1,4 @@
-"""Packed documents: Xournal++'s gzip and zip files, and reMarkable's zip of a notebook."""
+"""Packed documents: gzip of Xournal++ or SVG, and the zip of a Xournal++ or reMarkable notebook."""
 
 import gzip
 import io
@@ -6,22 +6,23 @@ import zipfile
 from collections.abc import Iterator
 
 from stream_seg.adapters.documents import ZIP_DAMAGE, unzipped
-from stream_seg.adapters.readers import formats, remarkable, remarkable_notebook, xournal
+from stream_seg.adapters.readers import formats, remarkable_notebook, xournal
 from stream_seg.adapters.readers.source import MAX_BYTES, Source
 from stream_seg.ink.drawing import Drawing
+from stream_seg.ink.samples import InkBatch
 
 _NO_INK = "holds no Xournal++ or reMarkable ink; unpack other files first"
 
 
-def read(source: Source) -> Iterator[Drawing]:
+def read(source: Source) -> Iterator[Drawing | InkBatch]:
     packed = source.data()
     if packed.startswith(b"PK"):
         return _zipped(source, packed)
     data = _gunzip(source, packed)
     kind = formats.recognise(data[: formats.HEAD_BYTES])
-    if kind not in ("xournal", "remarkable"):
+    if kind not in ("xournal", "remarkable", "svg"):
         raise source.error(None, _NO_INK)
-    return (xournal if kind == "xournal" else remarkable).read(source.holding(data))
+    return formats.read(kind, source.holding(data))
 
 
 def _gunzip(source: Source, packed: bytes) -> bytes:

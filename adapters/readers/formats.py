@@ -38,7 +38,7 @@ _SIGNATURES = {
     "evemu": rb"(?:\s*+#[^\r\n]*+)*+\s*+(?:N: [^\r\n]*+\s++I: |E: \d++\.\d++ )",
     "svc": rb"\s*+\d++[ \t]*+[\r\n]++(?:%s){4}(?:(?:%s){3})?[ \t]*+(?:[\r\n]|$)"
     % (_NUMBER, _NUMBER),
-    "unipen": rb"(?:.*?[\r\n])?\.(?:VERSION|INCLUDE|COORD|SEGMENT|PEN_DOWN|HIERARCHY|COMMENT)\s",
+    "unipen": rb"(?:.*\n|.*\r)?\.(?:VERSION|INCLUDE|COORD|SEGMENT|PEN_DOWN|HIERARCHY|COMMENT)\s",
 }
 # A file with one of these that begins wrongly is damaged, and its own reader can best say how.
 EXTENSIONS = {
@@ -55,6 +55,7 @@ EXTENSIONS = {
     ".xopp": "archive",
 }
 _SEARCHED = ("json_ink", "obsidian", "study")
+_NOT_ONLY_UTF8 = ("archive", "inkml", "svg", "whiteboard", "xournal")
 WITH_COLUMNS = ("table", "svc", *_SEARCHED)
 
 _AS_CSV, _AS_FRAME = "save it as CSV", "save it as CSV, or load it and pass it to stream_seg.read"
@@ -118,7 +119,7 @@ def read(format: str, source: Source) -> Iterator[Drawing | InkBatch]:
         raise source.error(None, f"holds {what}, not samples; use `stream-seg convert`")
     if name := unread(source.head):
         raise source.error(None, f"is {name}, which is not read; {_UNREAD[name][1]}")
-    if b"\0" in source.head[:16] and format not in ("archive", "inkml", "xournal", "whiteboard"):
+    if b"\0" in source.head[:16] and format not in _NOT_ONLY_UTF8:
         if (at := source.head.find(bytes(4), 0, 20)) >= 0:
             raise source.error(source.head.count(b"\n", 0, at) + 1, NULS)
         raise source.error(None, "is UTF-16 or not text at all; save text as UTF-8")

@@ -33,8 +33,8 @@ MAX_QUOTED = 2**16
 BLOCK = 2**19
 _OPENING = 2**18
 _EXACT_DIGITS = 15
-_SAMPLED_LINES = 5
-_GAP = "+nan"
+_SAMPLED_LINES = 3
+_GAP = "+nan"  # an empty cell, as NumPy can read it and as nobody writes it
 _TOO_MANY = "; quote a value that holds the separator, or name all with --columns"
 _DOUBT = "could have a decimal mark or a thousands separator; save without the separators"
 _TOTAL = re.compile(r'(?i)[\s,;|"]*(?:(?:grand )?totals?|sum|mean|average):?["\s,;|]')
@@ -170,6 +170,7 @@ class _Parser:
     def _plain(self, text: str) -> Rows | None:
         """None unless NumPy would read the block as `_split` does."""
         separator = self._layout.separator
+        text = text.replace("#N/A", _GAP) if "#" in text else text
         signs = ["\0", "\n#", f'{separator} "']
         is_odd = text.startswith("#") or any(sign[-1] in text and sign in text for sign in signs)
         if is_odd or _has_open_quote(text):
@@ -178,17 +179,16 @@ class _Parser:
         lines = (text.replace(",", ".") if has_commas else text).split("\n")
         mark = "," if has_commas else "." if separator == ";" and "." in text else ""
         kinds, empty = self._kinds(lines, mark), np.zeros(len(lines), bool)
-        table, changes = _loaded(lines, kinds, separator), ["."] * bool(mark)
-        if table is None:
+        if (table := _loaded(lines, kinds, separator)) is None:
             empty = _are_empty(lines, separator)
             full = _with_gaps_filled([*compress(lines, (~empty).tolist())], separator)
-            table, changes = _loaded(full, kinds, separator), [*changes, _GAP]
-        if table is None:
-            return None
+            if (table := _loaded(full, kinds, separator)) is None:
+                return None
         cells: dict[Column, Cells] = {c: table[f"f{c.position}"] for c in self._layout.columns}
-        words = ("".join(cells[c]) for c in cells if changes and kinds[c.position] == "O")
-        if any(change in column for column in words for change in changes):
-            return None
+        for column in (column for column in cells if kinds[column.position] == "O"):
+            words = "".join(cells[column])  # which must not have been changed above
+            if (mark and "." in words) or (_GAP in words and column.role not in MEASURED):
+                return None
         numbers = np.arange(len(lines), dtype=np.uint32) + self._line
         return self._rows(cells, numbers, empty, np.flatnonzero(~empty))
 

@@ -23,7 +23,7 @@ _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?|nan", re.IGNORECASE)
 # These stand for separators and line ends once quotes, which may hold both, are gone.
 CELL, ROW, _QUOTED = "\x01\x02\x03"
-_OMNIGLOT = re.compile(r"START\n[-.\d]+,[-.\d]+,[.\d]+$")
+_OMNIGLOT = re.compile(r"START\s*\n[-.\d]+,[-.\d]+,[.\d]+\s*$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,8 @@ class MeasureJob(Job[InkBatch, bytes]):
     tolerances: dict[str | None, float] = field(default_factory=dict)
     """By unit."""
 
+    joins_files = True
+
     def survey(self, paths: list[str]) -> None:
         """Settle the run's tolerances. A pipe cannot be read twice, so it is left to `prepare`."""
         files = sorted(filter(os.path.isfile, paths))

@@ -89,7 +89,8 @@ def columns(
             owners, bounds = np.arange(len(ink.ids)), ink.bounds[ink.firsts]
         found["tremor_frequency"], found["tremor_power"] = tremor(wobbles, rows, len(owners))
         found |= _of_samples(ink, bounds)
-    table = name_columns(ink, owners) | {"tolerance": tolerance, "stroke": ink.stroke_numbers}
+    table = name_columns(ink, owners)
+    table["tolerance"], table["stroke"] = tolerance, ink.stroke_numbers
     for name, values in found.items():
         table[name] = (
             np.where(np.isinf(values), np.nan, values) if values.dtype == float else values

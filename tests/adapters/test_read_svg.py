@@ -1,3 +1,4 @@
+import gzip
 import random
 import re
 
@@ -229,3 +230,10 @@ def test_our_own_picture_reads_back(tmp_path):
     ((stroke,),) = [drawing.strokes for drawing in stream_seg.read(tmp_path / "a.svg")]
     drawn = plane(stroke.points - stroke.points[0] + points[0])
     assert distances(plane(points), drawn).max() < 0.11
+
+
+@pytest.mark.parametrize("saved", [gzip.compress, lambda text: text.decode().encode("utf-16")])
+def test_it_may_be_compressed_or_in_utf_16(tmp_path, saved):
+    (tmp_path / "a.svgz").write_bytes(saved(f'<svg {A4}><path d="M1 2H9" {PEN}/></svg>'.encode()))
+    (drawing,) = stream_seg.read(tmp_path / "a.svgz")
+    assert points_of(drawing) == [[[1, 2], [9, 2]]]

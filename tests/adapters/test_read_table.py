@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,6 +166,37 @@ def test_decimal_commas_leave_the_marks_in_words_alone():
 
 def test_a_thousands_separator_among_decimal_commas_is_refused_in_any_block():
     assert refusal("x;y\n1,5;2\n3,5;1.002\n").startswith("ink, line 3: '1.002' could have")
+
+
+def test_numpy_reads_gaps_and_marks_as_the_splitter_does(monkeypatch):
+    rng, tables = random.Random(3), []
+    odd = ["", "", "", " ", '""', "#N/A", "1,002", "1.002", "987", "a,b", '"a,,b"', "nan", "#"]
+    for _ in range(150):
+        separator, mark = rng.choice([",.", ";,", ";.", "\t,", " ."])
+        names = ["x", "y", *rng.sample(["time_ms", "pressure", "down", "subject", "other"], 2)]
+        rng.shuffle(names)
+        rows = [names]
+        for at in range(8):
+            usual = {"time_ms": str(8 * at), "down": str(at % 3 % 2), "subject": f"s{at // 4}"}
+            row = [usual.get(name, f"{rng.random() * 9:.2f}".replace(".", mark)) for name in names]
+            row = [rng.choice(odd) if rng.random() < 0.05 else cell for cell in row]
+            rows += [row, *[[""] * rng.choice([1, 4])] * (rng.random() < 0.1)]
+        tables.append("".join(separator.join(row) + "\n" for row in rows))
+
+    def outcome(text):
+        try:
+            ink, messages = salvage(text)
+        except ValueError as error:
+            return str(error).partition(", line")[2]
+        return ink, [message.partition(" is ")[0] for message in messages]
+
+    quickly = [*map(outcome, tables)]
+    monkeypatch.setattr(table._Parser, "_plain", lambda *_: None)
+    assert quickly == [*map(outcome, tables)]
+
+
+def test_omniglot_may_have_spaces_at_its_line_ends():
+    assert ink_of("START  \n1.5,2,0  \n3,4,9  \nBREAK  \n5,6,20  \n7,8,29  \n") == TWO_STROKES
 
 
 def test_the_minus_sign_of_a_nordic_spreadsheet_is_a_minus():
