@@ -1,7 +1,9 @@
 """Each feature used once on a little ink, which compiles its kernels. A test finds any missed."""
 
+import logging
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,8 @@ import numpy as np
 
 import stream_seg
 from stream_seg import Drawing, Line, SegmentedDrawing, SegmentedStroke, Stroke, Style
+from stream_seg.adapters.extras import MissingExtra
+from stream_seg.models.jit import UNSAVED
 from stream_seg.synthetic.demo_page import sketch
 
 _TURN = np.linspace(0, 6, 40)
@@ -50,8 +54,8 @@ def _tables() -> None:
 
 
 def _pictures() -> None:
-    _write("svg", "pdf", "gcode", "inkml", "dxf")
     stream_seg.as_bytes([_page()], "svg", plain=True)
+    _write("svg", "pdf", "gcode", "inkml", "dxf")  # the last needs an extra
 
 
 def _shapes() -> None:
@@ -109,3 +113,15 @@ REHEARSALS = {
     "circles": Rehearsal(_circles),
     "conics": Rehearsal(_conics),
 }
+
+
+def following(first: str | None) -> list[str]:
+    return [name for name, rehearsal in REHEARSALS.items() if rehearsal.after == first]
+
+
+def rehearse(name: str) -> list[str]:
+    """In a worker. Returns why its code could not be saved, if so."""
+    logging.getLogger("stream_seg").setLevel(logging.ERROR)
+    with suppress(MissingExtra):  # a feature that is not installed
+        REHEARSALS[name].use()
+    return UNSAVED
