@@ -47,8 +47,8 @@ def number(word: str) -> float:
 
 
 def positive(text: str | None) -> float | None:
-    """Its value, if that is a number above zero."""
-    value = number(text or "")
+    """Its value, if that is a number above zero. A comma in it could group thousands."""
+    value = number(text) if text and "," not in text else 0
     return value if 0 < value < math.inf else None
 
 

@@ -238,10 +238,5 @@ def _time(element: Any, context: Context, clock: Channel | None, values: np.ndar
     if duration := positive(element.get("duration")):
         return offset + np.linspace(0, duration * SECONDS["ms"], len(values))
     rate = None if context.inkSource is None else context.inkSource.find("sampleRate")
-    if (
-        rate is not None
-        and rate.get("uniform") != "false"
-        and (hertz := positive(rate.get("value")))
-    ):
-        return offset + np.arange(len(values)) / hertz
-    return np.nan
+    hertz = rate is not None and rate.get("uniform") != "false" and positive(rate.get("value"))
+    return offset + np.arange(len(values)) / hertz if hertz else np.nan
