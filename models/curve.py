@@ -6,8 +6,6 @@ from typing import NamedTuple
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.plane import cross, dot, left_of, norm, scaled, square_root
 
-LINE, CIRCLE, CONIC = range(3)
-
 
 class Curve(NamedTuple):
     """The zeros of F(p) = constant + slope·z + bend·|z|² + stretch·z², where z = p − origin.
@@ -24,29 +22,18 @@ class Curve(NamedTuple):
 
 
 @routine
-def line_through(start: complex, end: complex) -> Curve:
-    return Curve(start, 0.0, left_of(end - start) if end != start else 1j, 0.0, 0j)
+def conic_of(start: complex, end: complex, rise: complex, weight: float) -> Curve:
+    """From its ends, its weight, and its shoulder's offset from the middle of its chord.
 
-
-@routine
-def circle_through(origin: complex, a: complex, b: complex) -> Curve:
-    a, b = a - origin, b - origin
-    slope = left_of(scaled(b, dot(a, a)) - scaled(a, dot(b, b)))
-    return Curve(origin, 0.0, slope, cross(a, b), 0j)
-
-
-@routine
-def _line_pair(origin: complex, a: complex, b: complex, c: complex) -> Curve:
-    """The line through `origin` and a, together with the line through b and c."""
-    m, n = left_of(a - origin), left_of(c - b)
-    return Curve(origin, 0.0, scaled(m, dot(n, origin - b)), dot(m, n) / 2, scaled(m * n, 0.5))
-
-
-@routine
-def conic_through(origin: complex, a: complex, b: complex, c: complex, d: complex) -> Curve:
-    """Every blend of two line pairs goes through their four crossings; one meets a fifth point."""
-    one, other = _line_pair(origin, a, c, d), _line_pair(origin, d, a, c)
-    return blend(one, other, value(one, b) / (value(one, b) - value(other, b)))
+    With z = u·chord/2 + v·rise, it is u² − 2u + k·v² + (1 − k)·v = 0, for k = (1 − w)/(1 + w).
+    """
+    half, k = scaled(end - start, 0.5), (1 - weight) / (1 + weight)
+    area = cross(half, rise)
+    u, v = scaled(left_of(rise), -1 / area), scaled(left_of(half), 1 / area)  # their gradients
+    side = math.copysign(1.0, area)
+    slope, bend = scaled(v, 1 - k) - scaled(u, 2.0), (dot(u, u) + k * dot(v, v)) / 2
+    stretch = scaled(u * u + scaled(v * v, k), 0.5)
+    return Curve(start, 0.0, scaled(slope, side), bend * side, scaled(stretch, side))
 
 
 @routine
@@ -100,37 +87,10 @@ def heading_at(curve: Curve, point: complex) -> complex:
     return scaled(left_of(normal), -1 / norm(normal))
 
 
-@inlined
-def foot_and_heading(curve: Curve, point: complex) -> tuple[complex, complex]:
-    """The foot of a point, and the curve's unit direction there."""
-    on_curve = foot(curve, point)
-    return on_curve, heading_at(curve, point if curve.stretch == 0 else on_curve)
-
-
 @routine
 def starting_at(curve: Curve, point: complex) -> Curve:
     """The curve through `point` that has the same gradients, with its origin there."""
     return Curve(point, 0.0, gradient(curve, point), curve.bend, curve.stretch)
-
-
-@routine
-def blend(a: Curve, b: Curve, share: float) -> Curve:
-    """The curve `share` of the way from a to b, which have one origin."""
-    return Curve(
-        a.origin,
-        a.constant + share * (b.constant - a.constant),
-        a.slope + scaled(b.slope - a.slope, share),
-        a.bend + share * (b.bend - a.bend),
-        a.stretch + scaled(b.stretch - a.stretch, share),
-    )
-
-
-@routine
-def running_with(curve: Curve, normal: complex) -> Curve:
-    """The same curve, with a unit gradient at its origin on the same side as `normal`."""
-    factor = math.copysign(1 / norm(curve.slope), dot(curve.slope, normal))
-    slope, stretch = scaled(curve.slope, factor), scaled(curve.stretch, factor)
-    return Curve(curve.origin, curve.constant * factor, slope, curve.bend * factor, stretch)
 
 
 @routine

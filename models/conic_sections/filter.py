@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_seg.models.conic_sections.kalman import update
 from stream_seg.models.jit import routine
-from stream_seg.models.kalman import update
 
 Six = tuple[float, float, float, float, float, float]
 

@@ -25,7 +25,7 @@ from stream_seg.models.plane import (
 
 # A triangle overstates the bulge; this many smaller ones overstate it 16 times less.
 FINE_PARTS = 4
-# After a step shorter than this the pen may slip back, so the match is held back to nearly the limit.  # noqa: E501
+# After a step this short the pen may slip back, so its match is held back to nearly the limit.
 DENSE, HELD_BACK = 2.0, 0.985
 # Beyond these the stored form of a curve loses the digits that the check relied on.
 SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 1e11

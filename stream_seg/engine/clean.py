@@ -5,49 +5,42 @@ for most of the leader's way, that *clean* piece is the only offer. It ends on t
 lies on it. A corner may follow a clean edge even where the ink is blunt, if a clean piece is next.
 """
 
+from stream_seg.engine.bank import FLAT
 from stream_seg.engine.check import walk
-from stream_seg.engine.estimates import FLAT, draft_curve, end_on_walk
+from stream_seg.engine.drafts import (
+    begin_draft,
+    draft_curve,
+    end_draft,
+    end_on_walk,
+    home_of,
+    is_final,
+    is_wanted,
+)
 from stream_seg.engine.intake import Probes, ink_between
-from stream_seg.engine.offers import begin_draft, end_draft, home_of, is_final, is_wanted, offer
+from stream_seg.engine.offers import offer_corner, offer_smooth
 from stream_seg.engine.pieces import Piece
+from stream_seg.engine.polygons import NOISE_FREE, clean_edge, is_rough, offer_edge
 from stream_seg.engine.records import item
 from stream_seg.engine.state import Search
-from stream_seg.engine.wedge import admits, followed, open_wedge
+from stream_seg.engine.turns import BLUNT, CUSP
 from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models import filters
 from stream_seg.models.curve import Curve, gradient, starting_at, through, value
-from stream_seg.models.jit import UNTRUE, inlined, merged, routine
+from stream_seg.models.jit import UNTRUE, inlined, routine, variable
 from stream_seg.models.kinds import ARC, CONIC, DOT, LINE, NUMBERS
 from stream_seg.models.plane import dot, squared_distance, unit
 
-NOISE_FREE = 0.005
-"""Ink this close to a curve, in tolerances, is taken to lie on it."""
 SHORTEST, LEAST_SHARE = 5.0, 0.6
 """A clean piece is this long, and covers this share of the leader's way."""
 PICKS = 7
 """How many of its samples a curve is fitted to."""
 SMOOTH = 0.0005
 """A clean piece that leaves within this angle of the one before is smooth."""
-HEAD_START = 100.0
-"""What it is let off, so that it beats the witness."""
 
 
 @inlined
-def is_on_sample(piece: Piece, probes: Probes) -> bool:
+def _is_on_sample(piece: Piece, probes: Probes) -> bool:
     return squared_distance(piece.end, item(probes, piece.last).at) < NOISE_FREE**2
-
-
-@routine
-def clean_edge(probes: Probes, start: complex, first: int, limit: int) -> int:
-    """The last probe, up to `limit`, of the straight ink from a sample."""
-    wedge, last = open_wedge(start, first), first
-    for here in range(first + 1, limit + 1):
-        wedge = followed(wedge, probes, here, NOISE_FREE)
-        if wedge.last < here:
-            break
-        if wedge.behind == 0 and admits(wedge, item(probes, here).at):
-            last = here
-    return last
 
 
 @inlined
@@ -75,12 +68,12 @@ def _clean_curve(
         for pick in range(1, picks + 1):
             at = item(probes, first + (sure - first) * pick // picks).at
             filters.observe(search.bank, FLAT, (at - start) * heading.conjugate(), 1.0)
-        filters.solve(search.bank, search.solved)
+        filters.solve(search.bank, search.solved[0])
         furthest = sure - 1
         for model in range(ARC, CONIC + 1):
             # Some curve passes any few samples; it takes one more to show that they meant it.
             if search.rules.stored_as[model] == model and picks >= NUMBERS[model]:
-                fit = filters.in_plane(filters.estimate(search.solved, model)[0], start, heading)
+                fit = filters.in_plane(filters.estimate(search.solved[0], model)[0], start, heading)
                 fit = starting_at(fit, start)
                 reach = _last_on(fit, probes, first, limit)
                 if reach > furthest:
@@ -95,7 +88,7 @@ def _clean_curve(
 def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: int) -> bool:
     draft, before = search.draft, search.joint
     end = home_of(search) if is_final(search, last) and search.closed else item(probes, last).at
-    if not is_wanted(search, probes, last, 0.0) or (kind != ARC and end == draft.start):
+    if not is_wanted(search, last, 0.0) or (kind != ARC and end == draft.start):
         return False
     if kind == LINE:
         draft.heading, draft.curvature, draft.stretch = unit(end - draft.start), 0.0, 0j
@@ -103,7 +96,7 @@ def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: 
         curve = draft_curve(search, through(curve, end))
     turn = draft.heading * before.exit.conjugate()
     is_tangent = before.kind != DOT and turn.real > 0 and abs(turn.imag) < SMOOTH
-    draft.smooth, draft.toll, draft.clean = search.rules.natural and is_tangent, -HEAD_START, True
+    draft.smooth, draft.toll, draft.clean = search.rules.natural and is_tangent, 0.0, True
     if kind == LINE:
         end_draft(search, probes, end, draft.heading, last, 0.0, 0.0)
         return True
@@ -111,17 +104,19 @@ def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: 
     return is_sound and end_on_walk(search, probes, curve, last, end)
 
 
-@merged
+@routine
 def offer_clean_piece(search: Search, probes: Probes, slot: int) -> bool:
     """In the slot after the leader's last, or in place of that. Returns whether there is one."""
     leader, draft, before = search.chains[0], search.draft, search.joint
-    way, newest = leader.way, leader.pieces[leader.depth]
-    begin_draft(search, slot * 0, slot)
-    if before.kind == DOT and not search.rested:
-        draft.start, draft.first = probes[0].at, 0
-    elif not is_on_sample(before, probes) or (draft.smooth and not before.clean):
+    way, newest = leader.way, leader.pieces[leader.newest]
+    if slot == leader.newest and newest.kind == LINE:
         return False
-    first, is_next = draft.first, slot > leader.depth
+    begin_draft(search, variable(0), slot)
+    if before.kind == DOT and not search.forgot:
+        draft.start, draft.first = probes[0].at, 0
+    elif not _is_on_sample(before, probes) or (draft.smooth and not before.clean):
+        return False
+    first, is_next = draft.first, slot > leader.newest
     limit = min(search.pen, first + LONGEST_SPAN)
     least = max(SHORTEST, LEAST_SHARE * ink_between(probes, first, way.reach))
     sure = first + 1 if is_next else newest.last + (not newest.clean)
@@ -129,7 +124,7 @@ def offer_clean_piece(search: Search, probes: Probes, slot: int) -> bool:
         sure += 1
 
     kind, curve, last = LINE, FLAT, clean_edge(probes, draft.start, first, limit)
-    if (last < sure or last == first + 1) and not (way.exact and search.is_rough):
+    if (last < sure or last == first + 1) and not (way.exact and is_rough(search, probes)):
         sure = max(sure, min(first + NUMBERS[CONIC], way.reach))
         model, fit, reach = _clean_curve(search, probes, first, min(sure, limit), limit)
         # A dearer piece than the leader's way must get further than that does.
@@ -143,5 +138,12 @@ def offer_clean_piece(search: Search, probes: Probes, slot: int) -> bool:
         last -= 1 + (last - first) // 16  # a conic may have come full circle
         if kind != CONIC or last < sure:
             return False
-    offer(search, draft, draft.clean)
+    is_polygon = way.exact and is_rough(search, probes)
+    is_corner = not search.rules.natural or item(probes, last).turn != BLUNT
+    if is_final(search, last) or (is_corner and not is_polygon):
+        offer_corner(search, probes, variable(CUSP))
+    if not is_final(search, last):
+        offer_edge(search, probes)
+        if search.rules.curves and not is_polygon:
+            offer_smooth(search, probes)
     return True

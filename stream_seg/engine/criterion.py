@@ -1,44 +1,63 @@
 """The message length K = λR + (1 − λ)e, by which chains are ranked. Here it is divided by λ.
 
-R is counted in numbers or, on the grid, in bits; then those count as so many to a number.
+R is counted in numbers. On the grid it is counted in bits, so many of which make a number.
 """
 
 import math
 
+from stream_seg.engine.intake import Probe
+from stream_seg.engine.lanes import Lane, in_frame
 from stream_seg.engine.rules import Rules
 from stream_seg.models.jit import inlined
-from stream_seg.models.kinds import ARC, LINE, NUMBERS
+from stream_seg.models.kinds import NUMBERS
+from stream_seg.models.plane import dot
 
-NATS_A_NUMBER = 5.5
+ERROR_PRICE = 4 / 5.5
+"""Numbers for each cubic tolerance of squared error along the ink; docs/engine.md derives it."""
+BREAK_EVEN = 0.55
+"""Ink that is fitted with a mean square under this is a gain, since it need not be fitted again."""
+
 BITS_A_NUMBER = 6.0
+SMOOTH_BITS, BITS_A_DOUBLING = 9.0, 0.85
+CORNER_BITS = (0.0, 2.0, 5.0, 45.0)
+"""What each kind of piece takes more when it leaves a corner."""
+
+WORTH_OF_A_PIECE, SHORTEST_PACE = 8.0, 4.0
+"""Getting one piece further is worth so many numbers: more than it costs, as it opens the way."""
+NEAR_MISS, MISS_FADING = 1.2, 0.2
 
 
 @inlined
 def price(rules: Rules, kind: int, smooth: bool) -> float:
     """R for a piece, apart from what its length adds on the grid."""
-    if not rules.grid:
-        return NUMBERS[rules.stored_as[kind]] - smooth
-    if smooth:
-        return rules.t[10] / BITS_A_NUMBER
-    extra = rules.t[11] if kind == LINE else rules.t[12] if kind == ARC else rules.t[13]
-    return (rules.t[10] + extra) / BITS_A_NUMBER
+    if rules.grid:
+        return (SMOOTH_BITS + (0.0 if smooth else CORNER_BITS[kind])) / BITS_A_NUMBER
+    return NUMBERS[rules.stored_as[kind]] - smooth
 
 
 @inlined
-def price_of_length(rules: Rules, steps: float, is_loose: bool) -> float:
+def price_of_ring(ring: float, is_loose: bool) -> float:
     """What a piece adds by ending so many steps of the grid away."""
-    digits = math.log2(max(steps, 1.0))
-    return (rules.t[14] * digits + (0.0 if is_loose else digits + rules.t[15])) / BITS_A_NUMBER
+    return (BITS_A_DOUBLING + (not is_loose)) * math.log2(max(ring, 1.0)) / BITS_A_NUMBER
 
 
 @inlined
 def price_of_error(rules: Rules, error: float, length: float) -> float:
-    """Of e over a length of ink, less what any chain would pay there."""
-    usual = rules.t[1] / (1 + rules.t[2] * rules.error_weight)
-    return rules.error_weight * rules.t[0] * (error - usual * length) / NATS_A_NUMBER
+    """Of the squared error along a length of ink."""
+    gain = BREAK_EVEN / (1 + rules.error_weight) * length
+    return rules.error_weight * ERROR_PRICE * (error - gain)
 
 
 @inlined
-def worth(rules: Rules, pace: float) -> float:
+def worth(pace: float) -> float:
     """Of getting one tolerance further, where pieces are of about this length."""
-    return rules.t[3] / (pace + rules.t[4])
+    return WORTH_OF_A_PIECE / (pace + SHORTEST_PACE)
+
+
+@inlined
+def progress_beyond(lane: Lane, probe: Probe) -> float:
+    """A lane that only just misses the next probe is as good as there. This ranks sparse ink."""
+    z = in_frame(lane, probe.at)
+    lever = dot(z, z) / 2
+    miss = max(z.imag - lane.high * lever, lane.low * lever - z.imag) - 1
+    return NEAR_MISS * probe.step / (1 + MISS_FADING * max(miss, 0.0))

@@ -2,27 +2,50 @@
 
 Only the escort and the race look at new ink, and all that they follow keeps the guarantee by
 construction. So however long they wait, a chain of at most four pending pieces reaches the pen.
+A lane may have no end on the grid, so there the race may only look as far as a second line does,
+after the escort's.
 
 When a piece becomes final, the fourth after it falls *due* at the pen of that moment. A chain may
 lead only if it can meet every due: by its *witness*, the piece that goes all its way, and then by
-lines. The first of those lines is the *escort*, which enters the next race, so some chain always can.
-"""  # noqa: E501
+lines. The first of those lines is the *escort*. It enters the next race, so some chain always can.
+"""
 
+from stream_seg.engine.drafts import begin_draft, end_draft
 from stream_seg.engine.grid import end_furthest_on_grid, followed_on_grid
 from stream_seg.engine.intake import Probes, ink_between, last_near
 from stream_seg.engine.lanes import RADIUS, Lane, end_beside
-from stream_seg.engine.offers import begin_draft, end_draft
+from stream_seg.engine.polygons import NOISE_FREE, is_rough
+from stream_seg.engine.race import run_race
 from stream_seg.engine.records import copy, item
 from stream_seg.engine.state import DELAY, Search
-from stream_seg.engine.wedge import Wedge, followed, load_wedge, middle_of, open_wedge, store_wedge
+from stream_seg.engine.wedge import (
+    StoredWedge,
+    Wedge,
+    followed,
+    load_wedge,
+    middle_of,
+    open_wedge,
+    store_wedge,
+)
 from stream_seg.ink.rows import LONGEST_SPAN
-from stream_seg.models.jit import inlined, routine
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.models.kinds import LINE
 from stream_seg.models.plane import unit
 
+WITNESS_ERROR = 0.4
+"""The mean square that a witness, which strains the tolerance, is taken to have."""
+
 
 @inlined
-def has_seen_past(search: Search, probes: Probes, reach: int) -> bool:
+def start(search: Search, probes: Probes, pen: int) -> None:
+    search.pen, search.ended = pen, False
+    for due in range(DELAY):
+        search.dues[due] = 0
+    open_escort(search, probes)
+
+
+@inlined
+def _has_seen_past(search: Search, probes: Probes, reach: int) -> bool:
     """Move the pen to the probe after `reach`. False if that must be waited for."""
     if reach + 1 < len(probes):
         search.pen = max(search.pen, reach + 1)
@@ -45,37 +68,46 @@ def _line(
     return wedge, end_beside(lane, 0.0, item(probes, wedge.last).at)[0]
 
 
+@routine
+def open_escort(search: Search, probes: Probes) -> None:
+    """A polygon's sees only the next edge, or the polygon would have to cut corners to keep up."""
+    witness, is_edge = search.witness, search.chains[0].way.exact and is_rough(search, probes)
+    search.escort_radius = NOISE_FREE if is_edge and witness.last + 1 >= search.pen else RADIUS
+    search.escort_end = witness.end
+    store_wedge(search.escort, open_wedge(witness.end, witness.last))
+
+
+@inlined
+def _run_line(search: Search, probes: Probes, line: StoredWedge) -> int:
+    wedge, limit, radius = load_wedge(line), len(probes) - 1, search.escort_radius
+    wedge, search.escort_end = _line(search, probes, wedge, search.escort_end, limit, radius)
+    store_wedge(line, wedge)
+    return wedge.last
+
+
 @inlined
 def run_escort(search: Search, probes: Probes) -> bool:
     """False if it must wait for ink."""
-    wedge, end = load_wedge(search.escort), search.escort_end
-    wedge, search.escort_end = _line(
-        search, probes, wedge, end, len(probes) - 1, search.escort_radius
-    )
-    store_wedge(search.escort, wedge)
-    return has_seen_past(search, probes, wedge.last)
+    reach = _run_line(search, probes, search.escort)
+    store_wedge(search.second_line, open_wedge(search.escort_end, reach))
+    return _has_seen_past(search, probes, reach)
 
 
 @inlined
-def open_escort(search: Search, probes: Probes) -> None:
-    is_polygon = (
-        search.chains[0].way.exact and item(probes, search.pen).roughness > search.rules.t[35]
-    )
-    search.escort_radius = 0.005 if is_polygon and search.witness.last + 1 >= search.pen else RADIUS
-    search.escort_end = search.witness.end
-    store_wedge(search.escort, open_wedge(search.witness.end, search.witness.last))
+def finish_race(search: Search, probes: Probes) -> bool:
+    """False if it must wait for ink."""
+    rules, race, limit = search.rules, search.race, len(probes) - 1
+    if rules.grid:
+        limit = max(_run_line(search, probes, search.second_line), search.pen - 1)
+    run_race(race, probes[: limit + 2], rules.hindmost)
+    return _has_seen_past(search, probes, min(race.furthest, limit))
 
 
-@inlined
+@routine
 def find_witness(search: Search, probes: Probes, chain: int, lane: Lane) -> bool:
-    """For a chain whose way has been raced, leaving this lane. On the grid there may be none."""
-    begin_draft(search, chain, search.chains[chain].depth + 1)
-    way, draft, joint, witness = (
-        search.chains[chain].way,
-        search.draft,
-        search.joint,
-        search.witness,
-    )
+    """Make it the draft, for a chain whose way has left this lane. The grid may have none."""
+    begin_draft(search, chain, search.chains[chain].newest + 1)
+    way, draft, joint = search.chains[chain].way, search.draft, search.joint
     limit = min(search.pen, joint.last + LONGEST_SPAN)
     last, end, exit = last_near(probes, joint.end, joint.last, limit), joint.end, joint.exit
     if search.rules.grid:
@@ -84,7 +116,6 @@ def find_witness(search: Search, probes: Probes, chain: int, lane: Lane) -> bool
             if wedge.last > last and point != end:
                 last, end, exit = wedge.last, point, unit(point - end)
         if last < way.reach and end_furthest_on_grid(search, probes, way) and draft.last >= last:
-            copy(witness, draft)
             return True
         draft.heading, draft.curvature = exit, 0.0
     elif last < way.reach:
@@ -93,21 +124,20 @@ def find_witness(search: Search, probes: Probes, chain: int, lane: Lane) -> bool
         end, exit = end_beside(lane, draft.curvature, item(probes, last).at)
     stays = end == joint.end and draft.curvature == 0
     if stays and last - joint.first <= LONGEST_SPAN:  # the piece before takes in that ink
-        copy(witness, joint)
-        witness.chain, witness.slot = chain, draft.slot - 1
-        witness.last, witness.past = last, joint.past * (last == joint.last)
+        slot = draft.slot - 1
+        copy(draft, joint)
+        draft.slot, draft.last, draft.past = slot, last, joint.past * (last == joint.last)
     else:
-        draft.smooth &= not stays
-        end_draft(search, probes, end, exit, last, 0.0, 0.4 * ink_between(probes, joint.last, last))
-        copy(witness, draft)
+        error, draft.smooth = ink_between(probes, joint.last, last), draft.smooth and not stays
+        end_draft(search, probes, end, exit, last, 0.0, WITNESS_ERROR * error)
     return last > joint.last or way.reach == joint.last
 
 
-@inlined
+@routine
 def is_on_time(search: Search, probes: Probes) -> bool:
-    """Whether the witness, and lines after it, meet every due and reach the pen."""
-    last, end = search.witness.last, search.witness.end
-    for due in range(search.witness.slot - 1, DELAY):
+    """Whether the draft, and lines after it, meet every due and reach the pen."""
+    last, end = search.draft.last, search.draft.end
+    for due in range(search.draft.slot - 1, DELAY):
         if due >= 0 and last < search.dues[due]:
             return False
         if last + 1 >= search.pen:  # any line covers one more edge
@@ -115,6 +145,22 @@ def is_on_time(search: Search, probes: Probes) -> bool:
         wedge, end = _line(search, probes, open_wedge(end, last), end, search.pen, RADIUS)
         last = wedge.last
     return last >= search.pen
+
+
+@inlined
+def follows_further(search: Search, probes: Probes, reach: int) -> bool:
+    """On the grid, a way that gets to the pen may have been held back. If so, look beyond it."""
+    leader = search.chains[0]
+    if reach < search.pen or search.ended:
+        return False
+    leader.way.reach, unused = reach, Lane(0j, 0j, 0.0, 0.0, 0.0)
+    is_found = find_witness(search, probes, variable(0), unused)
+    if is_found and search.draft.last > search.witness.last and is_on_time(search, probes):
+        copy(search.witness, search.draft)
+        open_escort(search, probes)
+        return True
+    begin_draft(search, variable(0), leader.newest + 1)
+    return False
 
 
 @inlined

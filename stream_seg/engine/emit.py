@@ -63,9 +63,8 @@ def _sweep(piece: Piece, probes: Probes) -> float:
     for here in range(piece.first + 1, piece.last + 2):
         at = item(probes, here).at if here <= piece.last else piece.end
         turned = 1 + 1j * curvature * (at - piece.start) * back
-        if (facing.imag < 0) != (turned.imag < 0) and (cross(facing, turned) < 0) == (
-            facing.imag < 0
-        ):
+        crosses_axis = (facing.imag < 0) != (turned.imag < 0)
+        if crosses_axis and (cross(facing, turned) < 0) == (facing.imag < 0):  # on the far side
             laps += 1 if turned.imag < 0 else -1
         facing = turned
     return math.atan2(facing.imag, facing.real) + 2 * math.pi * laps

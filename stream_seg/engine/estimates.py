@@ -1,86 +1,125 @@
-"""The filters run along the ink from a joint, and their estimates are checked and offered."""
+"""Offer what the filters make of the ink from one of the leader's joints.
+
+They look back: from the start of the leader's last piece, over that, its way and the escort's ink.
+So one line, arc or conic can take the place of several, and grow again at each generation.
+"""
 
 import math
 
-from stream_seg.engine.check import can_land, walk
-from stream_seg.engine.criterion import price
-from stream_seg.engine.intake import Probes, ink_between, is_near
-from stream_seg.engine.joints import earlier, last_corner
-from stream_seg.engine.offers import begin_draft, end_draft, home_of, is_final, is_wanted, offer
-from stream_seg.engine.pieces import load_curve, store_curve
+from stream_seg.engine.bank import FLAT, observe_ink
+from stream_seg.engine.check import walk
+from stream_seg.engine.drafts import (
+    begin_draft,
+    draft_curve,
+    end_on_walk,
+    home_of,
+    is_final,
+    leaders_last,
+)
+from stream_seg.engine.grid import offer_rounded
+from stream_seg.engine.intake import Probes, earlier, ink_between, is_near
+from stream_seg.engine.offers import offer_corner, offer_smooth
+from stream_seg.engine.pieces import curve_of
 from stream_seg.engine.records import item
 from stream_seg.engine.state import Search
-from stream_seg.engine.turns import CUSP, next_cusp
+from stream_seg.engine.turns import BLUNT, CUSP, last_corner, next_cusp
 from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models import filters
 from stream_seg.models.circle_mle import refine_circle
-from stream_seg.models.curve import (
-    Curve,
-    center,
-    curvature_of,
-    foot,
-    heading_at,
-    starting_at,
-    through,
-)
-from stream_seg.models.jit import UNTRUE, inlined, merged, routine, variable
+from stream_seg.models.curve import Curve, center, curvature_of, foot, starting_at, through
+from stream_seg.models.jit import inlined, routine, variable
 from stream_seg.models.kinds import ARC, CONIC, DOT, LINE
-from stream_seg.models.plane import left_of, norm, scaled, squared_distance
+from stream_seg.models.plane import squared_distance
 
-FLAT = Curve(0j, 0.0, 1j, 0.0, 0j)
+MEAN_SQUARE = 0.3
+"""An estimate with a greater error than this is not worth the check."""
+DENSE = 2.0  # probes to a tolerance
+BACK_OFF = 0.25
+"""Its joints stand along this last share of its length."""
 CLOSED = math.radians(300)  # an arc that turns further closes on itself, or nearly
 POLISH = 0.5
 """What such an arc is let off for being the likeliest circle, so that it beats other arcs."""
 
 
 @routine
-def observe_ink(
-    search: Search, probes: Probes, frame: tuple[complex, complex], at: Curve, first: int, last: int
-) -> None:
-    """Give the filters the ink after `first`, in a frame and linearised at a curve; then solve."""
-    origin, back, along = frame[0], frame[1].conjugate(), item(probes, first).along
-    for here in range(first + 1, last + 1):
-        probe = item(probes, here)
-        if probe.along - along < search.rules.t[18] and here < last:
+def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
+    """Returns whether a line or arc replaces the leader's last piece and all its way."""
+    rules, leader, draft = search.rules, search.chains[0], search.draft
+    begin_draft(search, variable(0), slot)
+    newest = leader.pieces[leader.newest]
+    replaces, reach = slot == leader.newest, leader.way.reach
+    is_short = replaces and reach - draft.first < rules.fewest_probes
+    if (rules.grid and draft.smooth) or (is_short and not _is_dense(probes, draft.first, reach)):
+        return False
+    is_free = search.joint.kind == DOT and not (search.forgot or rules.grid)
+    draft.first = 0 if is_free else draft.first
+    frame, first = (draft.start, draft.heading), draft.first
+    stop = min(next_cusp(probes, first, search.pen, search.pen), first + LONGEST_SPAN)
+    ends = min(reach, stop), stop - (stop == search.pen and not search.ended)
+    if rules.grid:
+        corner = last_corner(probes, leaders_last(search), stop, stop)[0]
+        ends = (stop, stop) if is_final(search, stop) else (corner, corner)
+    stages = _run_filters(search, probes, is_free, ends)
+
+    is_better = False
+    beaten = passed = leaders_last(search)  # a dearer model must get further than a cheaper one
+    for kind in range(LINE, CONIC + 1):
+        if (kind != LINE and rules.stored_as[kind] != kind) or not (replaces or kind == ARC):
             continue
-        # A curve may bulge away from a long edge, so its middle is observed too.
-        weight, along = probe.along - along, probe.along
-        z, parts = (probe.at - origin) * back, 2 if probe.step > search.rules.t[19] else 1
-        for _ in range(parts):
-            filters.observe(search.bank, at, z, weight / parts)
-            z -= scaled(probe.heading * back, probe.step / 2)
-    filters.solve(search.bank, search.solved)
+        curve, last = FLAT, first
+        # Over just the leader's last piece and way, a conic would cost as much as they do.
+        for stage in range(int(kind == CONIC and ends[1] > ends[0]), stages):
+            estimate, error = filters.estimate(search.solved[stage], kind)
+            if error < MEAN_SQUARE * ink_between(probes, first, ends[stage]):
+                curve, last = filters.in_plane(estimate, frame[0], frame[1]), ends[stage]
+        if last <= beaten:
+            continue
+        if rules.grid:
+            offer_rounded(search, probes, kind, starting_at(curve, frame[0]), last)
+            continue
+        turning = abs(curvature_of(curve)) * ink_between(probes, first, last)
+        for polish in range(int(kind == ARC and not draft.smooth and turning > CLOSED), -1, -1):
+            tried = _likeliest_circle(curve, probes, first, last, not is_free) if polish else curve
+            draft.start = foot(tried, search.opening) if is_free else frame[0]
+            if beaten < last and (not is_free or is_near(draft.start, probes[0].at)):
+                tried = starting_at(tried, draft.start)
+                beaten = max(beaten, _offer_curve(search, probes, tried, stop, POLISH * polish))
+        if replaces and kind == newest.kind and beaten == passed and _is_dense(probes, first, last):
+            # In jitter the new estimate may fail where the old one passed.
+            beaten = max(beaten, _offer_curve(search, probes, curve_of(newest), stop, 0.0))
+        is_better |= replaces and kind != CONIC and beaten > passed and beaten >= ends[0]
+    return is_better
 
 
 @inlined
-def heading_from_corner(
-    search: Search, probes: Probes, start: complex, line: complex, first: int, last: int
-) -> complex:
-    """The circle's filter says in which direction an arc should leave a corner."""
-    filters.start(search.bank, not UNTRUE, UNTRUE)
-    observe_ink(search, probes, (start, line), FLAT, first, last)
-    slope = filters.estimate(search.solved, variable(ARC))[0].slope
-    return -left_of(scaled(slope, 1 / norm(slope))) * line if norm(slope) < math.inf else line
+def has_closed_arc(search: Search, probes: Probes) -> bool:
+    """Whether the leader's way is an arc from a corner that goes nearly right round."""
+    arc = search.witness
+    return not arc.smooth and abs(arc.curvature) * ink_between(probes, arc.first, arc.last) > CLOSED
 
 
-@routine
-def draft_curve(search: Search, curve: Curve) -> Curve:
-    """Make the draft a curve that starts at its origin. Returns that, with a unit slope."""
-    draft, scale = search.draft, 1 / norm(curve.slope)
-    slope, stretch = scaled(curve.slope, scale), scaled(curve.stretch, scale)
-    draft.start, draft.heading = curve.origin, -left_of(slope)
-    draft.curvature, draft.stretch = -2 * curve.bend * scale, stretch
-    return Curve(curve.origin, 0.0, slope, curve.bend * scale, stretch)
+@inlined
+def _is_dense(probes: Probes, first: int, last: int) -> bool:
+    """Such ink may jitter, and only the filters see through that."""
+    chord = squared_distance(item(probes, first).at, item(probes, last).at)
+    return DENSE**2 * chord < (last - first) ** 2
 
 
-@routine
-def end_on_walk(search: Search, probes: Probes, curve: Curve, last: int, end: complex) -> bool:
-    """End the draft at a point of its curve, beside a probe that a walk has matched; if it can."""
-    first = search.draft.first
-    if not (is_wanted(search, probes, last, 0.0) and can_land(curve, probes, first, last, end)):
-        return False
-    end_draft(search, probes, end, heading_at(curve, end), last, 0.0, item(probes, last).squares)
-    return True
+@inlined
+def _run_filters(search: Search, probes: Probes, is_free: bool, ends: tuple[int, int]) -> int:
+    """From the draft's start to each end in turn. Returns at how many the conic follows the ink."""
+    draft, back = search.draft, search.draft.heading.conjugate()
+    conic = Curve(0j, 0.0, 1j, -draft.curvature / 2, draft.stretch * back * back)
+    filters.start(search.bank, not is_free, draft.smooth)
+    for stage in range(2):
+        seen, last, solved = ends[0] if stage else draft.first, ends[stage], search.solved[stage]
+        if last <= seen:
+            return stage
+        observe_ink(search.bank, probes, (draft.start, draft.heading), conic, seen, last, solved)
+        conic, error = filters.estimate(solved, variable(CONIC))
+        if not error < MEAN_SQUARE * ink_between(probes, draft.first, last):
+            return stage
+    return 2
 
 
 @inlined
@@ -94,93 +133,29 @@ def _likeliest_circle(curve: Curve, probes: Probes, first: int, last: int, joine
     return Curve(complex(x, y), -bend * radius * radius, 0j, bend, 0j) if found else curve
 
 
-@inlined
+@routine
 def _offer_curve(search: Search, probes: Probes, curve: Curve, stop: int, bonus: float) -> int:
-    """Offer a curve with a few ends. Returns the furthest probe at which one stands."""
-    rules, first, t = search.rules, search.draft.first, search.rules.t
-    closes, home = is_final(search, stop) and search.closed, home_of(search)
-    curve = draft_curve(search, through(curve, home) if closes and home != curve.origin else curve)
-    reach = walk(curve, probes, first, stop)
-    span, furthest = t[20] * ink_between(probes, first, reach), first
-    nearest = earlier(probes, reach, first, span)
-    here = corner = last_corner(probes, nearest, reach)
-    for place in range(int(corner == nearest or is_final(search, reach)), int(t[21]) + 1):
+    """Check a curve, and offer it with a few ends. Returns the furthest probe that has one."""
+    rules, first, home = search.rules, search.draft.first, home_of(search)
+    closes = is_final(search, stop) and search.closed
+    curve = draft_curve(search, through(curve, home) if closes else curve)
+    reach, places, furthest = walk(curve, probes, first, stop), max(rules.places - 2, 1), first
+    passed = max(first, leaders_last(search))
+    span = min(BACK_OFF * ink_between(probes, first, reach), ink_between(probes, passed, reach))
+    here, turn = last_corner(probes, earlier(probes, reach, first, span), reach, search.pen)
+    # Place 0 is that corner, and the rest go back from the reach.
+    for place in range(int(turn == BLUNT or is_final(search, reach)), places + 1):
         if place:
-            here = reach if place == 1 else earlier(probes, here, first, span / t[21])
+            here = reach if place == 1 else earlier(probes, here, first, span / places)
         end = foot(curve, item(probes, here).at)
         if closes and here == stop and squared_distance(foot(curve, home), home) < 1e-12:
             end = home
         if here > first and end_on_walk(search, probes, curve, here, end):
             search.draft.cost, furthest = search.draft.cost - bonus, max(furthest, here)
-            offer(search, search.draft, place == 0 or not rules.natural)
-            if is_final(search, here) or item(probes, here).turn == CUSP:
+            if place == 0 or (place == 1 and not rules.natural) or is_final(search, here):
+                offer_corner(search, probes, variable(BLUNT) if place else turn)
+            if is_final(search, here) or (place == 0 and turn == CUSP):
                 break
+            if place and rules.curves:
+                offer_smooth(search, probes)
     return furthest
-
-
-@merged
-def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
-    """Offer what the filters make of the ink from one of the leader's joints.
-
-    Returns whether one of them takes the place of its last piece and all its way, and costs less.
-    """
-    rules, leader, draft = search.rules, search.chains[0], search.draft
-    newest, way = leader.pieces[leader.depth], leader.way
-    begin_draft(search, slot * 0, slot)
-    is_free = search.joint.kind == DOT and not search.rested
-    draft.first = 0 if is_free else draft.first
-    origin, heading, first, smooth = draft.start, draft.heading, draft.first, draft.smooth
-    stop = min(next_cusp(probes, first, search.pen, search.pen), first + LONGEST_SPAN)
-    reach, back = min(way.reach, stop), heading.conjugate()
-    if reach <= newest.last:
-        return False
-
-    # The filters take the ink up to the end of the way, and then all that has been seen.
-    conic = Curve(0j, 0.0, 1j, -draft.curvature / 2, draft.stretch * back * back)
-    filters.start(search.bank, not is_free, smooth)
-    seen = first
-    for kind in range(LINE, CONIC + 1):
-        search.reaches[kind] = first
-    for last in (reach, stop - (stop == search.pen and not search.ended)):
-        if last <= seen:
-            break
-        observe_ink(search, probes, (origin, heading), conic, seen, last)
-        most, seen = rules.t[22] * ink_between(probes, first, last), last
-        for kind in range(CONIC, DOT, -1):
-            curve, error = filters.estimate(search.solved, kind)
-            if not error < most:
-                break
-            conic, search.reaches[kind] = curve if kind == CONIC else conic, last
-            store_curve(search.estimates[kind], filters.in_plane(curve, origin, heading))
-        if search.reaches[CONIC] < last:
-            break
-
-    beaten = newest.last  # a dearer model must get further than a cheaper one has
-    for kind in range(LINE, CONIC + 1):
-        curve, last = load_curve(search.estimates[kind]), search.reaches[kind]
-        if slot > leader.depth and kind > way.kind:
-            beaten = max(beaten, reach)
-        if last <= beaten or (kind != LINE and rules.stored_as[kind] != kind):
-            continue
-        turning = abs(curvature_of(curve)) * ink_between(probes, first, last)
-        for polished in range(int(kind == ARC and not smooth and turning > CLOSED), -1, -1):
-            tried = (
-                _likeliest_circle(curve, probes, first, last, not is_free) if polished else curve
-            )
-            start = foot(tried, probes[0].at) if is_free else origin
-            if not is_free or is_near(start, probes[0].at):
-                draft.start = start
-                got = _offer_curve(
-                    search, probes, starting_at(tried, start), stop, POLISH * polished
-                )
-                beaten = max(beaten, got)
-                replaced = price(rules, newest.kind, smooth) + price(rules, way.kind, way.smooth)
-                if (
-                    slot <= leader.depth
-                    and got >= reach
-                    and price(rules, kind, smooth) < replaced + rules.t[41]
-                ):
-                    return True
-                if got >= last:
-                    break
-    return False

@@ -6,6 +6,7 @@ import numpy as np
 
 from stream_seg.engine.emit import Output, emit
 from stream_seg.engine.intake import Intake, Probes, keep_resting, take
+from stream_seg.engine.pieces import PENDING, ROOT
 from stream_seg.engine.records import NOBODY, Record, copy, dtype_of, index_offsets
 from stream_seg.engine.search import (
     drop_final_piece,
@@ -20,6 +21,9 @@ from stream_seg.models.kinds import DOT, LINE
 
 # Beyond this many tolerances from the origin, a float cannot place a point finely enough.
 FARTHEST = 1e12
+
+MOST_AT_ONCE = 2
+"""Rows that one generation can make final."""
 
 # What `feed` reports, unless it is the index of a bad sample.
 DONE, CALL_AGAIN, NEEDS_ROOM = -1, -2, -3
@@ -73,15 +77,20 @@ def _take_all(engine: Engine, probes: Probes, points: np.ndarray) -> None:
 
 
 @merged
-def _emit_final_pieces(engine: Engine, probes: Probes, rows: np.ndarray, lifted: bool) -> None:
+def _emit_final_pieces(engine: Engine, probes: Probes, rows: np.ndarray, lifted: bool) -> bool:
+    """False if it has run out of rows."""
     search, output, intake, last = engine.search, engine.output, engine.intake, len(probes) - 1
     search.lifted, search.closed = lifted, lifted and probes[last].given == intake.first_sample
     pieces = search.chains[0].pieces
-    while engine.started and not search.finished and run_generation(search, probes):
+    while output.waiting + MOST_AT_ONCE <= len(rows):
+        if not (engine.started and not search.finished and run_generation(search, probes)):
+            break
         while has_final_piece(search):
-            emit(output, intake, search.rules, pieces[1], probes, rows)
+            emit(output, intake, search.rules, pieces[PENDING], probes, rows)
             drop_final_piece(search)
-    rest = pieces[0]
+    if output.waiting + MOST_AT_ONCE > len(rows):
+        return False
+    rest = pieces[ROOT]
     if lifted and output.emitted == 0:
         rest.kind, rest.start = DOT, rest.end if engine.started else intake.resting_place
         rest.end = rest.home = rest.start
@@ -89,9 +98,10 @@ def _emit_final_pieces(engine: Engine, probes: Probes, rows: np.ndarray, lifted:
         # Both are within the tolerance of the last sample, and so is the line between them.
         rest.kind, rest.start, rest.end = LINE, rest.end, rest.home
     else:
-        return
+        return True
     rest.last, rest.smooth = last, False
     emit(output, intake, search.rules, rest, probes, rows)
+    return True
 
 
 @kernel(nogil=True, _nrt=False)
@@ -124,11 +134,10 @@ def feed(
             if 8 * intake.count > 7 * len(probes):
                 return NEEDS_ROOM, output.waiting
         _take_all(engine, probes, samples)
-        if output.waiting + intake.count > len(rows):  # nearly each probe might end a segment
-            return CALL_AGAIN, output.waiting
         all_taken = engine.taken == len(samples)
-        if intake.count:
-            _emit_final_pieces(engine, probes[: intake.count], rows, lift and all_taken)
+        held = probes[: intake.count]
+        if intake.count and not _emit_final_pieces(engine, held, rows, lift and all_taken):
+            return CALL_AGAIN, output.waiting
         if not all_taken:
             continue
         engine.taken = 0

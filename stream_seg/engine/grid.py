@@ -8,27 +8,32 @@ import math
 
 import numpy as np
 
-from stream_seg.engine.criterion import price_of_length
+from stream_seg.engine.check import walk
+from stream_seg.engine.criterion import price_of_ring
+from stream_seg.engine.drafts import draft_curve, end_on_walk, home_of, is_final, is_wanted
 from stream_seg.engine.intake import PITCH, Probes, is_near
-from stream_seg.engine.joints import last_corner
 from stream_seg.engine.lanes import RADIUS
-from stream_seg.engine.offers import home_of, is_final, is_wanted, offer
+from stream_seg.engine.offers import offer_corner, offer_smooth
 from stream_seg.engine.pieces import Way, along_of
 from stream_seg.engine.records import item
 from stream_seg.engine.state import Search
 from stream_seg.engine.sweeps import end_at_point
-from stream_seg.engine.turns import CUSP
+from stream_seg.engine.turns import BLUNT, CUSP, last_corner
 from stream_seg.engine.wedge import Wedge, admits, followed
-from stream_seg.models.jit import inlined, routine
-from stream_seg.models.kinds import LINE
-from stream_seg.models.plane import dot, norm, scaled, squared_distance, unit
+from stream_seg.models.curve import Curve, conic_of, heading_at, shoulder_and_weight, through
+from stream_seg.models.jit import UNTRUE, inlined, routine, variable
+from stream_seg.models.kinds import CONIC, LINE
+from stream_seg.models.plane import dot, norm, rounded, scaled, square_root, squared_distance, unit
 
 BULGE = 1.5
 """An arc from a corner has tan(sweep/4) = BULGE·A/ring, for a whole number A."""
+BACK_OFF = 0.7
+"""Joints stand along this last share of a sweep."""
+WITNESS_TRIES = 12
 
 
 @inlined
-def ring_of(offset: complex) -> float:
+def _ring_of(offset: complex) -> float:
     return max(abs(offset.real), abs(offset.imag)) / PITCH
 
 
@@ -55,7 +60,7 @@ def end_on_grid(
     """End the draft at a point of the grid, as a piece that the format has; if it can."""
     draft, heading = search.draft, way.heading
     chord = end - draft.start
-    ring = np.rint(ring_of(chord))
+    ring = np.rint(_ring_of(chord))
     if ring == 0:
         return False
     if not way.smooth:
@@ -66,19 +71,19 @@ def end_on_grid(
         heading = unit(chord * quarter * quarter)
     if not end_at_point(search, probes, heading, end, last, past, trailed and way.smooth):
         return False
-    draft.cost += price_of_length(search.rules, ring, _loose_ring_under(ring) == ring)
+    draft.cost += price_of_ring(ring, _loose_ring_under(ring) == ring)
     return True
 
 
 @routine
-def _offer_round(search: Search, probes: Probes, way: Way, here: int, cornered: bool) -> None:
+def _offer_round(search: Search, probes: Probes, way: Way, here: int, turn: int) -> None:
     """Offer each point of the grid that is near a probe."""
     at, closing = item(probes, here).at, is_final(search, here) and search.closed
-    for corner in range(4 if is_wanted(search, probes, here, 0.0) else 0):
+    for corner in range(4 if is_wanted(search, here, 0.0) else 0):
         end = cell_corner(at, corner)
-        if is_near(end, at) and (not closing or end == home_of(search)):  # noqa: SIM102
-            if end_on_grid(search, probes, way, end, here, 0.0, search.rules.grid):
-                offer(search, search.draft, cornered)
+        may_end = is_near(end, at) and (not closing or end == home_of(search))
+        if may_end and end_on_grid(search, probes, way, end, here, 0.0, search.rules.grid):
+            offer_corner(search, probes, turn)
 
 
 @inlined
@@ -98,10 +103,13 @@ def _offer_crossing(
         if not is_near(end, origin + scaled(edge.heading, past)):
             continue
         here, past = (last, past) if past < 0.999 * edge.step else (last + 1, 0.0)
-        if is_wanted(search, probes, here, past) and end_on_grid(
+        if is_wanted(search, here, past) and end_on_grid(
             search, probes, way, end, here, past, search.rules.grid
         ):
-            offer(search, search.draft, not search.rules.natural)
+            if search.rules.curves:
+                offer_smooth(search, probes)
+            if not search.rules.natural:
+                offer_corner(search, probes, variable(BLUNT))
 
 
 @inlined
@@ -109,23 +117,22 @@ def offer_on_grid(
     search: Search, probes: Probes, way: Way, first: int, reach: int, stop: int
 ) -> None:
     """Along the trail of a sweep: at its last corner, and where the ink crosses a loose ring."""
-    t, start, joint, before = search.rules.t, search.draft.start, search.joint, search.offered
+    start, joint, before = search.draft.start, search.joint, search.offered
     if is_final(search, reach):
-        _offer_round(search, probes, way, reach, search.ended)
+        _offer_round(search, probes, way, reach, variable(CUSP))
         if search.offered > before:
             return
     along = along_of(joint, probes)
-    nearest = along + (1 - t[7]) * (item(probes, reach).along - along)
-    corner = last_corner(probes, first, reach)
-    if corner > first and item(probes, corner).along >= nearest:
-        _offer_round(search, probes, way, corner, search.rules.grid)
-        if item(probes, corner).turn == CUSP and search.offered > before:
+    nearest = along + (1 - BACK_OFF) * (item(probes, reach).along - along)
+    corner, turn = last_corner(probes, first, reach, search.pen)
+    if turn != BLUNT and item(probes, corner).along >= nearest:
+        _offer_round(search, probes, way, corner, turn)
+        if turn == CUSP and search.offered > before:
             return
     here = min(reach + 1, stop)  # the ink may leave the trail late in that edge
-    far = ring_of(item(probes, here).at - start)
-    _loose_ring_under(far)
+    far = _ring_of(item(probes, here).at - start)
     while here > joint.last and item(probes, here).along > nearest:
-        edge, near = item(probes, here), ring_of(item(probes, here - 1).at - start)
+        edge, near = item(probes, here), _ring_of(item(probes, here - 1).at - start)
         ring = _loose_ring_under(max(near, far))
         while ring > min(near, far):
             back = edge.step * (far - ring) / (far - near)
@@ -137,19 +144,51 @@ def offer_on_grid(
 
 
 @inlined
+def _rounded_conic(curve: Curve, end: complex) -> Curve:
+    """The format has a conic's shoulder in half steps, and √(1 + weight) in shares of its size."""
+    start, (shoulder, weight) = curve.origin, shoulder_and_weight(through(curve, end), end)
+    rise = scaled(rounded(scaled(2 * shoulder - start - end, 1 / PITCH)), PITCH)
+    size = max(_ring_of(end - start), _ring_of(rise))
+    weight = (np.rint(square_root(1 + weight) * size) / size) ** 2 - 1
+    return conic_of(start, end, scaled(rise, 0.5), weight)
+
+
+@routine
+def offer_rounded(search: Search, probes: Probes, kind: int, curve: Curve, last: int) -> None:
+    """Offer an estimate from a corner to a corner, moved to each point of the grid there.
+
+    Elsewhere a joint is cheaper on a loose ring, which an estimate would seldom pass.
+    """
+    draft, way, at = search.draft, search.rounding, item(probes, last).at
+    way.kind, way.heading = kind, heading_at(curve, curve.origin)
+    turn = variable(CUSP) if is_final(search, last) else item(probes, last).turn
+    for corner in range(4 if turn != BLUNT and is_wanted(search, last, 0.0) else 0):
+        end, draft.stretch = cell_corner(at, corner), 0j
+        if not is_near(end, at) or end == draft.start:
+            continue
+        if kind != CONIC:
+            is_sound = end_on_grid(search, probes, way, end, last, 0.0, UNTRUE)
+        else:
+            conic = draft_curve(search, _rounded_conic(curve, end))
+            is_sound = search.joint.past == 0 and walk(conic, probes, draft.first, last) == last
+            is_sound = is_sound and end_on_walk(search, probes, conic, last, end)
+            draft.cost += price_of_ring(_ring_of(end - draft.start), UNTRUE)
+        if is_sound:
+            offer_corner(search, probes, turn)
+
+
+@inlined
 def end_furthest_on_grid(search: Search, probes: Probes, way: Way) -> bool:
     """End the draft at a point of the grid that is near its way's reach, if there is one."""
     joint, last, past = search.joint, way.reach, 0.0
-    for _ in range(int(search.rules.t[17])):
+    for _ in range(WITNESS_TRIES):
         if last < joint.last or (last == joint.last and past <= joint.past):
             break
         at = item(probes, last).at
         at += scaled(item(probes, last + 1).heading, past) if past else 0j
         for corner in range(4):
             end = cell_corner(at, corner)
-            if is_near(end, at) and end_on_grid(
-                search, probes, way, end, last, past, not search.rules.grid
-            ):
+            if is_near(end, at) and end_on_grid(search, probes, way, end, last, past, UNTRUE):
                 return True
         past -= PITCH
         while past < 0 and last > joint.last:

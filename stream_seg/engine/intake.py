@@ -7,16 +7,16 @@ first sample, or the point of the grid that is nearest to that.
 from typing import Any
 
 from stream_seg.engine.records import Record, copy, item
+from stream_seg.engine.roughness import Roughness, roughness_after
+from stream_seg.ink.lattices import COARSEST_GRID
 from stream_seg.ink.rows import GRID
 from stream_seg.models.jit import inlined
 from stream_seg.models.plane import norm, rounded, scaled, squared_distance
 
 LIMIT = 0.998
-"""How far ink and segments may lie apart. The rest is kept for rounding, here and in the writers."""  # noqa: E501
-PITCH = 1.25
+"""How far ink and segments may lie apart. The rest is for rounding, here and in the writers."""
+PITCH = COARSEST_GRID
 """Of the grid. Some point of it is within the limit of anywhere."""
-# A stroke that travels further than this before it gets anywhere opens with a resting pen.
-RESTLESS_TRAVEL = 5.9
 LONGEST_REST = 1000  # probes
 
 
@@ -30,11 +30,10 @@ class Probe(Record):
     """That edge's length."""
     along: float
     """The length of ink from the stroke's start."""
-    sharpness: float
-    """This and the next are filled in by `turns`."""
     turn: int
+    """See `turns`."""
     roughness: float
-    twist: float
+    """See `roughness`."""
     sample: int
     given: complex
     """Its position in the user's units."""
@@ -59,35 +58,25 @@ class Intake(Record):
     samples: int
     count: int
     """Of probes held."""
-    edges: int
+    roughness: Roughness
     anchor: complex
     """This and the next are in the user's units."""
     first_sample: complex
+    offset: complex
+    """That sample's place."""
+    scale: float
     low_corner: complex
     """With `high_corner`, the stroke's bounding box for as long as it could be a dot."""
     high_corner: complex
     resting_place: complex
     """A point that is within the limit of all that box."""
-    rested: bool
-    """Whether the stroke opens with jitter, so that its chain must start just there."""
+    forgot: bool
+    """Whether it rested so long that those probes were dropped."""
 
 
 @inlined
 def is_near(a: complex, b: complex) -> bool:
     return squared_distance(a, b) <= LIMIT * LIMIT
-
-
-@inlined
-def _note_roughness(previous: Probe, probe: Probe, turns: int) -> None:
-    """Arcs follow long edges that turn steadily, but not those that zigzag."""
-    turned = probe.heading * previous.heading.conjugate()
-    trouble, probe.twist = 0.3, 0.0
-    if turned.real > 0.76:
-        probe.twist = turned.imag
-        trouble = 0.25 * abs(probe.twist) + 0.8 * abs(probe.twist - previous.twist)
-    length = 2 * probe.step * previous.step / (probe.step + previous.step)
-    gain = 0.1 if turns >= 10 else 1 / max(turns, 1)
-    probe.roughness = previous.roughness + gain * (trouble * length - previous.roughness)
 
 
 @inlined
@@ -97,23 +86,24 @@ def take(intake: Intake, probes: Probes, given: complex, on_grid: bool) -> None:
         pitch = PITCH * intake.tolerance
         cell = rounded(complex(given.real / pitch, given.imag / pitch))
         intake.anchor, intake.first_sample = scaled(cell, pitch) if on_grid else given, given
+        intake.scale = GRID / intake.tolerance
+        intake.offset = scaled(given - intake.anchor, 1 / intake.tolerance)
     # Rounding makes moved or scaled ink give the same bits, so that ties fall the same way.
-    at = scaled(rounded(scaled(given - intake.first_sample, GRID / intake.tolerance)), 1 / GRID)
-    at += scaled(intake.first_sample - intake.anchor, 1 / intake.tolerance)
+    at = scaled(rounded(scaled(given - intake.first_sample, intake.scale)), 1 / GRID)
+    at += intake.offset
     if intake.samples == 0:
-        intake.count, intake.rested, probe = 1, False, probes[0]
+        intake.count, intake.forgot, probe = 1, False, probes[0]
         intake.low_corner = intake.high_corner = at
         probe.at, probe.heading, probe.step, probe.along = at, 1, 0.0, 0.0
-        probe.roughness = probe.twist = 0.0
-        intake.edges = 0
+        probe.roughness, intake.roughness.turns = 0.0, 0
     else:
         probe = previous = item(probes, intake.count - 1)
         if at != previous.at:
             probe, step = item(probes, intake.count), norm(at - previous.at)
             probe.at, probe.heading, probe.step = at, scaled(at - previous.at, 1 / step), step
             probe.along = previous.along + step
-            intake.count, intake.edges = intake.count + 1, intake.edges + 1
-            _note_roughness(previous, probe, intake.edges - 1)
+            probe.roughness = roughness_after(intake.roughness, previous, probe)
+            intake.count += 1
     probe.sample, probe.given = intake.samples, given
     intake.samples += 1
 
@@ -130,10 +120,9 @@ def keep_resting(intake: Intake, probes: Probes, on_grid: bool) -> bool:
     if not is_near(middle - complex(abs(off.real), abs(off.imag)), high):
         return False
     intake.low_corner, intake.high_corner, intake.resting_place = low, high, place
-    intake.rested |= intake.count > LONGEST_REST
     if intake.count > LONGEST_REST:
         copy(probes[0], newest)
-        intake.count = 1
+        intake.count, intake.forgot = 1, True
     return True
 
 
@@ -156,3 +145,12 @@ def last_far(probes: Probes, point: complex, first: int, last: int) -> int:
     while last > first and is_near(item(probes, last).at, point):
         last -= 1
     return last
+
+
+@inlined
+def earlier(probes: Probes, here: int, first: int, distance: float) -> int:
+    """The probe about so far before this one, and at least one before; or else `first`."""
+    along, here = item(probes, here).along - distance, max(here - 1, first)
+    while here > first and item(probes, here).along + item(probes, here - 1).along > 2 * along:
+        here -= 1
+    return here

@@ -13,7 +13,8 @@ An edge with direction u moves round the circle at the rate
     ahead = uₓ + κ·cross(z, u)
 
 times a factor between 1/(1 + |κ|)² and 1/(1 − |κ|)². Both are linear in κ, so what holds at the
-ends of a range of curvatures holds for all of it.
+ends of a range of curvatures holds for all of it. Tests are joined by `&`, which does not branch,
+so that the race can take many lanes at once.
 """
 
 from typing import NamedTuple
@@ -26,8 +27,8 @@ from stream_seg.models.plane import cross, dot, left_of, norm, scaled
 RADIUS = 0.995
 TIGHTEST = 0.48
 """The greatest curvature. Round a tighter circle, ink could get behind the centre unnoticed."""
-FURTHEST = 1e5
-"""A longer arc could need a radius that a float cannot hold to the tolerance."""
+FLATTEST, FURTHEST = 1e-12, 5e4
+"""A float cannot hold a flatter arc to the tolerance. This short, it is as good as straight."""
 
 
 class Lane(NamedTuple):
@@ -47,8 +48,8 @@ def in_frame(lane: Lane, point: complex) -> complex:
 
 @inlined
 def passing(z: complex, room: float, low: float, high: float) -> tuple[float, float]:
-    """Of a range of curvatures, those that pass within `room` of z."""
-    power = dot(z, z) - room * room
+    """Of a range of curvatures, those that pass z; with less `room` than the radius, closer."""
+    power = dot(z, z) - RADIUS * RADIUS
     if power > 0:
         inverse = 2 / power
         return max(low, (z.imag - room) * inverse), min(high, (z.imag + room) * inverse)
@@ -56,30 +57,31 @@ def passing(z: complex, room: float, low: float, high: float) -> tuple[float, fl
 
 
 @inlined
-def narrowed(
-    lane: Lane, at: complex, direction: complex, step: float, radius: float, hindmost: float
-) -> Lane:
+def narrowed(lane: Lane, at: complex, direction: complex, step: float, hindmost: float) -> Lane:
     """The arcs that also follow an edge, which arrives `at` a point."""
     start, heading, low, high, behind = lane
     z, u, size = in_frame(lane, at), direction * heading.conjugate(), max(-low, high)
     lever = cross(z, u)
     ahead = step * (u.real + min(low * lever, high * lever))
-    # The second is at least 1/(1 − |κ|)² up to the tightest curvature.
+    # These bound that factor from below and, up to the tightest curvature, from above.
     factor = (1 - size) ** 2 if ahead > 0 else 1 + size * (2 + 7.6 * size)
     behind = max(0.0, behind - ahead * factor)
     # A probe that has slipped back is matched further on, and so has less room to the side.
-    room = radius - behind * behind * (1 + size) * (1 / radius)
+    room = RADIUS - behind * behind * (1 + size) ** 2 * (1 / RADIUS)
+    side = 1.0 if low > 0 or (high >= 0 and u.imag > 0) else -1.0
     low, high = passing(z, room, low, high)
+    goes_on = (behind == 0) | ((room > 0) & (dot(z, z) > RADIUS * RADIUS))
+    goes_on &= (z.real > hindmost) & (dot(z, z) < FURTHEST * FURTHEST)
 
     # Between its ends the edge may dip out of the band, on the inside of the flattest arc.
-    flattest = min(max(0.0, low), high)
-    side, versine = (1.0 if flattest > 0 else -1.0), ((1 - u.real) ** 2 + u.imag**2) / 2
+    flattest, versine = min(max(0.0, low), high), ((1 - u.real) ** 2 + u.imag**2) / 2
     past_centre = flattest * (flattest * dot(u, z) - u.imag)
-    depth, margin = versine - flattest * lever, abs(flattest) * radius
-    goes_on = (room > 0) & (z.real > hindmost) & (dot(z, z) < FURTHEST * FURTHEST)
-    if (past_centre > 0) & (past_centre < flattest**2 * step) & (abs(depth - 1) < 1 - margin):
-        clear = versine / max(radius + side * lever, 1e-30)
-        low, high = (clear, high) if flattest > 0 else (low, -clear)
+    depth, margin = versine - flattest * lever, abs(flattest) * RADIUS
+    is_beside_centre = (past_centre > 0) & (past_centre < flattest**2 * step)
+    if is_beside_centre & (margin < depth) & (depth < 2 - margin):  # keep the arcs that clear it
+        clear = versine / max(RADIUS + side * lever, 1e-30)
+        low, high = (max(low, clear), high) if side > 0 else (low, min(high, -clear))
+        goes_on &= side * flattest > 0
     return Lane(start, heading, low if goes_on else 1.0, high, behind)
 
 
@@ -88,6 +90,13 @@ def open_lane(start: complex, heading: complex, low: float, high: float, ink: co
     """`ink` is the point of the ink that the start stands for."""
     behind = max(0.0, -dot(ink - start, heading)) * (1 + 2 * max(-low, high))
     return Lane(start, heading, low, high, behind)
+
+
+@inlined
+def aimed_lane(start: complex, heading: complex, ink: complex, aim: complex) -> Lane:
+    """Knowing from the first a point that it must pass, a lane need not allow for wild curves."""
+    low, high = passing((aim - start) * heading.conjugate(), RADIUS, -TIGHTEST, TIGHTEST)
+    return open_lane(start, heading, low, high, ink)
 
 
 @inlined
@@ -124,7 +133,7 @@ def end_beside(lane: Lane, curvature: float, at: complex) -> tuple[complex, comp
 
 @inlined
 def arc_to(lane: Lane, end: complex) -> tuple[float, complex]:
-    """The curvature of the arc that leaves as a lane does and passes a point; its direction there."""  # noqa: E501
+    """The curvature of the arc that leaves as a lane does for a point, and its direction there."""
     z = in_frame(lane, end)
     inverse = 1 / dot(z, z)
     return 2 * z.imag * inverse, scaled(z * z, inverse) * lane.heading

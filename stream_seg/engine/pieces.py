@@ -8,8 +8,8 @@ from stream_seg.models.curve import Curve
 from stream_seg.models.jit import inlined
 from stream_seg.models.plane import left_of
 
-PENDING = 1
-"""How many pieces of a chain may still change. One more makes the first of them final."""
+ROOT, PENDING, NEW = range(3)
+"""The slots of a chain: its last final piece, the one that may still change, and the next."""
 
 
 class Piece(Record):
@@ -32,57 +32,42 @@ class Piece(Record):
     clean: bool
     """Whether it lies on noise-free ink, from sample to sample."""
     toll: float
-    """What it paid for bending where the ink is blunt."""
-
+    """What it paid for a kink at its start."""
     chain: int
     slot: int
-    """Where it is offered: as that piece of that chain."""
-    cornered: bool
-    """Whether it is offered for a corner to follow it."""
+    """Where it is offered: in that slot of that chain."""
     home: complex
     """With `cost`, this is of the chain up to here: where it starts, and its message length."""
     cost: float
 
 
 class Way(Record):
-    """A way on from an offer's end: a lane of arcs, or a line."""
+    """How a chain goes on from its last piece: by a line, or by a lane of arcs."""
 
-    offer: int
     kind: int
     smooth: bool
     exact: bool
-    heading: complex
+    """Whether it is a clean edge."""
     toll: float
     aim: Index
     """A probe that its arcs must pass."""
+    heading: complex
+    """This and `reach`, the last probe that it gets to, are known after the race."""
     reach: Index
-    """The last probe that it gets to. Before the race, the last that is known."""
 
 
-class Chain(Record):
-    pieces: Annotated[list[Piece], PENDING + 2]
-    """The first is the *root*: the last that is final."""
-    depth: int
-    """How many come after the root."""
+class Offer(Record):
+    """A piece that keeps the guarantee, with a way on from it. Its lanes may differ in detail."""
+
+    piece: Piece
     way: Way
 
 
-class StoredCurve(Record):
-    origin: complex
-    constant: float
-    slope: complex
-    bend: float
-    stretch: complex
-
-
-@inlined
-def load_curve(c: StoredCurve) -> Curve:
-    return Curve(c.origin, c.constant, c.slope, c.bend, c.stretch)
-
-
-@inlined
-def store_curve(c: StoredCurve, curve: Curve) -> None:
-    c.origin, c.constant, c.slope, c.bend, c.stretch = curve
+class Chain(Record):
+    pieces: Annotated[list[Piece], NEW + 1]
+    newest: int
+    """The last slot that is filled."""
+    way: Way
 
 
 @inlined

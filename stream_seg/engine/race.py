@@ -9,11 +9,11 @@ import numpy as np
 
 from stream_seg.engine.intake import Probe, Probes
 from stream_seg.engine.lanes import Lane, is_open, narrowed
-from stream_seg.engine.pieces import Way
 from stream_seg.engine.records import Index, Record, item
 from stream_seg.models.jit import inlined, routine
 
-WIDTH, BLOCKS = 16, 24
+WIDTH, BLOCKS = 16, 16
+MOST_LANES = WIDTH * BLOCKS
 Column = Annotated[np.ndarray, WIDTH]
 
 
@@ -30,7 +30,7 @@ class Block(Record):
     reach: Annotated[list[Index], WIDTH]
     stop: Annotated[list[Index], WIDTH]
     earliest: Index
-    """With `furthest`, the least and the greatest reach."""
+    """With `furthest`, the least reach that it had and the greatest that it has."""
     furthest: Index
 
 
@@ -40,11 +40,10 @@ class Race(Record):
     """The last probe that it has got to."""
     furthest: Index
     blocks: Annotated[list[Block], BLOCKS]
-    ways: Annotated[list[Way], WIDTH * BLOCKS]
 
 
 @inlined
-def lane_in(block: Block, i: int) -> Lane:
+def _lane_in(block: Block, i: int) -> Lane:
     start, heading = (
         complex(block.x[i], block.y[i]),
         complex(block.heading_x[i], block.heading_y[i]),
@@ -56,15 +55,14 @@ def lane_in(block: Block, i: int) -> Lane:
 def result_of(race: Race, number: int) -> tuple[Lane, int]:
     """What is left of a lane at its reach, and that reach."""
     block, i = item(race.blocks, number // WIDTH), number % WIDTH
-    return lane_in(block, i), block.reach[i]
+    return _lane_in(block, i), block.reach[i]
 
 
 @inlined
-def enter(race: Race, lane: Lane, reach: int, skipped: float, stop: int) -> int:
-    """Add a lane that has got to `reach`, and may go on to `stop`. Returns its number."""
-    number = min(race.count, WIDTH * BLOCKS - 1)
-    block, i = item(race.blocks, number // WIDTH), number % WIDTH
-    if number == 0:
+def add_lane(race: Race, lane: Lane, reach: int, skipped: float, stop: int) -> None:
+    """It has got to `reach`, and may go on to `stop`. There must be room."""
+    block, i = item(race.blocks, race.count // WIDTH), race.count % WIDTH
+    if race.count == 0:
         race.cursor = race.furthest = reach
     if i == 0:
         block.earliest = block.furthest = reach
@@ -76,34 +74,33 @@ def enter(race: Race, lane: Lane, reach: int, skipped: float, stop: int) -> int:
     block.skipped[i], block.reach[i], block.stop[i] = skipped, reach, stop
     block.earliest, block.furthest = min(block.earliest, reach), max(block.furthest, reach)
     race.cursor, race.furthest = min(race.cursor, reach), max(race.furthest, reach)
-    race.count, way = number + 1, item(race.ways, number)
-    way.heading, way.reach, way.exact = lane.heading, reach, False
-    return number
+    race.count += 1
 
 
 @inlined
-def _advance(block: Block, probe: Probe, here: int, radius: float, hindmost: float) -> None:
-    at, direction, step, furthest = probe.at, probe.heading, probe.step, block.furthest
+def _advance(block: Block, probe: Probe, here: int, hindmost: float) -> None:
+    at, direction, step, any_passes = probe.at, probe.heading, probe.step, False
     for i in range(WIDTH):
-        lane, skipped, reach = lane_in(block, i), block.skipped[i], block.reach[i]
-        on = narrowed(lane, at, direction, step - skipped, radius, hindmost)
+        lane, skipped, reach = _lane_in(block, i), block.skipped[i], block.reach[i]
+        on = narrowed(lane, at, direction, step - skipped, hindmost)
         passes = (reach == here - 1) & (here <= block.stop[i]) & is_open(on)
         block.low[i] = on.low if passes else lane.low
         block.high[i] = on.high if passes else lane.high
         block.behind[i] = on.behind if passes else lane.behind
         block.skipped[i] = 0.0 if passes else skipped
         block.reach[i] = reach + passes
-        furthest = max(furthest, reach + passes)
-    block.furthest = furthest
+        any_passes |= passes
+    if any_passes:
+        block.furthest = max(block.furthest, here)
 
 
 @routine
-def run(race: Race, probes: Probes, radius: float, hindmost: float) -> None:
+def run_race(race: Race, probes: Probes, hindmost: float) -> None:
     """Go on until every lane has closed, or the probes run out."""
     while race.cursor <= race.furthest and race.cursor + 1 < len(probes):
         race.cursor = here = race.cursor + 1
         for number in range((race.count + WIDTH - 1) // WIDTH):
             block = item(race.blocks, number)
             if block.earliest < here <= block.furthest + 1:
-                _advance(block, item(probes, here), here, radius, hindmost)
+                _advance(block, item(probes, here), here, hindmost)
                 race.furthest = max(race.furthest, block.furthest)

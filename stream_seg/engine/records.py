@@ -73,7 +73,7 @@ def _compile_copy(context: Any, builder: Any, signature: Any, arguments: Any) ->
 
 def item(array: Any, index: int) -> Any:
     """`array[index]`, without the test for a negative index."""
-    return array[np.uint64(index)]
+    return array[index]
 
 
 @type_callable(item)

@@ -2,267 +2,223 @@
 
 It keeps a few chains, and goes by *generations*, each of which takes them one piece further:
 
-1. The escort looks a little ahead of the leader.
-2. Pieces are offered: each chain's way with several ends, and the filters' estimates.
-3. From every offer's end, the ways on race along the ink.
+1. The escort looks a little ahead of the leader, and the turns of that ink are judged.
+2. Pieces are offered: the filters' estimates, and each chain's way with several ends.
+3. The ways on from all those ends race along the ink.
 4. The shortest messages, less the worth of how far their ways got, are the new chains.
 
-When the leader has more than two pending pieces, the first is final.
+Once the leader has a piece after its pending one, the pending one is final.
 """
 
 import math
 
-from stream_seg.engine import race
+from stream_seg.engine import delay
 from stream_seg.engine.clean import offer_clean_piece
-from stream_seg.engine.criterion import price, worth
-from stream_seg.engine.delay import (
-    fall_due,
-    find_witness,
-    has_seen_past,
-    is_on_time,
-    open_escort,
-    run_escort,
-)
-from stream_seg.engine.estimates import offer_estimates
+from stream_seg.engine.criterion import price, progress_beyond, worth
+from stream_seg.engine.drafts import begin_draft, is_final, kind_of
+from stream_seg.engine.estimates import has_closed_arc, offer_estimates
 from stream_seg.engine.grid import cell_corner, offer_on_grid
 from stream_seg.engine.intake import Intake, Probes, ink_between, is_near
 from stream_seg.engine.joints import offer_joints
-from stream_seg.engine.lanes import in_frame
-from stream_seg.engine.offers import begin_draft, is_final, offer
-from stream_seg.engine.pieces import PENDING, Chain, along_of
+from stream_seg.engine.offers import offer_corner, offer_line
+from stream_seg.engine.pieces import NEW, PENDING, ROOT, Chain
+from stream_seg.engine.polygons import is_rough, offer_edge, offer_polygon
+from stream_seg.engine.race import result_of
 from stream_seg.engine.records import copy, item
-from stream_seg.engine.state import DELAY, MOST_CHAINS, Search
+from stream_seg.engine.state import Search
 from stream_seg.engine.sweeps import sweep
-from stream_seg.engine.turns import LONGEST_ARM, judge_turns, next_cusp
-from stream_seg.engine.ways import enter_line, enter_ways
+from stream_seg.engine.turns import CUSP, LONGEST_ARM, judge_turns, next_cusp
 from stream_seg.engine.wedge import load_wedge, middle_of
-from stream_seg.models.jit import UNTRUE, inlined, merged
+from stream_seg.models.jit import inlined, merged, variable
 from stream_seg.models.kinds import ARC, DOT, LINE
-from stream_seg.models.plane import dot, left_of, scaled
+from stream_seg.models.plane import left_of, scaled
 
-LATE = 1e9
+OUT_OF_THE_RUNNING = 1000.0
+START_ASIDE = 0.6
+PACE_GAIN, LONG_PIECES_SHARE = 0.28, 0.7
+"""The pace follows the ways' lengths, but is at least this share of the leader's last piece."""
+RESTLESS = 5.9
+"""A stroke that travels further than this before it gets anywhere opens with a resting pen."""
 
 
 @inlined
 def start_search(search: Search, intake: Intake, probes: Probes) -> None:
     """The newest probe is the first to have left the place where the pen came down."""
-    root = search.witness
-    root.kind, root.clean, root.cost, root.chain, root.slot = DOT, False, 0.0, 0, 0
-    root.end, root.exit, root.first, root.last, root.past = (
-        intake.resting_place,
-        1,
-        0,
-        intake.count - 2,
-        0.0,
-    )
-    copy(search.chains[0].pieces[0], root)
-    search.chains[0].depth, search.chains[0].way.reach, search.chains[0].way.exact = 0, 0, False
-    search.kept, search.judged, search.pen, search.pace = 0, 0, intake.count - 1, 0.0
-    search.racing = search.finished = search.ended = False
-    search.rested = intake.rested
-    for due in range(DELAY):
-        search.dues[due] = 0
-    open_escort(search, probes)
-
-
-@inlined
-def earliest_needed(search: Search) -> int:
-    root = search.chains[0].pieces[0]
-    return max(root.first, root.last - LONGEST_ARM) if root.kind != DOT else root.first
+    root, leader = search.witness, search.chains[0]
+    root.kind, root.clean, root.cost, root.chain, root.slot = DOT, False, 0.0, 0, ROOT
+    root.end, root.exit, root.curvature, root.stretch = intake.resting_place, 1, 0.0, 0j
+    root.first, root.last, root.past = 0, intake.count - 2, 0.0
+    copy(leader.pieces[ROOT], root)
+    leader.newest, leader.way.reach, leader.way.exact = ROOT, 0, False
+    search.kept, search.judged, search.pace, search.forgot = 0, 0, 0.0, intake.forgot
+    search.racing = search.finished = False
+    is_restless = intake.forgot or probes[root.last].along > RESTLESS
+    search.opening = intake.resting_place if is_restless else probes[0].at
+    delay.start(search, probes, intake.count - 1)
 
 
 @merged
 def run_generation(search: Search, probes: Probes) -> bool:
     """False if it must wait for ink; it then goes on from there when it is called again."""
-    rules = search.rules
-    if not search.racing:
-        if not run_escort(search, probes):
+    while not search.racing:
+        if not delay.run_escort(search, probes):
             return False
         search.judged = judge_turns(probes, earliest_needed(search), search.judged, search.pen)
-        search.is_rough = rules.natural and item(probes, search.pen).roughness > rules.t[35]
-        _offer_pieces(search, probes)
-        enter_ways(search, probes)
-        search.racing = True
-    race.run(search.race, probes, rules.t[29], rules.hindmost)
-    if not has_seen_past(search, probes, search.race.furthest):
+        search.racing = _offer_pieces(search, probes)
+    if not delay.finish_race(search, probes):
         return False
+    _score_ways(search, probes)
     _choose_chains(search, probes)
-    open_escort(search, probes)
+    delay.open_escort(search, probes)
     search.racing = False
     return True
 
 
 @merged
-def _offer_pieces(search: Search, probes: Probes) -> None:
+def _offer_pieces(search: Search, probes: Probes) -> bool:
+    """False if the leader's way runs on past the pen, and its escort has been sent further."""
     rules, leader, escort = search.rules, search.chains[0], load_wedge(search.escort)
-    search.offered = search.race.count = 0
-    offer(search, search.witness, search.racing)
-    search.offers[0].cost += rules.t[30] if rules.natural else 0.3
-    enter_line(search, probes, search.offered - 1, escort, escort.last, 0.0)
+    search.offered, search.race.count, search.corners = 0, 0, rules.corners
+    # The witness and its escort are the last resort.
+    copy(search.draft, search.witness)
+    search.draft.cost += rules.kink + 0.5
+    offer_line(search, probes, escort, escort.last, 0.0)
     if search.kept == 0:
         _offer_starts(search, probes, middle_of(escort))
-        return
-    newest, witness = leader.pieces[leader.depth], search.witness
-    turning = abs(witness.curvature) * ink_between(probes, witness.first, witness.last)
-    closes = not witness.smooth and turning > 5
-    for slot in range(leader.depth + (newest.kind <= LINE), 0 if rules.grid else leader.depth + 2):
-        if offer_clean_piece(search, probes, slot):
-            return
-    for slot in range(max(1, leader.depth), 0 if rules.grid else leader.depth + 1 + closes):
-        if offer_estimates(search, probes, slot):
-            return
+        return True
+
+    # A piece that is clean, or replaces the leader's last and all its way, needs no rival.
+    is_settled = False
+    for slot in range(PENDING, PENDING if rules.grid else leader.newest + 2):
+        is_settled = is_settled or offer_clean_piece(search, probes, slot)
+    for slot in range(PENDING, leader.newest + 1 + has_closed_arc(search, probes)):
+        is_settled = is_settled or offer_estimates(search, probes, slot)
+    if is_settled:
+        search.entrants[0].cost += OUT_OF_THE_RUNNING
+        return True
+
     for number in range(search.kept):
         chain = search.chains[number]
-        begin_draft(search, number, chain.depth + 1)
-        draft = search.draft
-        stop = next_cusp(probes, draft.first, search.pen, search.pen)
-        stop = search.pen if stop < search.dues[chain.depth] else stop
+        begin_draft(search, number, chain.newest + 1)
+        stop = next_cusp(probes, search.draft.first, search.pen, search.pen)
+        stop = search.pen if stop < search.dues[chain.newest] else stop
         first, reach = sweep(search, probes, chain.way, stop)
         if rules.grid:
+            if number == 0 and delay.follows_further(search, probes, reach):
+                return False
             offer_on_grid(search, probes, chain.way, first, reach, stop)
         elif reach > first:
             offer_joints(search, probes, chain.way, first, reach)
+            if is_rough(search, probes):
+                offer_polygon(search, probes, chain.way, first, reach)
+    return True
 
 
 @inlined
 def _offer_starts(search: Search, probes: Probes, heading: complex) -> None:
-    """A stroke may start on its first sample or a little to either side."""
-    start, at = search.draft, probes[0].at
-    copy(start, search.witness)
-    if search.rested or item(probes, start.last).along > 5.9:
-        offer(search, start, not UNTRUE)
-    if search.rested:
-        return
-    for place in range(4 if search.rules.grid else min(3, search.rules.corners)):
-        side = scaled(left_of(heading), search.rules.t[31] * ((place + 1) % 3 - 1))
-        start.end, start.last = cell_corner(at, place) if search.rules.grid else at + side, 0
-        start.cost = 0.01 * place
+    """A stroke starts where the pen rested, or else on its first sample or to either side."""
+    start, at, rules = search.draft, probes[0].at, search.rules
+    start.cost = 0.0
+    if search.forgot or search.opening != at:
+        offer_corner(search, probes, variable(CUSP))
+    for place in range(0 if search.forgot else 4 if rules.grid else min(rules.across, 3)):
+        side = scaled(left_of(heading), START_ASIDE * ((place + 1) % 3 - 1))
+        start.end, start.last = cell_corner(at, place) if rules.grid else at + side, 0
+        start.cost = 0.01 * place  # ties go to the sample itself
         if is_near(start.end, at):
-            offer(search, start, not UNTRUE)
+            offer_corner(search, probes, variable(CUSP))
+        if start.end == at and is_rough(search, probes) and not rules.grid:
+            offer_edge(search, probes)
+
+
+@inlined
+def _score_ways(search: Search, probes: Probes) -> None:
+    """Each one's message length, less the worth of how far it got."""
+    rules, leader = search.rules, search.chains[0]
+    length = ink_between(probes, leader.way.reach, search.race.furthest)
+    search.pace += (PACE_GAIN if search.kept else 1.0) * (length - search.pace)
+    newest = leader.pieces[leader.newest]
+    rate = worth(
+        max(search.pace, LONG_PIECES_SHARE * ink_between(probes, newest.first, newest.last))
+    )
+    for number in range(search.race.count):
+        entrant, (lane, reach) = item(search.entrants, number), result_of(search.race, number)
+        piece, way = (
+            item(search.offers, entrant.offer).piece,
+            item(search.offers, entrant.offer).way,
+        )
+        cost, progress = entrant.cost, item(probes, reach).along
+        if is_final(search, piece.last):
+            is_ajar = search.closed and piece.kind != DOT and lane.start != piece.home
+            cost += is_ajar * (price(rules, ARC, piece.smooth) + rules.kink / 4)
+        else:
+            cost += way.toll + price(rules, way.kind, way.smooth)
+            if reach == piece.last:  # a kink must follow
+                cost += math.inf if piece.kind == DOT or piece.past else rules.kink
+            if reach < search.pen:
+                progress += progress_beyond(lane, item(probes, reach + 1))
+                cost += search.ended * price(rules, ARC, rules.natural)
+        entrant.score = cost - rate * progress
 
 
 @merged
 def _choose_chains(search: Search, probes: Probes) -> None:
-    rules, scores, count = search.rules, search.scores, search.race.count
-    leader = search.chains[0]
-    length = item(probes, search.race.furthest).along - item(probes, leader.way.reach).along
-    search.pace = 0.7 * search.pace + 0.3 * length if search.kept else length
-    newest = leader.pieces[leader.depth]
-    rate = worth(
-        rules, max(search.pace, rules.t[39] * ink_between(probes, newest.first, newest.last))
-    )
-    for number in range(count):
-        scores[number] = _score(search, probes, number, rate)
-    kept = finals = 0
-    while kept < rules.chains:
+    """The leader is the best that can keep the delay. The rest agree with it on what is final."""
+    entrants, count, kept, room = search.entrants, search.race.count, 0, search.rules.chains
+    while kept < room:
         best = 0
         for number in range(1, count):
-            best = number if scores[number] < scores[best] else best
-        score, scores[best] = scores[best], math.inf
-        if score == math.inf:
+            best = number if item(entrants, number).score < item(entrants, best).score else best
+        is_spent, entrants[best].score = not entrants[best].score < math.inf, math.inf
+        if is_spent and kept:
             break
-        chain = search.chains[MOST_CHAINS + kept]
-        is_complete = _put_together(search, chain, best)
-        if kept == 0:
-            search.finished = is_complete
-            if is_complete:
-                kept = 1
-                break
-            if not find_witness(
-                search, probes, MOST_CHAINS + kept, race.result_of(search.race, best)[0]
-            ):
-                continue
-            if score < LATE / 2 and not is_on_time(search, probes):
-                scores[best] = LATE - along_of(search.witness, probes)
-                continue
-            search.witness.chain, finals = 0, _finals(chain)
-        elif is_complete or not _agree(search.chains[MOST_CHAINS], chain, finals):
-            continue
-        if kept + 1 < rules.chains:
-            own = item(search.offers, chain.way.offer)
-            for number in range(count):
-                way = item(search.race.ways, number)
-                other = item(search.offers, way.offer)
-                if (
-                    other.last == own.last
-                    and way.smooth == chain.way.smooth
-                    and way.kind == chain.way.kind
-                ):
-                    scores[number] += rules.t[37] if way.smooth else rules.t[38]
-        kept += 1
+        chain, lane = search.chains[room + kept], result_of(search.race, best)[0]
+        _put_together(search, chain, best)
+        is_complete = is_final(search, chain.pieces[chain.newest].last)
+        if kept > 0:
+            kept += not is_complete and _agrees(search.chains[room], chain)
+        elif is_complete:
+            search.finished, kept = True, 1
+            break
+        elif delay.find_witness(search, probes, room, lane) and (
+            is_spent or delay.is_on_time(search, probes)
+        ):
+            copy(search.witness, search.draft)  # if rounding has ruled out all, the escort's
+            search.witness.chain, kept = 0, 1
     for number in range(kept):
-        copy(search.chains[number], search.chains[MOST_CHAINS + number])
+        copy(search.chains[number], search.chains[room + number])
     search.kept = kept
 
 
 @inlined
-def _score(search: Search, probes: Probes, number: int, rate: float) -> float:
-    """A way's message length so far, less the worth of how far it got."""
-    way, rules = item(search.race.ways, number), search.rules
-    piece, reach = item(search.offers, way.offer), race.result_of(search.race, number)[1]
-    score = piece.cost - rate * item(probes, reach).along
-    if _is_complete(search, way, reach):
-        return score + (
-            price(rules, 1, search.closed) + 1
-            if search.closed and piece.kind != DOT and piece.end != piece.home
-            else 0.0
-        )
-    if reach == piece.last:
-        if piece.kind == DOT or way.offer == 0 or piece.past:
-            return math.inf
-        score += rules.t[30] - 3 if rules.natural else 0.0
-    lane = race.result_of(search.race, number)[0]
-    if reach < search.pen:
-        onward = item(probes, reach + 1)
-        z = in_frame(lane, onward.at)
-        half = dot(z, z) / 2
-        miss = max(0.0, max(z.imag - lane.high * half, lane.low * half - z.imag) - 1)
-        score -= rate * rules.t[33] * onward.step / (1 + rules.t[34] * miss)
-    score += way.toll + price(rules, way.kind, way.smooth)
-    return score + (
-        price(rules, ARC, rules.natural) if search.ended and reach < search.pen else 0.0
-    )
+def _put_together(search: Search, chain: Chain, number: int) -> None:
+    """The chain that one lane of the race stands for."""
+    entrant, (lane, reach) = item(search.entrants, number), result_of(search.race, number)
+    offer = item(search.offers, entrant.offer)
+    for slot in range(offer.piece.slot):
+        copy(chain.pieces[slot], search.chains[offer.piece.chain].pieces[slot])
+    chain.newest, piece = offer.piece.slot, chain.pieces[offer.piece.slot]
+    copy(piece, offer.piece)
+    copy(chain.way, offer.way)
+    chain.way.heading, chain.way.reach, piece.cost = lane.heading, reach, entrant.cost
+    if chain.way.smooth:
+        piece.end, piece.exit, piece.curvature = lane.start, lane.heading, entrant.curvature
+        piece.kind = kind_of(piece.curvature, piece.stretch)
+        piece.heading = piece.exit if piece.kind == LINE else piece.heading
 
 
 @inlined
-def _is_complete(search: Search, way: race.Way, reach: int) -> bool:
-    """Whether all the ink that is left stays near the end of the way's offer."""
-    piece = item(search.offers, way.offer)
-    return is_final(search, piece.last)
-
-
-@inlined
-def _put_together(search: Search, chain: Chain, number: int) -> bool:
-    way = item(search.race.ways, number)
-    piece = item(search.offers, way.offer)
-    for slot in range(piece.slot):
-        copy(chain.pieces[slot], search.chains[piece.chain].pieces[slot])
-    copy(chain.pieces[piece.slot], piece)
-    copy(chain.way, way)
-    chain.depth, chain.way.reach = piece.slot, race.result_of(search.race, number)[1]
-    return _is_complete(search, way, race.result_of(search.race, number)[1])
-
-
-@inlined
-def _finals(leader: Chain) -> int:
-    """How many of the leader's pieces are final. Those before a clean one cannot be bettered."""
-    return max(0, leader.depth - PENDING)
-
-
-@inlined
-def _agree(leader: Chain, rival: Chain, finals: int) -> bool:
-    one, other = leader.pieces[finals], rival.pieces[finals]
-    shares = finals == 0 or (
-        rival.depth > finals and one.cost == other.cost and one.end == other.end
-    )
-    return shares and rival.depth - finals <= PENDING
+def _agrees(leader: Chain, rival: Chain) -> bool:
+    one, other = leader.pieces[PENDING], rival.pieces[PENDING]
+    if leader.newest < NEW:
+        return rival.newest < NEW
+    return rival.newest == NEW and one.cost == other.cost and one.end == other.end
 
 
 @inlined
 def has_final_piece(search: Search) -> bool:
-    """Whether the leader's first pending piece is final."""
-    leader = search.chains[0]
-    return leader.depth > 0 if search.finished else _finals(leader) > 0
+    """Whether the leader's pending piece has become final."""
+    return search.chains[0].newest >= (PENDING if search.finished else NEW)
 
 
 @inlined
@@ -270,8 +226,15 @@ def drop_final_piece(search: Search) -> None:
     """Make it the root of every chain."""
     for number in range(search.kept):
         chain = search.chains[number]
-        for slot in range(chain.depth):
+        for slot in range(chain.newest):
             copy(chain.pieces[slot], chain.pieces[slot + 1])
-        chain.depth -= 1
+        chain.newest -= 1
     search.witness.slot -= 1
-    fall_due(search)
+    delay.fall_due(search)
+
+
+@inlined
+def earliest_needed(search: Search) -> int:
+    """The probes before this one may be dropped."""
+    root = search.chains[0].pieces[ROOT]
+    return root.first if root.kind == DOT else max(root.first, root.last - LONGEST_ARM)

@@ -6,11 +6,15 @@ filter that estimates that state: a line's slope, or an arc's curvature.
 
 import math
 
+from stream_seg.engine.check import SHORTEST_CHORD
+from stream_seg.engine.drafts import end_draft
 from stream_seg.engine.intake import Probe, Probes, last_far
 from stream_seg.engine.lanes import (
+    FLATTEST,
     RADIUS,
     TIGHTEST,
     Lane,
+    aimed_lane,
     arc_to,
     end_beside,
     in_frame,
@@ -19,9 +23,7 @@ from stream_seg.engine.lanes import (
     leave,
     narrowed,
     open_lane,
-    passing,
 )
-from stream_seg.engine.offers import end_draft
 from stream_seg.engine.pieces import Way
 from stream_seg.engine.records import item
 from stream_seg.engine.state import Search
@@ -30,16 +32,12 @@ from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models.filters import Lone, error_of, observe_lone
 from stream_seg.models.jit import inlined, routine
 from stream_seg.models.kinds import LINE
-from stream_seg.models.plane import cross, dot, scaled, unit
+from stream_seg.models.plane import cross, dot, scaled, squared_distance, unit
 
 STEEPEST = 3.0
-
-
-@inlined
-def aimed_lane(start: complex, heading: complex, ink: complex, aim: complex) -> Lane:
-    """Knowing from the first what it must pass, a lane need not allow for wild curvatures."""
-    low, high = passing((aim - start) * heading.conjugate(), RADIUS, -TIGHTEST, TIGHTEST)
-    return open_lane(start, heading, low, high, ink)
+"""Of a line's slope, in its way's frame."""
+STRAIGHT = 1e-9
+"""An arc whose chord is within this angle of its heading is a line, as it is in packed ink."""
 
 
 @inlined
@@ -49,7 +47,7 @@ def lone_at(probe: Probe) -> Lone:
 
 @routine
 def sweep(search: Search, probes: Probes, way: Way, stop: int) -> tuple[int, int]:
-    """From the draft's start, up to `stop`. The trail lies after the first result, up to the second."""  # noqa: E501
+    """From the draft's start, up to `stop`. Returns the probe before the trail, and its last."""
     joint, start, heading = search.joint, search.draft.start, way.heading
     first, skipped, ink = leave(probes, start, joint.last, joint.past, stop)
     lane = aimed_lane(start, heading, ink, item(probes, way.aim).at)
@@ -64,7 +62,7 @@ def sweep(search: Search, probes: Probes, way: Way, stop: int) -> tuple[int, int
             low, high = max(low, -STEEPEST), min(high, STEEPEST)
             lane = Lane(start, heading, low if wedge.last == here else math.inf, high, wedge.behind)
         else:
-            lane = narrowed(lane, probe.at, probe.heading, step, RADIUS, hindmost)
+            lane = narrowed(lane, probe.at, probe.heading, step, hindmost)
         if not is_open(lane):
             return first, here - 1
         lone = observe_lone(lone, z.real if way.kind == LINE else dot(z, z) / 2, z.imag, step)
@@ -85,17 +83,25 @@ def state_through(search: Search, way: Way, point: complex) -> float:
     return _slope(1 + 0j, z) if way.kind == LINE else 2 * z.imag / dot(z, z)
 
 
+@inlined
+def end_of_state(
+    start: complex, way: Way, probe: Probe, state: float
+) -> tuple[float, complex, complex]:
+    """The curvature, end and last direction of a piece with a state that the trail allows."""
+    heading, curvature = way.heading, state if abs(state) > FLATTEST else 0.0
+    if way.kind == LINE:
+        heading, curvature = way.heading * unit(complex(1.0, state)), 0.0
+    end, exit = end_beside(Lane(start, heading, 0.0, 0.0, probe.behind), curvature, probe.at)
+    return curvature, end, exit
+
+
 @routine
 def end_on_trail(search: Search, probes: Probes, way: Way, last: int, state: float) -> None:
-    """End the draft beside a probe, with a state that the trail allows there."""
+    """End the draft beside a probe."""
     draft, probe = search.draft, item(probes, last)
-    draft.heading, draft.curvature = way.heading, state
-    if way.kind == LINE:
-        draft.heading, draft.curvature = way.heading * unit(complex(1.0, state)), 0.0
-    lane = Lane(draft.start, draft.heading, 0.0, 0.0, probe.behind)
-    end, exit = end_beside(lane, draft.curvature, probe.at)
-    if dot(end - probe.at, end - probe.at) < 1e-16:
-        end = probe.at
+    draft.curvature, end, exit = end_of_state(draft.start, way, probe, state)
+    draft.heading = exit if way.kind == LINE else way.heading
+    end = probe.at if squared_distance(end, probe.at) < 1e-16 else end
     end_draft(search, probes, end, exit, last, 0.0, error_of(lone_at(probe), state))
 
 
@@ -116,10 +122,10 @@ def end_at_point(
     draft, joint = search.draft, search.joint
     start = draft.start
     z = (end - start) * heading.conjugate()
-    if dot(z, z) < 0.01:
+    if dot(z, z) < SHORTEST_CHORD**2:
         return False
     curvature, exit = arc_to(Lane(start, heading, 0.0, 0.0, 0.0), end)
-    if abs(z.imag) <= 1e-9 * z.real:
+    if abs(z.imag) <= STRAIGHT * z.real:
         curvature, exit = 0.0, unit(end - start)
     first, skipped, ink = leave(probes, start, joint.last, joint.past, last)
     body = last_far(probes, end, first, last)  # the probes after it are all matched to the end
@@ -130,9 +136,9 @@ def end_at_point(
             return False
         lane = Lane(start, heading, curvature, curvature, probe.behind)
         first, skipped, ink, error = body, 0.0, probe.at, error_of(lone_at(probe), curvature)
-    if not abs(curvature) <= TIGHTEST or 0 < abs(curvature) < 1e-11:
+    if not abs(curvature) <= TIGHTEST or 0 < abs(curvature) < FLATTEST:
         return False
-    for here in range(first + 1, body + 2):
+    for here in range(first + 1, body + 2):  # the last of these edges leads to the end
         if here > last and past == 0:
             return False
         probe = item(probes, here)
@@ -140,7 +146,7 @@ def end_at_point(
         if here > body and not (step > 0 and is_beyond(lane, ink, end)):
             return False
         ink = probe.at if here <= last else ink + scaled(probe.heading, step)
-        lane = narrowed(lane, ink, probe.heading, step, RADIUS, search.rules.hindmost)
+        lane = narrowed(lane, ink, probe.heading, step, search.rules.hindmost)
         if not is_open(lane):
             return False
         z = in_frame(lane, ink)

@@ -7,34 +7,63 @@ tolerances away on each side. A probe's `sharpness` is 1 − cos of that.
 import math
 
 from stream_seg.engine.intake import Probes, ink_between
-from stream_seg.engine.records import NOBODY, item
-from stream_seg.models.jit import inlined, routine, variable
-from stream_seg.models.plane import dot, norm, scaled, squared_distance
+from stream_seg.engine.records import item
+from stream_seg.models.jit import inlined, routine
+from stream_seg.models.plane import cross, dot, norm, scaled, squared_distance
 
-BLUNT, SHARP, CUSP = range(3)
-"""A probe's `turn`. A corner may stand where it is sharp, and must where it is a cusp."""
+BLUNT, ROUND, POINTED, CUSP = range(4)
+"""A probe's `turn`. A corner may stand where it is not blunt, and must at a cusp."""
 
 ARM = 3.0
-LEAST_SHARPNESS = 1 - math.cos(math.radians(41))
+SHARP = 1 - math.cos(math.radians(41))
 CUSP_SHARPNESS = 1 - math.cos(math.radians(119))
+PLAINLY_BLUNT = math.tan(math.radians(35))
+# A pointed turn keeps this share of its sharpness between shorter arms; a round one loses more.
+SHORT_ARM, POINTED_SHARE = 1.4, 0.7
 LONGEST_ARM = 256  # probes
 SPACING = 0.71  # denser probes than this are not judged, and count as blunt
-SAME_CORNER = 1.9  # sharp probes this close along the ink belong to one corner
+SAME_CORNER = 2.9
+"""Of the sharp probes that lie this close along the ink, only the sharpest keeps its turn."""
+NEAR_CORNER = 1.9
+"""A corner this close to that probe stands for it."""
 
 
 @inlined
-def _arm(probes: Probes, here: int, direction: int, bound: int) -> tuple[complex, bool]:
-    """An arm's direction, and whether it has its full length before `bound`."""
-    at, near = item(probes, here).at, 0j
+def _arm_ends(probes: Probes, here: int, bound: int, length: float) -> tuple[complex, complex]:
+    """Going towards `bound`, the offsets of the last probe within an arm and the first beyond.
+
+    They are the same if the arm is cut short.
+    """
+    at, near, direction = item(probes, here).at, 0j, 1 if bound > here else -1
     for _ in range(min(abs(bound - here), LONGEST_ARM)):
         here += direction
         far = item(probes, here).at - at
-        if dot(far, far) >= ARM * ARM:
-            if near == 0:
-                return far, True
-            return near + scaled(far - near, (ARM - norm(near)) / (norm(far) - norm(near))), True
+        if dot(far, far) >= length * length:
+            return near, far
         near = far
-    return near, False
+    return near, near
+
+
+@inlined
+def _arm(near: complex, far: complex, length: float) -> complex:
+    if near == 0 or near == far:
+        return far
+    return near + scaled(far - near, (length - norm(near)) / (norm(far) - norm(near)))
+
+
+@inlined
+def _sharpness(
+    probes: Probes, here: int, earliest: int, pen: int, length: float
+) -> tuple[float, bool, bool]:
+    """Also whether the arm behind is whole, and the arm ahead."""
+    near_back, back = _arm_ends(probes, here, earliest, length)
+    near_forth, forth = _arm_ends(probes, here, pen, length)
+    is_whole_behind, is_whole_ahead = near_back != back, near_forth != forth
+    if abs(cross(back, forth)) < -PLAINLY_BLUNT * dot(back, forth):
+        return 0.0, is_whole_behind, is_whole_ahead
+    back, forth = _arm(near_back, back, length), _arm(near_forth, forth, length)
+    lengths = math.sqrt(dot(back, back) * dot(forth, forth))
+    return 1 + dot(back, forth) / lengths if lengths > 1 else 0.0, is_whole_behind, is_whole_ahead
 
 
 @routine
@@ -44,23 +73,21 @@ def judge_turns(probes: Probes, earliest: int, judged: int, pen: int) -> int:
     Returns the last that need not be judged again when there is more ink.
     """
     previous = judged = max(judged, earliest)
-    peak, settled = NOBODY, True
+    peak, sharpest, settled = judged, SHARP, True
     for here in range(judged + 1, pen + 1):
         probe = item(probes, here)
         probe.turn = BLUNT
-        if peak != NOBODY and ink_between(probes, peak, here) > SAME_CORNER:
-            peak = NOBODY
+        sharpest = SHARP if ink_between(probes, peak, here) > SAME_CORNER else sharpest
         if squared_distance(probe.at, item(probes, previous).at) >= SPACING * SPACING:
-            back, _ = _arm(probes, here, variable(-1), earliest)
-            forth, is_whole = _arm(probes, here, variable(1), pen)
-            lengths = math.sqrt(dot(back, back) * dot(forth, forth))
-            probe.sharpness = 1 + dot(back, forth) / lengths if lengths > 1 else 0.0
-            previous, settled = here, settled and (is_whole or pen - here >= LONGEST_ARM)
-            # Of one corner's probes, only the sharpest keeps its turn.
-            if probe.sharpness > (LEAST_SHARPNESS if peak == NOBODY else probes[peak].sharpness):
-                probes[here if peak == NOBODY else peak].turn = BLUNT
-                probe.turn, peak = CUSP if probe.sharpness > CUSP_SHARPNESS else SHARP, here
-        if settled and peak == NOBODY and here < pen:
+            sharpness, behind, ahead = _sharpness(probes, here, earliest, pen, ARM)
+            previous, settled = here, settled and (ahead or pen - here >= LONGEST_ARM)
+            if sharpness > sharpest:
+                item(probes, peak if sharpest > SHARP else here).turn = BLUNT
+                peak, sharpest, probe.turn = here, sharpness, CUSP
+                if not (sharpness > CUSP_SHARPNESS and behind and ahead):
+                    close = _sharpness(probes, here, earliest, pen, SHORT_ARM)[0]
+                    probe.turn = POINTED if close >= POINTED_SHARE * sharpness else ROUND
+        if settled and sharpest == SHARP and here < pen:
             judged = here
     return judged
 
@@ -68,7 +95,20 @@ def judge_turns(probes: Probes, earliest: int, judged: int, pen: int) -> int:
 @inlined
 def next_cusp(probes: Probes, first: int, last: int, otherwise: int) -> int:
     """The first cusp after `first`, up to `last`, that a piece from there may not pass."""
+    at = item(probes, first).at
     for here in range(first + 1, last + 1):
-        if item(probes, here).turn == CUSP and ink_between(probes, first, here) > SAME_CORNER:
+        probe = item(probes, here)
+        if probe.turn == CUSP and squared_distance(probe.at, at) > NEAR_CORNER * NEAR_CORNER:
             return here
     return otherwise
+
+
+@inlined
+def last_corner(probes: Probes, first: int, reach: int, pen: int) -> tuple[int, int]:
+    """The last probe after `first`, up to `reach`, where a corner may stand; and the turn there."""
+    here = reach
+    while here < pen and ink_between(probes, reach, here + 1) < NEAR_CORNER:
+        here += 1
+    while here > first and item(probes, here).turn == BLUNT:
+        here -= 1
+    return min(here, reach), item(probes, here).turn if here > first else BLUNT

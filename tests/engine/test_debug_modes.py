@@ -65,6 +65,7 @@ def test_no_index_leaves_its_array(tmp_path):
             if seed % 5 == 0:
                 points[-1] = points[0]
             how = {"models": subsets[rng.integers(8)], "tradeoff": rng.choice([0, 0.95])}
+            how["grid"] = seed % 3 == 0 and "line,arc" in how["models"]
             settings = Settings(tolerance=1, **how, **searches[seed // 8 % 6])
             # With little room, final ink is often dropped, and the arrays end just past the pen.
             workspace = Workspace(settings, 4)

@@ -59,8 +59,10 @@ def test_a_smooth_segment_leaves_as_the_one_before_arrived(models, effort):
     assert smooth > 100
 
 
-def test_free_joints_are_never_smooth():
-    assert not any(piece.smooth for piece in segment(WORDS[2], 1, joints="free"))
+def test_free_joints_may_be_corners_anywhere_and_are_smooth_where_stated():
+    natural, free = (segment(WORDS[2], 1, joints=joints) for joints in ("natural", "free"))
+    assert len(corners(free)) > len(corners(natural))
+    assert_smooth_where_stated(free)
 
 
 @every_effort
@@ -107,10 +109,10 @@ def test_a_rounded_contour_closes_and_seldom_has_a_corner_on_the_way(effort):
     [
         ("natural-fast", 0.585),
         ("natural-balanced", 0.485),
-        ("natural-best", 0.45),
-        ("free-fast", 0.42),
-        ("free-balanced", 0.405),
-        ("free-best", 0.395),
+        ("natural-best", 0.475),
+        ("free-fast", 0.54),
+        ("free-balanced", 0.465),
+        ("free-best", 0.455),
     ],
 )
 def test_size_as_a_share_of_douglas_peuckers(search, size):

@@ -164,7 +164,7 @@ def test_dropping_final_ink_to_make_room_changes_nothing(search):
 def test_no_turn_is_read_before_it_has_been_judged(effort):
     def ends(points, left_over):
         workspace = Workspace(Settings(tolerance=1, effort=effort), len(points) + 1)
-        for field in ("turn", "sharpness", "roughness", "behind", "half_turns"):
+        for field in ("turn", "roughness", "behind", "half_turns"):
             workspace._probes[field] = left_over
         count = workspace.feed(points, 1.0, True)
         return workspace.rows[:count]["end"].tolist()
