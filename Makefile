@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quick test lint bench papers
+.PHONY: demo quick test lint web bench papers
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -22,9 +22,14 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && \
-	cp -R stream_seg "$$tree" && cp -R models adapters "$$tree/stream_seg" && cd "$$tree" && \
+	cp -R stream_seg web "$$tree" && cp -R models adapters "$$tree/stream_seg" && cd "$$tree" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml" \
-		--cache-dir "$(CURDIR)/.mypy_cache" stream_seg
+		--cache-dir "$(CURDIR)/.mypy_cache" stream_seg web
+
+# The linker is LLVM's. Where it is not installed, Zig's wheel has it.
+web: .venv/installed
+	command -v wasm-ld >/dev/null || $(BIN)/python -m pip install --quiet --editable ".[web]"
+	$(BIN)/python -m web
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)

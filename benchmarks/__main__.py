@@ -18,6 +18,7 @@ SUITES = [
     "plotters",
     "figures",
     "copies",
+    "package",
     "browser",
     "live",
     "pad",

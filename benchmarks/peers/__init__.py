@@ -46,7 +46,7 @@ def has_node():
 
 def paper_js(strokes):
     """`Path.simplify`, timed inside Node once it is warm."""
-    if not (HERE / "node_modules").exists():
+    if not (HERE / "node_modules" / "simplify-js").exists():
         subprocess.run(["npm", "install", "--no-package-lock", "--silent"], cwd=HERE, check=True)
     request = [{"points": points.tolist(), "tolerance": limit} for points, limit in strokes]
     answer = json.loads(
