@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import logging
 import os
 import re
 import sys
@@ -58,5 +59,7 @@ def _standing_alone(files: dict[str, str]) -> str:
 
 
 if __name__ == "__main__":
+    logging.disable()  # what it would say of the kernels' cache does not hold here
+    print("compiling to WebAssembly, which takes about a minute", flush=True)
     built = build(Path(*sys.argv[1:] or ["dist"]))
     print(f"{built}: {built.stat().st_size:,} bytes")
