@@ -3,6 +3,7 @@
 They are held in blocks, a column for each field, so that the processor takes several at a time.
 """
 
+import os
 from typing import Annotated
 
 import numpy as np
@@ -12,8 +13,10 @@ from stream_seg.engine.lanes import Lane, is_open, narrowed
 from stream_seg.engine.records import Index, Record, item
 from stream_seg.models.jit import inlined, routine
 
-WIDTH, BLOCKS = 16, 16
-MOST_LANES = WIDTH * BLOCKS
+MOST_LANES = 256
+# A generic processor, as WebAssembly is, has narrow vectors. The width changes no result.
+WIDTH = 4 if os.environ.get("NUMBA_CPU_NAME") == "generic" else 16
+BLOCKS = MOST_LANES // WIDTH
 Column = Annotated[np.ndarray, WIDTH]
 
 

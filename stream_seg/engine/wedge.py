@@ -56,8 +56,10 @@ def followed(wedge: Wedge, probes: Probes, limit: int, radius: float) -> Wedge:
         probe, slip = item(probes, last + 1), 0.0
         offset, is_open = probe.at - apex, right != 0
         if is_open:
-            a, b = dot(probe.heading, right), dot(probe.heading, left)
-            slip = max(0.0, behind - probe.step * (min(a, b) if max(a, b) > 0 else -1.0))
+            # Along each line the pen goes at least so far ahead; it may go straight back along one.
+            is_against = cross(right, probe.heading) < 0 and cross(probe.heading, left) < 0
+            ahead = -1.0 if is_against else min(dot(probe.heading, right), dot(probe.heading, left))
+            slip = max(0.0, behind - probe.step * ahead)
         # A probe that has slipped back is matched further on, and so has less room to the side.
         room, distance = radius * radius - slip * slip, dot(offset, offset)
         if room <= 0:

@@ -5,7 +5,7 @@ or cutting across. Wedges, lanes and the check may refuse a good piece, but neve
 import numpy as np
 import pytest
 from guarantee import assert_guarantee, xy
-from scribbles import SEARCHES
+from scribbles import SEARCHES, awkward_stroke
 
 from stream_seg import segment
 
@@ -37,6 +37,11 @@ def test_a_slip_back_is_kept_once_no_line_can_hide_it(slip, lines):
     segments = segment(points, 1, models="line")
     assert (len(segments) > 1) == (lines > 1)
     assert_guarantee(points, segments, 1)
+
+
+def test_a_pen_that_goes_straight_back_through_a_wide_wedge_is_seen_to():
+    points = awkward_stroke(9318, 200)
+    assert_guarantee(points, segment(points, 1, effort="fast", joints="free"), 1)
 
 
 @pytest.mark.parametrize("turn", [0.9, 1.5, 1.7, 3.3, 4.8, 6.2, 6.4, 20])
