@@ -1,6 +1,9 @@
 """Size, error, joints and speed of each effort, beside Douglas-Peucker and two curve fitters."""
 
+import multiprocessing
+import os
 import sys
+import tempfile
 from collections import Counter, defaultdict
 from functools import cached_property, partial
 from statistics import geometric_mean
@@ -8,15 +11,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks import fidelity, peers
+from benchmarks import fidelity, guesses, peers
 from benchmarks.common import best_seconds, corpus, diagonal, print_table
-from stream_seg import Settings, segment, segment_many
-from stream_seg.engine.efforts import EFFORTS
+from stream_seg import segment, segment_many
 from stream_seg.engine.whole_strokes import segment_batch
-from stream_seg.engine.workspace import Workspace
-from stream_seg.ink.chains import Chains
 from stream_seg.ink.distances import chain_errors
-from stream_seg.ink.rows import KNOT
 from stream_seg.synthetic import pages
 from tests.guarantee import ink_turns, plane
 
@@ -29,14 +28,6 @@ OURS = {
     "free, fast": {"joints": "free", "effort": "fast"},
     "free": {"joints": "free"},
     "free, best": {"joints": "free", "effort": "best"},
-}
-# Changes to the default's rules, and its settings.
-WITHOUT = {
-    "nothing": ({}, {}),
-    "the conic's filter": ({"shortest_conic": np.inf}, {}),
-    "the circle's and the conic's": ({"shortest_conic": np.inf, "filters": (0, 0, 0)}, {}),
-    "their test of residuals": ({"mean_square": np.inf}, {}),
-    "the error term": ({}, {"tradeoff": 1}),
 }
 
 
@@ -123,7 +114,7 @@ def speeds(inks, size):
             times[name].append(result.seconds / len(ink.points))
             worst[name] = max(worst[name], fidelity.worst_error(ink.strokes, result.curves))
         for name, settings in OURS.items():
-            run = partial(segment_many, ink.arrays, ink.tolerances, **settings)
+            run = partial(segment_many, ink.arrays, ink.tolerances, jobs=1, **settings)
             times[name].append(best_seconds(run, 7) / len(ink.points))
             worst[name] = max(worst[name], ink.errors(ink.chains(**settings))[:, 0].max())
         times["default, a stroke a call"].append(best_seconds(ink.one_by_one, 7) / len(ink.points))
@@ -147,25 +138,26 @@ def speeds(inks, size):
     return {name: (speed[name], size[name]) for name in worst}
 
 
-def what_each_part_buys(inks):
-    rows, usual = [], {}
-    for part, (rules, settings) in WITHOUT.items():
-        with patch.dict(EFFORTS["natural", "balanced"], rules):
-            workspace = Workspace(Settings(tolerance=1, **settings), 8192)
-        figures, same = [], []
-        for ink in inks:
-            batch = np.column_stack([ink.bounds[:-1], ink.bounds[1:], ink.tolerances])
-            run = partial(workspace.feed_strokes, ink.points, batch)
-            table = run()
-            bounds = np.searchsorted(table["stroke"], range(len(batch) + 1))
-            chains = Chains(table, np.empty(0, KNOT), bounds)
-            figures.append((ink.size(chains), ink.rms(chains), best_seconds(run) / len(ink.points)))
-            ends = np.split(table["last"], chains.bounds[1:-1])
-            same += map(np.array_equal, usual.setdefault(ink, ends), ends)
-        size, rms, seconds = map(geometric_mean, zip(*figures, strict=True))
-        shown = f"{size:.3f}", f"{rms:.3f}", f"{1e6 * seconds:.2f}", f"{1 - np.mean(same):.0%}"
-        rows.append([part, *shown])
-    print_table(["without", "size", "RMS error", "µs a sample", "strokes whose joints move"], rows)
+def _with_a_guess(name, inks):
+    """In a process of its own, since it changes what is compiled."""
+    if name:
+        guesses.stand_in_for(name)
+    results = [(ink, ink.chains()) for ink in inks]
+    size = geometric_mean(ink.size(chains) for ink, chains in results)
+    rms = geometric_mean(ink.rms(chains) for ink, chains in results)
+    return [name or "nothing", f"{size:.3f}", f"{rms:.3f}"]
+
+
+def what_each_filter_buys(inks):
+    rows = [_with_a_guess(None, inks)]
+    for name in guesses.FILTERS:
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            patch.dict(os.environ, NUMBA_CACHE_DIR=cache),
+            multiprocessing.get_context("spawn").Pool(1) as pool,
+        ):
+            rows.append(pool.apply(_with_a_guess, (name, inks)))
+    print_table(["a guess stands in for", "size", "RMS error"], rows)
 
 
 def tradeoffs(inks):
@@ -213,7 +205,7 @@ def main(plot_path=None):
     ]
     figures = speeds(inks, sizes(inks))
     timed = [ink for ink in inks if ink.percent == TIMED_PERCENT]
-    what_each_part_buys(timed)
+    what_each_filter_buys(timed)
     tradeoffs(timed)
     if plot_path:
         plot(figures, plot_path)
