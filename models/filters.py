@@ -73,6 +73,7 @@ def solve(bank: np.ndarray, solved: np.ndarray) -> None:
 @inlined
 def estimate(solved: np.ndarray, kind: int) -> tuple[Curve, float]:
     """One filter's curve, in the frame, and its error Σh²/R."""
+    # A kind has a state for each number that it stores.
     s, states, error = solved, NUMBERS[kind], solved[STATES, STATES]
     for unused in range(states, STATES):
         error += s[STATES, unused] * s[unused, STATES]

@@ -25,6 +25,7 @@ _INNER: dict[str, Any] = _OPTIONS | {"_nrt": False, "fastmath": {"contract"}}
 
 variable: Any = np.int64
 """Wraps a constant argument. Numba compiles a routine again for each literal that it is given."""
+TRUE: Any = np.bool_(True)
 UNTRUE: Any = np.bool_(False)
 
 KERNELS: set[Any] = set()

@@ -9,7 +9,7 @@ from stream_seg.engine.records import item
 from stream_seg.engine.state import Search
 from stream_seg.models import filters
 from stream_seg.models.curve import Curve
-from stream_seg.models.jit import UNTRUE, inlined, routine, variable
+from stream_seg.models.jit import TRUE, UNTRUE, inlined, routine, variable
 from stream_seg.models.kinds import ARC
 from stream_seg.models.plane import dot, left_of, norm, scaled
 
@@ -54,7 +54,7 @@ def heading_from_corner(
     search: Search, probes: Probes, start: complex, line: complex, first: int, last: int
 ) -> complex:
     """The circle's filter says in which direction an arc should leave a corner."""
-    filters.start(search.bank, not UNTRUE, UNTRUE)
+    filters.start(search.bank, TRUE, UNTRUE)
     observe_ink(search.bank, probes, (start, line), FLAT, first, last, search.solved[0])
     slope = filters.estimate(search.solved[0], variable(ARC))[0].slope
     return -left_of(scaled(slope, 1 / norm(slope))) * line if norm(slope) < math.inf else line

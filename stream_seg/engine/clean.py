@@ -13,7 +13,7 @@ from stream_seg.engine.drafts import (
     end_draft,
     end_on_walk,
     home_of,
-    is_final,
+    is_strokes_end,
     is_wanted,
 )
 from stream_seg.engine.intake import Probes, ink_between
@@ -25,8 +25,8 @@ from stream_seg.engine.state import Search
 from stream_seg.engine.turns import BLUNT, CUSP
 from stream_seg.ink.rows import LONGEST_SPAN
 from stream_seg.models import filters
-from stream_seg.models.curve import Curve, gradient, starting_at, through, value
-from stream_seg.models.jit import UNTRUE, inlined, routine, variable
+from stream_seg.models.curve import Curve, gradient, through, value
+from stream_seg.models.jit import TRUE, UNTRUE, inlined, routine, variable
 from stream_seg.models.kinds import ARC, CONIC, DOT, LINE, NUMBERS
 from stream_seg.models.plane import dot, squared_distance, unit
 
@@ -63,7 +63,7 @@ def _clean_curve(
     start, heading = search.draft.start, item(probes, first + 1).heading
     kind, curve, last = LINE, FLAT, first
     while sure > last:
-        filters.start(search.bank, not UNTRUE, UNTRUE)
+        filters.start(search.bank, TRUE, UNTRUE)
         picks = min(PICKS, sure - first)
         for pick in range(1, picks + 1):
             at = item(probes, first + (sure - first) * pick // picks).at
@@ -72,12 +72,14 @@ def _clean_curve(
         furthest = sure - 1
         for model in range(ARC, CONIC + 1):
             # Some curve passes any few samples; it takes one more to show that they meant it.
-            if search.rules.stored_as[model] == model and picks >= NUMBERS[model]:
+            if search.rules.stored_as[model] != DOT and picks >= NUMBERS[model]:
                 fit = filters.in_plane(filters.estimate(search.solved[0], model)[0], start, heading)
-                fit = starting_at(fit, start)
+                # A circle that must be stored as a conic is held to a conic's limits.
+                stretch = fit.stretch + 1e-30 * (search.rules.stored_as[model] != model)
+                fit = Curve(start, 0.0, fit.slope, fit.bend, stretch)
                 reach = _last_on(fit, probes, first, limit)
                 if reach > furthest:
-                    kind, curve, last, furthest = model, fit, sure, reach
+                    kind, curve, last, furthest = search.rules.stored_as[model], fit, sure, reach
         if furthest < sure:
             break
         sure = furthest
@@ -87,7 +89,9 @@ def _clean_curve(
 @inlined
 def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: int) -> bool:
     draft, before = search.draft, search.joint
-    end = home_of(search) if is_final(search, last) and search.closed else item(probes, last).at
+    end = (
+        home_of(search) if is_strokes_end(search, last) and search.closed else item(probes, last).at
+    )
     if not is_wanted(search, last, 0.0) or (kind != ARC and end == draft.start):
         return False
     if kind == LINE:
@@ -104,46 +108,70 @@ def _end_cleanly(search: Search, probes: Probes, kind: int, curve: Curve, last: 
     return is_sound and end_on_walk(search, probes, curve, last, end)
 
 
+@inlined
+def _longest_clean_piece(
+    search: Search, probes: Probes, sure: int, is_next: bool
+) -> tuple[int, Curve, int]:
+    """Its kind, its curve and its last probe. A curve must at least get to `sure`."""
+    draft, way = search.draft, search.chains[0].way
+    first, limit = draft.first, min(search.seen, draft.first + LONGEST_SPAN)
+    last = clean_edge(probes, draft.start, first, limit)
+    if (last >= sure and last > first + 1) or (way.clean and is_rough(search, probes)):
+        return LINE, FLAT, last
+    sure = min(max(sure, min(first + NUMBERS[CONIC], way.reach)), limit)
+    kind, curve, reach = _clean_curve(search, probes, first, sure, limit)
+    # After ink that is not clean, a dearer piece than the leader's way must get further than that.
+    is_dearer = is_next and kind > search.rules.stored_as[way.kind] and not search.joint.clean
+    return (kind, curve, reach) if reach > max(last, is_dearer * way.reach) else (LINE, FLAT, last)
+
+
+@inlined
+def _beats_the_way(search: Search, probes: Probes, kind: int, last: int, least: float) -> bool:
+    """Whether a clean piece covers enough of the leader's way to stand in for it."""
+    first, way = search.draft.first, search.chains[0].way
+    if way.clean or (search.joint.clean and kind != LINE):
+        return True
+    if is_strokes_end(search, way.reach) and last < way.reach and way.kind <= kind:
+        return False
+    if kind == LINE and last > first + 1 and ink_between(probes, first, last) >= SHORTEST:
+        onward = clean_edge(probes, item(probes, last).at, last, search.seen)
+        last = onward if onward > last + 1 else last  # a short edge counts with the next
+    return ink_between(probes, first, last) >= least
+
+
 @routine
 def offer_clean_piece(search: Search, probes: Probes, slot: int) -> bool:
     """In the slot after the leader's last, or in place of that. Returns whether there is one."""
     leader, draft, before = search.chains[0], search.draft, search.joint
-    way, newest = leader.way, leader.pieces[leader.newest]
-    if slot == leader.newest and newest.kind == LINE:
+    way, newest, is_next = leader.way, leader.pieces[leader.newest], slot > leader.newest
+    if not is_next and newest.kind == LINE:  # only a curve can have been cut short by the pen
         return False
     begin_draft(search, variable(0), slot)
     if before.kind == DOT and not search.forgot:
         draft.start, draft.first = probes[0].at, 0
     elif not _is_on_sample(before, probes) or (draft.smooth and not before.clean):
         return False
-    first, is_next = draft.first, slot > leader.newest
-    limit = min(search.pen, first + LONGEST_SPAN)
+
+    first = draft.first
     least = max(SHORTEST, LEAST_SHARE * ink_between(probes, first, way.reach))
     sure = first + 1 if is_next else newest.last + (not newest.clean)
     while is_next and sure < way.reach and ink_between(probes, first, sure + 1) < least:
         sure += 1
-
-    kind, curve, last = LINE, FLAT, clean_edge(probes, draft.start, first, limit)
-    if (last < sure or last == first + 1) and not (way.exact and is_rough(search, probes)):
-        sure = max(sure, min(first + NUMBERS[CONIC], way.reach))
-        model, fit, reach = _clean_curve(search, probes, first, min(sure, limit), limit)
-        # A dearer piece than the leader's way must get further than that does.
-        if reach > last and (model <= way.kind or reach > way.reach or not is_next or before.clean):
-            kind, curve, last = model, fit, reach
-    if is_next and not (way.exact or (before.clean and kind != LINE)):
-        finishes_sooner = is_final(search, way.reach) and last < way.reach and way.kind <= kind
-        if finishes_sooner or ink_between(probes, first, last) < least:
-            return False
+    kind, curve, last = _longest_clean_piece(search, probes, sure, is_next)
+    if is_next and not _beats_the_way(search, probes, kind, last, least):
+        return False
     while not _end_cleanly(search, probes, kind, curve, last):
         last -= 1 + (last - first) // 16  # a conic may have come full circle
         if kind != CONIC or last < sure:
             return False
-    is_polygon = way.exact and is_rough(search, probes)
-    is_corner = not search.rules.natural or item(probes, last).turn != BLUNT
-    if is_final(search, last) or (is_corner and not is_polygon):
+
+    if is_strokes_end(search, last):
         offer_corner(search, probes, variable(CUSP))
-    if not is_final(search, last):
-        offer_edge(search, probes)
-        if search.rules.curves and not is_polygon:
+        return True
+    offer_edge(search, probes)
+    if not (way.clean and is_rough(search, probes)):
+        if item(probes, last).turn != BLUNT or not search.rules.natural:
+            offer_corner(search, probes, variable(CUSP))
+        if search.rules.curves:
             offer_smooth(search, probes)
     return True

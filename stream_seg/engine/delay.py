@@ -37,8 +37,8 @@ WITNESS_ERROR = 0.4
 
 
 @inlined
-def start(search: Search, probes: Probes, pen: int) -> None:
-    search.pen, search.ended = pen, False
+def start(search: Search, probes: Probes, seen: int) -> None:
+    search.seen, search.ended = seen, False
     for due in range(DELAY):
         search.dues[due] = 0
     open_escort(search, probes)
@@ -46,11 +46,11 @@ def start(search: Search, probes: Probes, pen: int) -> None:
 
 @inlined
 def _has_seen_past(search: Search, probes: Probes, reach: int) -> bool:
-    """Move the pen to the probe after `reach`. False if that must be waited for."""
+    """Look at the probe after `reach`. False if that must be waited for."""
     if reach + 1 < len(probes):
-        search.pen = max(search.pen, reach + 1)
+        search.seen = max(search.seen, reach + 1)
     elif search.lifted:
-        search.pen, search.ended = reach, True
+        search.seen, search.ended = reach, True
     return reach + 1 < len(probes) or search.lifted
 
 
@@ -71,8 +71,8 @@ def _line(
 @routine
 def open_escort(search: Search, probes: Probes) -> None:
     """A polygon's sees only the next edge, or the polygon would have to cut corners to keep up."""
-    witness, is_edge = search.witness, search.chains[0].way.exact and is_rough(search, probes)
-    search.escort_radius = NOISE_FREE if is_edge and witness.last + 1 >= search.pen else RADIUS
+    witness, is_edge = search.witness, search.chains[0].way.clean and is_rough(search, probes)
+    search.escort_radius = NOISE_FREE if is_edge and witness.last + 1 >= search.seen else RADIUS
     search.escort_end = witness.end
     store_wedge(search.escort, open_wedge(witness.end, witness.last))
 
@@ -98,7 +98,7 @@ def finish_race(search: Search, probes: Probes) -> bool:
     """False if it must wait for ink."""
     rules, race, limit = search.rules, search.race, len(probes) - 1
     if rules.grid:
-        limit = max(_run_line(search, probes, search.second_line), search.pen - 1)
+        limit = max(_run_line(search, probes, search.second_line), search.seen - 1)
     run_race(race, probes[: limit + 2], rules.hindmost)
     return _has_seen_past(search, probes, min(race.furthest, limit))
 
@@ -108,7 +108,7 @@ def find_witness(search: Search, probes: Probes, chain: int, lane: Lane) -> bool
     """Make it the draft, for a chain whose way has left this lane. The grid may have none."""
     begin_draft(search, chain, search.chains[chain].newest + 1)
     way, draft, joint = search.chains[chain].way, search.draft, search.joint
-    limit = min(search.pen, joint.last + LONGEST_SPAN)
+    limit = min(search.seen, joint.last + LONGEST_SPAN)
     last, end, exit = last_near(probes, joint.end, joint.last, limit), joint.end, joint.exit
     if search.rules.grid:
         if way.kind == LINE:
@@ -124,9 +124,9 @@ def find_witness(search: Search, probes: Probes, chain: int, lane: Lane) -> bool
         end, exit = end_beside(lane, draft.curvature, item(probes, last).at)
     stays = end == joint.end and draft.curvature == 0
     if stays and last - joint.first <= LONGEST_SPAN:  # the piece before takes in that ink
-        slot = draft.slot - 1
         copy(draft, joint)
-        draft.slot, draft.last, draft.past = slot, last, joint.past * (last == joint.last)
+        draft.chain, draft.slot = chain, search.chains[chain].newest
+        draft.last, draft.past = last, joint.past * (last == joint.last)
     else:
         error, draft.smooth = ink_between(probes, joint.last, last), draft.smooth and not stays
         end_draft(search, probes, end, exit, last, 0.0, WITNESS_ERROR * error)
@@ -140,18 +140,18 @@ def is_on_time(search: Search, probes: Probes) -> bool:
     for due in range(search.draft.slot - 1, DELAY):
         if due >= 0 and last < search.dues[due]:
             return False
-        if last + 1 >= search.pen:  # any line covers one more edge
+        if last + 1 >= search.seen:  # any line covers one more edge
             return True
-        wedge, end = _line(search, probes, open_wedge(end, last), end, search.pen, RADIUS)
+        wedge, end = _line(search, probes, open_wedge(end, last), end, search.seen, RADIUS)
         last = wedge.last
-    return last >= search.pen
+    return last >= search.seen
 
 
 @inlined
 def follows_further(search: Search, probes: Probes, reach: int) -> bool:
     """On the grid, a way that gets to the pen may have been held back. If so, look beyond it."""
     leader = search.chains[0]
-    if reach < search.pen or search.ended:
+    if reach < search.seen or search.ended:
         return False
     leader.way.reach, unused = reach, Lane(0j, 0j, 0.0, 0.0, 0.0)
     is_found = find_witness(search, probes, variable(0), unused)
@@ -168,4 +168,4 @@ def fall_due(search: Search) -> None:
     """A piece has become final."""
     for due in range(DELAY - 1):
         search.dues[due] = search.dues[due + 1]
-    search.dues[DELAY - 1] = search.pen
+    search.dues[DELAY - 1] = search.seen

@@ -90,6 +90,6 @@ def is_wanted(search: Search, last: int, past: float) -> bool:
 
 
 @inlined
-def is_final(search: Search, probe: int) -> bool:
+def is_strokes_end(search: Search, probe: int) -> bool:
     """Whether this probe is known to be the stroke's last."""
-    return search.ended and probe == search.pen
+    return search.ended and probe == search.seen

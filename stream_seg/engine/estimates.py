@@ -13,7 +13,7 @@ from stream_seg.engine.drafts import (
     draft_curve,
     end_on_walk,
     home_of,
-    is_final,
+    is_strokes_end,
     leaders_last,
 )
 from stream_seg.engine.grid import offer_rounded
@@ -33,7 +33,7 @@ from stream_seg.models.plane import squared_distance
 
 MEAN_SQUARE = 0.3
 """An estimate with a greater error than this is not worth the check."""
-DENSE = 2.0  # probes to a tolerance
+CROWDED = 2.0  # probes to a tolerance
 BACK_OFF = 0.25
 """Its joints stand along this last share of its length."""
 CLOSED = math.radians(300)  # an arc that turns further closes on itself, or nearly
@@ -49,16 +49,16 @@ def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
     newest = leader.pieces[leader.newest]
     replaces, reach = slot == leader.newest, leader.way.reach
     is_short = replaces and reach - draft.first < rules.fewest_probes
-    if (rules.grid and draft.smooth) or (is_short and not _is_dense(probes, draft.first, reach)):
+    if (rules.grid and draft.smooth) or (is_short and not _is_crowded(probes, draft.first, reach)):
         return False
     is_free = search.joint.kind == DOT and not (search.forgot or rules.grid)
     draft.first = 0 if is_free else draft.first
     frame, first = (draft.start, draft.heading), draft.first
-    stop = min(next_cusp(probes, first, search.pen, search.pen), first + LONGEST_SPAN)
-    ends = min(reach, stop), stop - (stop == search.pen and not search.ended)
+    stop = min(next_cusp(probes, first, search.seen, search.seen), first + LONGEST_SPAN)
+    ends = min(reach, stop), stop - (stop == search.seen and not search.ended)
     if rules.grid:
         corner = last_corner(probes, leaders_last(search), stop, stop)[0]
-        ends = (stop, stop) if is_final(search, stop) else (corner, corner)
+        ends = (stop, stop) if is_strokes_end(search, stop) else (corner, corner)
     stages = _run_filters(search, probes, is_free, ends)
 
     is_better = False
@@ -68,7 +68,8 @@ def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
             continue
         curve, last = FLAT, first
         # Over just the leader's last piece and way, a conic would cost as much as they do.
-        for stage in range(int(kind == CONIC and ends[1] > ends[0]), stages):
+        first_stage = 1 if kind == CONIC and ends[1] > ends[0] else 0
+        for stage in range(first_stage, stages):
             estimate, error = filters.estimate(search.solved[stage], kind)
             if error < MEAN_SQUARE * ink_between(probes, first, ends[stage]):
                 curve, last = filters.in_plane(estimate, frame[0], frame[1]), ends[stage]
@@ -78,13 +79,19 @@ def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
             offer_rounded(search, probes, kind, starting_at(curve, frame[0]), last)
             continue
         turning = abs(curvature_of(curve)) * ink_between(probes, first, last)
-        for polish in range(int(kind == ARC and not draft.smooth and turning > CLOSED), -1, -1):
+        polishes = 1 if kind == ARC and not draft.smooth and turning > CLOSED else 0
+        for polish in range(polishes, -1, -1):  # the likeliest circle first, if there is one
             tried = _likeliest_circle(curve, probes, first, last, not is_free) if polish else curve
             draft.start = foot(tried, search.opening) if is_free else frame[0]
             if beaten < last and (not is_free or is_near(draft.start, probes[0].at)):
                 tried = starting_at(tried, draft.start)
                 beaten = max(beaten, _offer_curve(search, probes, tried, stop, POLISH * polish))
-        if replaces and kind == newest.kind and beaten == passed and _is_dense(probes, first, last):
+        if (
+            replaces
+            and kind == newest.kind
+            and beaten == passed
+            and _is_crowded(probes, first, last)
+        ):
             # In jitter the new estimate may fail where the old one passed.
             beaten = max(beaten, _offer_curve(search, probes, curve_of(newest), stop, 0.0))
         is_better |= replaces and kind != CONIC and beaten > passed and beaten >= ends[0]
@@ -99,10 +106,10 @@ def has_closed_arc(search: Search, probes: Probes) -> bool:
 
 
 @inlined
-def _is_dense(probes: Probes, first: int, last: int) -> bool:
+def _is_crowded(probes: Probes, first: int, last: int) -> bool:
     """Such ink may jitter, and only the filters see through that."""
     chord = squared_distance(item(probes, first).at, item(probes, last).at)
-    return DENSE**2 * chord < (last - first) ** 2
+    return CROWDED**2 * chord < (last - first) ** 2
 
 
 @inlined
@@ -126,7 +133,7 @@ def _run_filters(search: Search, probes: Probes, is_free: bool, ends: tuple[int,
 def _likeliest_circle(curve: Curve, probes: Probes, first: int, last: int, joined: bool) -> Curve:
     """The maximum-likelihood circle for the probes: through the curve's origin, if `joined`."""
     points, rough, at = probes["at"][first : last + 1], center(curve), probes[first].at
-    probes[first].at = curve.origin if joined else at
+    probes[first].at = curve.origin if joined else at  # the fit takes its fixed point from there
     x, y, radius, found = refine_circle(points.real, points.imag, rough.real, rough.imag, joined)
     probes[first].at = at
     bend = math.copysign(0.5 / radius, curve.bend)
@@ -137,14 +144,14 @@ def _likeliest_circle(curve: Curve, probes: Probes, first: int, last: int, joine
 def _offer_curve(search: Search, probes: Probes, curve: Curve, stop: int, bonus: float) -> int:
     """Check a curve, and offer it with a few ends. Returns the furthest probe that has one."""
     rules, first, home = search.rules, search.draft.first, home_of(search)
-    closes = is_final(search, stop) and search.closed
+    closes = is_strokes_end(search, stop) and search.closed and rules.curves
     curve = draft_curve(search, through(curve, home) if closes else curve)
     reach, places, furthest = walk(curve, probes, first, stop), max(rules.places - 2, 1), first
     passed = max(first, leaders_last(search))
     span = min(BACK_OFF * ink_between(probes, first, reach), ink_between(probes, passed, reach))
-    here, turn = last_corner(probes, earlier(probes, reach, first, span), reach, search.pen)
+    here, turn = last_corner(probes, earlier(probes, reach, first, span), reach, search.seen)
     # Place 0 is that corner, and the rest go back from the reach.
-    for place in range(int(turn == BLUNT or is_final(search, reach)), places + 1):
+    for place in range(int(turn == BLUNT or is_strokes_end(search, reach)), places + 1):
         if place:
             here = reach if place == 1 else earlier(probes, here, first, span / places)
         end = foot(curve, item(probes, here).at)
@@ -152,9 +159,9 @@ def _offer_curve(search: Search, probes: Probes, curve: Curve, stop: int, bonus:
             end = home
         if here > first and end_on_walk(search, probes, curve, here, end):
             search.draft.cost, furthest = search.draft.cost - bonus, max(furthest, here)
-            if place == 0 or (place == 1 and not rules.natural) or is_final(search, here):
+            if place == 0 or (place == 1 and not rules.natural) or is_strokes_end(search, here):
                 offer_corner(search, probes, variable(BLUNT) if place else turn)
-            if is_final(search, here) or (place == 0 and turn == CUSP):
+            if is_strokes_end(search, here) or (place == 0 and turn == CUSP):
                 break
             if place and rules.curves:
                 offer_smooth(search, probes)

@@ -46,7 +46,7 @@ _INDEX_WORDS = np.fromiter(index_offsets(dtype_of(Engine)), int) // 8
 def _forget_final_ink(state: Any, probes: Probes) -> None:
     """Drop the probes that no chain needs any more, and renumber the rest."""
     engine, words = state[0], state.view(np.int64)
-    gone = earliest_needed(engine.search) if engine.started else 0
+    gone = max(earliest_needed(engine.search), 0) if engine.started else 0
     engine.intake.count -= gone
     for i in range(engine.intake.count):
         copy(probes[i], probes[i + gone])

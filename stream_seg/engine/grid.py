@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_seg.engine.check import walk
 from stream_seg.engine.criterion import price_of_ring
-from stream_seg.engine.drafts import draft_curve, end_on_walk, home_of, is_final, is_wanted
+from stream_seg.engine.drafts import draft_curve, end_on_walk, home_of, is_strokes_end, is_wanted
 from stream_seg.engine.intake import PITCH, Probes, is_near
 from stream_seg.engine.lanes import RADIUS
 from stream_seg.engine.offers import offer_corner, offer_smooth
@@ -21,7 +21,7 @@ from stream_seg.engine.sweeps import end_at_point
 from stream_seg.engine.turns import BLUNT, CUSP, last_corner
 from stream_seg.engine.wedge import Wedge, admits, followed
 from stream_seg.models.curve import Curve, conic_of, heading_at, shoulder_and_weight, through
-from stream_seg.models.jit import UNTRUE, inlined, routine, variable
+from stream_seg.models.jit import TRUE, UNTRUE, inlined, routine, variable
 from stream_seg.models.kinds import CONIC, LINE
 from stream_seg.models.plane import dot, norm, rounded, scaled, square_root, squared_distance, unit
 
@@ -47,10 +47,10 @@ def _loose_ring_under(ring: float) -> float:
 
 
 @inlined
-def cell_corner(point: complex, corner: int) -> complex:
+def grid_point_by(point: complex, which: int) -> complex:
     """One of the four points of the grid round a point."""
     x, y = math.floor(point.real / PITCH), math.floor(point.imag / PITCH)
-    return complex((x + (corner & 1)) * PITCH, (y + (corner >> 1)) * PITCH)
+    return complex((x + (which & 1)) * PITCH, (y + (which >> 1)) * PITCH)
 
 
 @routine
@@ -78,11 +78,13 @@ def end_on_grid(
 @routine
 def _offer_round(search: Search, probes: Probes, way: Way, here: int, turn: int) -> None:
     """Offer each point of the grid that is near a probe."""
-    at, closing = item(probes, here).at, is_final(search, here) and search.closed
-    for corner in range(4 if is_wanted(search, here, 0.0) else 0):
-        end = cell_corner(at, corner)
+    at, closing = item(probes, here).at, is_strokes_end(search, here) and search.closed
+    if not is_wanted(search, here, 0.0):
+        return
+    for which in range(4):
+        end = grid_point_by(at, which)
         may_end = is_near(end, at) and (not closing or end == home_of(search))
-        if may_end and end_on_grid(search, probes, way, end, here, 0.0, search.rules.grid):
+        if may_end and end_on_grid(search, probes, way, end, here, 0.0, TRUE):
             offer_corner(search, probes, turn)
 
 
@@ -104,7 +106,7 @@ def _offer_crossing(
             continue
         here, past = (last, past) if past < 0.999 * edge.step else (last + 1, 0.0)
         if is_wanted(search, here, past) and end_on_grid(
-            search, probes, way, end, here, past, search.rules.grid
+            search, probes, way, end, here, past, TRUE
         ):
             if search.rules.curves:
                 offer_smooth(search, probes)
@@ -118,13 +120,13 @@ def offer_on_grid(
 ) -> None:
     """Along the trail of a sweep: at its last corner, and where the ink crosses a loose ring."""
     start, joint, before = search.draft.start, search.joint, search.offered
-    if is_final(search, reach):
+    if is_strokes_end(search, reach):
         _offer_round(search, probes, way, reach, variable(CUSP))
         if search.offered > before:
             return
     along = along_of(joint, probes)
     nearest = along + (1 - BACK_OFF) * (item(probes, reach).along - along)
-    corner, turn = last_corner(probes, first, reach, search.pen)
+    corner, turn = last_corner(probes, first, reach, search.seen)
     if turn != BLUNT and item(probes, corner).along >= nearest:
         _offer_round(search, probes, way, corner, turn)
         if turn == CUSP and search.offered > before:
@@ -161,9 +163,11 @@ def offer_rounded(search: Search, probes: Probes, kind: int, curve: Curve, last:
     """
     draft, way, at = search.draft, search.rounding, item(probes, last).at
     way.kind, way.heading = kind, heading_at(curve, curve.origin)
-    turn = variable(CUSP) if is_final(search, last) else item(probes, last).turn
-    for corner in range(4 if turn != BLUNT and is_wanted(search, last, 0.0) else 0):
-        end, draft.stretch = cell_corner(at, corner), 0j
+    turn = variable(CUSP) if is_strokes_end(search, last) else item(probes, last).turn
+    if turn == BLUNT or not is_wanted(search, last, 0.0):
+        return
+    for which in range(4):
+        end, draft.stretch = grid_point_by(at, which), 0j
         if not is_near(end, at) or end == draft.start:
             continue
         if kind != CONIC:
@@ -186,8 +190,8 @@ def end_furthest_on_grid(search: Search, probes: Probes, way: Way) -> bool:
             break
         at = item(probes, last).at
         at += scaled(item(probes, last + 1).heading, past) if past else 0j
-        for corner in range(4):
-            end = cell_corner(at, corner)
+        for which in range(4):
+            end = grid_point_by(at, which)
             if is_near(end, at) and end_on_grid(search, probes, way, end, last, past, UNTRUE):
                 return True
         past -= PITCH
@@ -208,8 +212,8 @@ def followed_on_grid(
         at, before = item(probes, longer.last).at, item(probes, wedge.last).at
         if not is_near(end, at):
             best, least = end, math.inf
-            for corner in range(4):
-                point = cell_corner(at, corner)
+            for which in range(4):
+                point = grid_point_by(at, which)
                 chord, distance = point - wedge.apex, squared_distance(point, at)
                 is_ahead = dot(point - before, chord) >= wedge.behind * norm(chord)
                 fits = wedge.right == 0 or (admits(wedge, point) and is_ahead and chord != 0)

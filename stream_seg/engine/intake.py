@@ -40,6 +40,7 @@ class Probe(Record):
 
     # The *trail* that the latest sweep or walk has left here.
     low: float
+    """With `high`, a range of slopes or of curvatures; see `sweeps`."""
     high: float
     behind: float
     information: float

@@ -1,7 +1,7 @@
 """Where joints are offered when they may stand anywhere: at a few probes, and across each."""
 
 from stream_seg.engine.criterion import price, price_of_error
-from stream_seg.engine.drafts import home_of, is_final, is_wanted
+from stream_seg.engine.drafts import home_of, is_strokes_end, is_wanted
 from stream_seg.engine.intake import Probes, earlier, ink_between
 from stream_seg.engine.offers import enter_arcs, offer_corner, open_smooth_offer
 from stream_seg.engine.pieces import Way
@@ -97,11 +97,11 @@ def _offer_ending(search: Search, probes: Probes, way: Way, last: int) -> bool:
 def offer_joints(search: Search, probes: Probes, way: Way, first: int, reach: int) -> None:
     """Along the later part of a sweep's trail."""
     rules = search.rules
-    if is_final(search, reach) and _offer_ending(search, probes, way, reach):
+    if is_strokes_end(search, reach) and _offer_ending(search, probes, way, reach):
         return
     length = ink_between(probes, search.draft.first, reach)
     nearest = max(first, earlier(probes, reach, first, BACK_OFF * length) - 1)
-    corner, turn = last_corner(probes, nearest, reach, search.pen)
+    corner, turn = last_corner(probes, nearest, reach, search.seen)
     if turn != BLUNT:
         _offer_corners(search, probes, way, corner, rules.across, turn)
         if turn == CUSP:

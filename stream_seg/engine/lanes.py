@@ -63,7 +63,7 @@ def narrowed(lane: Lane, at: complex, direction: complex, step: float, hindmost:
     z, u, size = in_frame(lane, at), direction * heading.conjugate(), max(-low, high)
     lever = cross(z, u)
     ahead = step * (u.real + min(low * lever, high * lever))
-    # These bound that factor from below and, up to the tightest curvature, from above.
+    # These bound that factor. The second is its series, with 7.6 for all the terms from 3κ² on.
     factor = (1 - size) ** 2 if ahead > 0 else 1 + size * (2 + 7.6 * size)
     behind = max(0.0, behind - ahead * factor)
     # A probe that has slipped back is matched further on, and so has less room to the side.
@@ -73,7 +73,9 @@ def narrowed(lane: Lane, at: complex, direction: complex, step: float, hindmost:
     goes_on = (behind == 0) | ((room > 0) & (dot(z, z) > RADIUS * RADIUS))
     goes_on &= (z.real > hindmost) & (dot(z, z) < FURTHEST * FURTHEST)
 
-    # Between its ends the edge may dip out of the band, on the inside of the flattest arc.
+    # Between its ends the edge may dip out of the band, on the inside of the flattest arc. It is
+    # nearest to the centre at the centre's foot, where it lies (1 − ahead)/|κ| inside the circle.
+    # That is at most ρ for the arcs with |κ| ≥ (1 − uₓ)/(ρ ± cross(z, u)).
     flattest, versine = min(max(0.0, low), high), ((1 - u.real) ** 2 + u.imag**2) / 2
     past_centre = flattest * (flattest * dot(u, z) - u.imag)
     depth, margin = versine - flattest * lever, abs(flattest) * RADIUS
@@ -101,13 +103,13 @@ def aimed_lane(start: complex, heading: complex, ink: complex, aim: complex) -> 
 
 @inlined
 def leave(
-    probes: Probes, start: complex, last: int, past: float, pen: int
+    probes: Probes, start: complex, last: int, past: float, seen: int
 ) -> tuple[int, float, complex]:
     """Pass over the ink that stays near a joint, which stands `past` the probe `last`.
 
     Returns the same two for where that ends, and the point of the ink there.
     """
-    near = last_near(probes, start, last, pen)
+    near = last_near(probes, start, last, seen)
     at = item(probes, near).at
     if near > last or past == 0:
         return near, 0.0, at

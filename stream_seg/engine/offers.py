@@ -1,7 +1,7 @@
 """Offer the draft, with the ways on from its end. Each of their lanes enters the race."""
 
 from stream_seg.engine.bank import heading_from_corner
-from stream_seg.engine.drafts import is_final
+from stream_seg.engine.drafts import is_strokes_end
 from stream_seg.engine.intake import Probes, ink_between
 from stream_seg.engine.lanes import RADIUS, Lane, aimed_lane, leave, open_lane
 from stream_seg.engine.race import MOST_LANES, add_lane
@@ -10,7 +10,7 @@ from stream_seg.engine.state import MOST_OFFERS, Search
 from stream_seg.engine.turns import BLUNT, ROUND, next_cusp
 from stream_seg.engine.wedge import Wedge, followed, middle_of, open_wedge
 from stream_seg.ink.rows import LONGEST_SPAN
-from stream_seg.models.jit import UNTRUE, inlined, routine, variable
+from stream_seg.models.jit import TRUE, UNTRUE, inlined, routine, variable
 from stream_seg.models.kinds import ARC, LINE
 from stream_seg.models.plane import dot, norm, scaled
 
@@ -28,7 +28,7 @@ def _add_offer(search: Search, kind: int, smooth: bool, aim: int, toll: float) -
     offer = item(search.offers, min(search.offered, MOST_OFFERS) - 1)
     copy(offer.piece, search.draft)
     way = offer.way
-    way.kind, way.smooth, way.exact, way.toll, way.aim = kind, smooth, False, toll, aim
+    way.kind, way.smooth, way.clean, way.toll, way.aim = kind, smooth, False, toll, aim
 
 
 @inlined
@@ -54,7 +54,7 @@ def enter_arcs(
 ) -> None:
     """A lane for the latest offer, whose piece then has this end, curvature and cost."""
     (aim, stop), draft = limits, search.draft
-    first, skipped, ink = leave(probes, start, draft.last, draft.past, search.pen)
+    first, skipped, ink = leave(probes, start, draft.last, draft.past, search.seen)
     lane = aimed_lane(start, heading, ink, item(probes, aim).at)
     _enter(search, lane, first, skipped, stop, curvature, cost)
 
@@ -73,11 +73,11 @@ def offer_line(search: Search, probes: Probes, wedge: Wedge, stop: int, toll: fl
 @routine
 def open_smooth_offer(search: Search, probes: Probes) -> tuple[int, int]:
     """With no lanes yet. Returns the probe that they must pass, and the last that they may."""
-    last, pen = search.draft.last, search.pen
-    stop, aim = next_cusp(probes, last, pen, last + LONGEST_SPAN), min(last + 1, pen)
-    while aim < min(pen, stop) and ink_between(probes, last, aim) < AIM:
+    last, seen = search.draft.last, search.seen
+    stop, aim = next_cusp(probes, last, seen, last + LONGEST_SPAN), min(last + 1, seen)
+    while aim < min(seen, stop) and ink_between(probes, last, aim) < AIM:
         aim += 1
-    _add_offer(search, variable(ARC), not UNTRUE, aim, 0.0)
+    _add_offer(search, variable(ARC), TRUE, aim, 0.0)
     return aim, stop
 
 
@@ -92,7 +92,7 @@ def _has_corner_there(search: Search) -> bool:
     """Whether another chain has already offered the same corner, at no greater cost."""
     for number in range(1, min(search.offered, MOST_OFFERS)):
         piece, way = item(search.offers, number).piece, item(search.offers, number).way
-        is_corner = not (way.smooth or way.exact)
+        is_corner = not (way.smooth or way.clean)
         if is_corner and piece.end == search.draft.end and piece.cost <= search.draft.cost:
             return True
     return False
@@ -101,18 +101,18 @@ def _has_corner_there(search: Search) -> bool:
 @routine
 def offer_corner(search: Search, probes: Probes, turn: int) -> None:
     """With a line, and with lanes of arcs round the heading that the circle's filter gives."""
-    draft, rules, pen = search.draft, search.rules, search.pen
-    if is_final(search, draft.last):
+    draft, rules, seen = search.draft, search.rules, search.seen
+    if is_strokes_end(search, draft.last):
         offer_line(search, probes, open_wedge(draft.end, draft.last), draft.last, 0.0)
         return
     if search.corners <= 0 or _has_corner_there(search):
         return
     search.corners -= 1
-    stop = next_cusp(probes, draft.last, pen, draft.last + LONGEST_SPAN)
-    wedge = followed(open_wedge(draft.end, draft.last), probes, min(pen, stop), RADIUS)
+    stop = next_cusp(probes, draft.last, seen, draft.last + LONGEST_SPAN)
+    wedge = followed(open_wedge(draft.end, draft.last), probes, min(seen, stop), RADIUS)
     toll = rules.kink if turn == BLUNT else ROUND_TOLL * (turn == ROUND and rules.natural)
     offer_line(search, probes, wedge, stop, toll)
-    last = min(wedge.last + 1, pen, stop)
+    last = min(wedge.last + 1, seen, stop)
     if not rules.curves or last < draft.last + 2 or wedge.right == 0:
         return
     heading = heading_from_corner(search, probes, draft.end, middle_of(wedge), draft.last, last)

@@ -46,7 +46,7 @@ class Way(Record):
 
     kind: int
     smooth: bool
-    exact: bool
+    clean: bool
     """Whether it is a clean edge."""
     toll: float
     aim: Index

@@ -26,7 +26,7 @@ EDGE_BONUS = 5.0
 
 @inlined
 def is_rough(search: Search, probes: Probes) -> bool:
-    return search.rules.natural and item(probes, search.pen).roughness > ROUGH
+    return search.rules.natural and item(probes, search.seen).roughness > ROUGH
 
 
 @routine
@@ -45,17 +45,17 @@ def clean_edge(probes: Probes, start: complex, first: int, limit: int) -> int:
 @routine
 def offer_edge(search: Search, probes: Probes) -> None:
     """Offer the draft, which ends on a sample, with the clean edge from there."""
-    draft, roughness = search.draft, item(probes, search.pen).roughness
+    draft, roughness = search.draft, item(probes, search.seen).roughness
     if draft.clean:
         toll = -EDGE_BONUS if roughness > ROUGH else 0.0
     elif draft.kind != DOT and item(probes, draft.last).turn == BLUNT:
         toll = search.rules.kink - EDGE_BONUS  # the best of the kinks, since it is the last
     else:
         toll = -EDGE_BONUS if roughness > VERY_ROUGH else 0.0
-    last = clean_edge(probes, draft.end, draft.last, search.pen)
+    last = clean_edge(probes, draft.end, draft.last, search.seen)
     edge = followed(open_wedge(draft.end, draft.last), probes, last, RADIUS)
     offer_line(search, probes, edge, last, toll)
-    item(search.offers, min(search.offered, MOST_OFFERS) - 1).way.exact = True
+    item(search.offers, min(search.offered, MOST_OFFERS) - 1).way.clean = True
 
 
 @inlined

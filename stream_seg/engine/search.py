@@ -1,10 +1,12 @@
 """The search, from top to bottom.
 
-It keeps a few chains, and goes by *generations*, each of which takes them one piece further:
+A *chain* is a row of *pieces*, each a line, an arc or a conic. A few chains are kept; the best is
+the *leader*. Each has a *way*: the line, or the lane of arcs, by which it will go on, though it has
+not yet chosen where that ends. A *generation* takes every chain one piece further:
 
-1. The escort looks a little ahead of the leader, and the turns of that ink are judged.
-2. Pieces are offered: the filters' estimates, and each chain's way with several ends.
-3. The ways on from all those ends race along the ink.
+1. A line, the *escort*, looks a little beyond the leader's way. The turns of that ink are judged.
+2. Pieces are *offered*: the filters' estimates, and each chain's way with several ends.
+3. The ways on from all those ends *race* along the ink, to see how far each gets.
 4. The shortest messages, less the worth of how far their ways got, are the new chains.
 
 Once the leader has a piece after its pending one, the pending one is final.
@@ -15,9 +17,9 @@ import math
 from stream_seg.engine import delay
 from stream_seg.engine.clean import offer_clean_piece
 from stream_seg.engine.criterion import price, progress_beyond, worth
-from stream_seg.engine.drafts import begin_draft, is_final, kind_of
+from stream_seg.engine.drafts import begin_draft, is_strokes_end, kind_of
 from stream_seg.engine.estimates import has_closed_arc, offer_estimates
-from stream_seg.engine.grid import cell_corner, offer_on_grid
+from stream_seg.engine.grid import grid_point_by, offer_on_grid
 from stream_seg.engine.intake import Intake, Probes, ink_between, is_near
 from stream_seg.engine.joints import offer_joints
 from stream_seg.engine.offers import offer_corner, offer_line
@@ -33,12 +35,16 @@ from stream_seg.models.jit import inlined, merged, variable
 from stream_seg.models.kinds import ARC, DOT, LINE
 from stream_seg.models.plane import left_of, scaled
 
-OUT_OF_THE_RUNNING = 1000.0
 START_ASIDE = 0.6
 PACE_GAIN, LONG_PIECES_SHARE = 0.28, 0.7
 """The pace follows the ways' lengths, but is at least this share of the leader's last piece."""
 RESTLESS = 5.9
 """A stroke that travels further than this before it gets anywhere opens with a resting pen."""
+LAST_RESORT = 0
+"""The first lane of each race: the leader's way to its very end, then a corner and the escort."""
+LAST_RESORTS_TOLL, OUT_OF_THE_RUNNING = 0.5, 1000.0
+CLOSING_TOLL = 5.0
+"""For a closed stroke that needs a last short line to get home."""
 
 
 @inlined
@@ -49,7 +55,7 @@ def start_search(search: Search, intake: Intake, probes: Probes) -> None:
     root.end, root.exit, root.curvature, root.stretch = intake.resting_place, 1, 0.0, 0j
     root.first, root.last, root.past = 0, intake.count - 2, 0.0
     copy(leader.pieces[ROOT], root)
-    leader.newest, leader.way.reach, leader.way.exact = ROOT, 0, False
+    leader.newest, leader.way.reach, leader.way.clean = ROOT, 0, False
     search.kept, search.judged, search.pace, search.forgot = 0, 0, 0.0, intake.forgot
     search.racing = search.finished = False
     is_restless = intake.forgot or probes[root.last].along > RESTLESS
@@ -63,7 +69,7 @@ def run_generation(search: Search, probes: Probes) -> bool:
     while not search.racing:
         if not delay.run_escort(search, probes):
             return False
-        search.judged = judge_turns(probes, earliest_needed(search), search.judged, search.pen)
+        search.judged = judge_turns(probes, earliest_needed(search), search.judged, search.seen)
         search.racing = _offer_pieces(search, probes)
     if not delay.finish_race(search, probes):
         return False
@@ -79,9 +85,8 @@ def _offer_pieces(search: Search, probes: Probes) -> bool:
     """False if the leader's way runs on past the pen, and its escort has been sent further."""
     rules, leader, escort = search.rules, search.chains[0], load_wedge(search.escort)
     search.offered, search.race.count, search.corners = 0, 0, rules.corners
-    # The witness and its escort are the last resort.
     copy(search.draft, search.witness)
-    search.draft.cost += rules.kink + 0.5
+    search.draft.cost += rules.kink + LAST_RESORTS_TOLL
     offer_line(search, probes, escort, escort.last, 0.0)
     if search.kept == 0:
         _offer_starts(search, probes, middle_of(escort))
@@ -89,19 +94,20 @@ def _offer_pieces(search: Search, probes: Probes) -> bool:
 
     # A piece that is clean, or replaces the leader's last and all its way, needs no rival.
     is_settled = False
-    for slot in range(PENDING, PENDING if rules.grid else leader.newest + 2):
-        is_settled = is_settled or offer_clean_piece(search, probes, slot)
-    for slot in range(PENDING, leader.newest + 1 + has_closed_arc(search, probes)):
-        is_settled = is_settled or offer_estimates(search, probes, slot)
+    for slot in range(PENDING, leader.newest + 2):
+        is_settled = is_settled or (not rules.grid and offer_clean_piece(search, probes, slot))
+    for slot in range(PENDING, leader.newest + 2):
+        if not is_settled and (slot == leader.newest or has_closed_arc(search, probes)):
+            is_settled = offer_estimates(search, probes, slot)
     if is_settled:
-        search.entrants[0].cost += OUT_OF_THE_RUNNING
+        search.entrants[LAST_RESORT].cost += OUT_OF_THE_RUNNING
         return True
 
     for number in range(search.kept):
         chain = search.chains[number]
         begin_draft(search, number, chain.newest + 1)
-        stop = next_cusp(probes, search.draft.first, search.pen, search.pen)
-        stop = search.pen if stop < search.dues[chain.newest] else stop
+        stop = next_cusp(probes, search.draft.first, search.seen, search.seen)
+        stop = search.seen if stop < search.dues[chain.newest] else stop
         first, reach = sweep(search, probes, chain.way, stop)
         if rules.grid:
             if number == 0 and delay.follows_further(search, probes, reach):
@@ -123,7 +129,7 @@ def _offer_starts(search: Search, probes: Probes, heading: complex) -> None:
         offer_corner(search, probes, variable(CUSP))
     for place in range(0 if search.forgot else 4 if rules.grid else min(rules.across, 3)):
         side = scaled(left_of(heading), START_ASIDE * ((place + 1) % 3 - 1))
-        start.end, start.last = cell_corner(at, place) if rules.grid else at + side, 0
+        start.end, start.last = grid_point_by(at, place) if rules.grid else at + side, 0
         start.cost = 0.01 * place  # ties go to the sample itself
         if is_near(start.end, at):
             offer_corner(search, probes, variable(CUSP))
@@ -148,14 +154,14 @@ def _score_ways(search: Search, probes: Probes) -> None:
             item(search.offers, entrant.offer).way,
         )
         cost, progress = entrant.cost, item(probes, reach).along
-        if is_final(search, piece.last):
+        if is_strokes_end(search, piece.last):
             is_ajar = search.closed and piece.kind != DOT and lane.start != piece.home
-            cost += is_ajar * (price(rules, ARC, piece.smooth) + rules.kink / 4)
+            cost += CLOSING_TOLL * is_ajar
         else:
             cost += way.toll + price(rules, way.kind, way.smooth)
             if reach == piece.last:  # a kink must follow
                 cost += math.inf if piece.kind == DOT or piece.past else rules.kink
-            if reach < search.pen:
+            if reach < search.seen:
                 progress += progress_beyond(lane, item(probes, reach + 1))
                 cost += search.ended * price(rules, ARC, rules.natural)
         entrant.score = cost - rate * progress
@@ -166,25 +172,26 @@ def _choose_chains(search: Search, probes: Probes) -> None:
     """The leader is the best that can keep the delay. The rest agree with it on what is final."""
     entrants, count, kept, room = search.entrants, search.race.count, 0, search.rules.chains
     while kept < room:
-        best = 0
+        best = LAST_RESORT
         for number in range(1, count):
             best = number if item(entrants, number).score < item(entrants, best).score else best
-        is_spent, entrants[best].score = not entrants[best].score < math.inf, math.inf
-        if is_spent and kept:
+        none_left, entrants[best].score = not entrants[best].score < math.inf, math.inf
+        if none_left and kept:
             break
         chain, lane = search.chains[room + kept], result_of(search.race, best)[0]
         _put_together(search, chain, best)
-        is_complete = is_final(search, chain.pieces[chain.newest].last)
+        is_complete = is_strokes_end(search, chain.pieces[chain.newest].last)
         if kept > 0:
             kept += not is_complete and _agrees(search.chains[room], chain)
         elif is_complete:
             search.finished, kept = True, 1
             break
-        elif delay.find_witness(search, probes, room, lane) and (
-            is_spent or delay.is_on_time(search, probes)
-        ):
-            copy(search.witness, search.draft)  # if rounding has ruled out all, the escort's
-            search.witness.chain, kept = 0, 1
+        else:
+            # Only rounding could leave none that is on time. The last resort then leads anyway.
+            has_witness = delay.find_witness(search, probes, room, lane)
+            if none_left or (has_witness and delay.is_on_time(search, probes)):
+                copy(search.witness, search.draft)
+                search.witness.chain, kept = 0, 1
     for number in range(kept):
         copy(search.chains[number], search.chains[room + number])
     search.kept = kept
@@ -209,10 +216,11 @@ def _put_together(search: Search, chain: Chain, number: int) -> None:
 
 @inlined
 def _agrees(leader: Chain, rival: Chain) -> bool:
-    one, other = leader.pieces[PENDING], rival.pieces[PENDING]
-    if leader.newest < NEW:
+    if leader.newest < NEW:  # nothing is final yet
         return rival.newest < NEW
-    return rival.newest == NEW and one.cost == other.cost and one.end == other.end
+    one, other = leader.pieces[PENDING], rival.pieces[PENDING]
+    is_same = one.cost == other.cost and one.end == other.end and one.exit == other.exit
+    return rival.newest == NEW and is_same and one.last == other.last and one.past == other.past
 
 
 @inlined

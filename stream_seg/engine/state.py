@@ -40,8 +40,8 @@ class Search(Record):
     """The last probe whose turn is settled."""
 
     # Waiting and the delay; see `delay`.
-    pen: Index
-    """The furthest probe that has been looked at."""
+    seen: Index
+    """The furthest probe that has been looked at. A live pen is there."""
     lifted: bool
     """Whether the probes held are the stroke's last."""
     ended: bool

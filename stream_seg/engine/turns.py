@@ -1,7 +1,7 @@
 """Where the ink is sharp, and where it has a cusp.
 
 The ink's turn at a probe is the angle between its *arms*: the chords to the points three
-tolerances away on each side. A probe's `sharpness` is 1 − cos of that.
+tolerances away on each side. Its *sharpness* is 1 − cos of that.
 """
 
 import math
@@ -53,11 +53,11 @@ def _arm(near: complex, far: complex, length: float) -> complex:
 
 @inlined
 def _sharpness(
-    probes: Probes, here: int, earliest: int, pen: int, length: float
+    probes: Probes, here: int, earliest: int, seen: int, length: float
 ) -> tuple[float, bool, bool]:
     """Also whether the arm behind is whole, and the arm ahead."""
     near_back, back = _arm_ends(probes, here, earliest, length)
-    near_forth, forth = _arm_ends(probes, here, pen, length)
+    near_forth, forth = _arm_ends(probes, here, seen, length)
     is_whole_behind, is_whole_ahead = near_back != back, near_forth != forth
     if abs(cross(back, forth)) < -PLAINLY_BLUNT * dot(back, forth):
         return 0.0, is_whole_behind, is_whole_ahead
@@ -67,27 +67,27 @@ def _sharpness(
 
 
 @routine
-def judge_turns(probes: Probes, earliest: int, judged: int, pen: int) -> int:
-    """Judge the probes after `judged` by the ink from `earliest` to the pen.
+def judge_turns(probes: Probes, earliest: int, judged: int, seen: int) -> int:
+    """Judge the probes after `judged` by the ink from `earliest` to `seen`.
 
     Returns the last that need not be judged again when there is more ink.
     """
     previous = judged = max(judged, earliest)
     peak, sharpest, settled = judged, SHARP, True
-    for here in range(judged + 1, pen + 1):
+    for here in range(judged + 1, seen + 1):
         probe = item(probes, here)
         probe.turn = BLUNT
         sharpest = SHARP if ink_between(probes, peak, here) > SAME_CORNER else sharpest
         if squared_distance(probe.at, item(probes, previous).at) >= SPACING * SPACING:
-            sharpness, behind, ahead = _sharpness(probes, here, earliest, pen, ARM)
-            previous, settled = here, settled and (ahead or pen - here >= LONGEST_ARM)
+            sharpness, behind, ahead = _sharpness(probes, here, earliest, seen, ARM)
+            previous, settled = here, settled and (ahead or seen - here >= LONGEST_ARM)
             if sharpness > sharpest:
                 item(probes, peak if sharpest > SHARP else here).turn = BLUNT
                 peak, sharpest, probe.turn = here, sharpness, CUSP
                 if not (sharpness > CUSP_SHARPNESS and behind and ahead):
-                    close = _sharpness(probes, here, earliest, pen, SHORT_ARM)[0]
+                    close = _sharpness(probes, here, earliest, seen, SHORT_ARM)[0]
                     probe.turn = POINTED if close >= POINTED_SHARE * sharpness else ROUND
-        if settled and sharpest == SHARP and here < pen:
+        if settled and sharpest == SHARP and here < seen:
             judged = here
     return judged
 
@@ -104,10 +104,10 @@ def next_cusp(probes: Probes, first: int, last: int, otherwise: int) -> int:
 
 
 @inlined
-def last_corner(probes: Probes, first: int, reach: int, pen: int) -> tuple[int, int]:
+def last_corner(probes: Probes, first: int, reach: int, seen: int) -> tuple[int, int]:
     """The last probe after `first`, up to `reach`, where a corner may stand; and the turn there."""
     here = reach
-    while here < pen and ink_between(probes, reach, here + 1) < NEAR_CORNER:
+    while here < seen and ink_between(probes, reach, here + 1) < NEAR_CORNER:
         here += 1
     while here > first and item(probes, here).turn == BLUNT:
         here -= 1

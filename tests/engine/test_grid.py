@@ -56,6 +56,13 @@ def test_the_delay_holds_where_a_lane_has_no_end_on_the_grid():
         assert longest_delay(*pushed(awkward_stroke(seed, 200), 1, grid=True)) <= 4
 
 
+@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+def test_chains_that_cost_the_same_are_not_taken_for_one(effort):
+    for seed in range(300):
+        points = awkward_stroke(seed, 150)
+        assert_smooth_where_stated(segment(points, 1, grid=True, tradeoff=1, effort=effort))
+
+
 def test_a_preview_changes_nothing():
     points, segmenter, segments = handwriting(400).points, Segmenter(0.1, grid=True), []
     for chunk in np.array_split(points, 100):

@@ -44,6 +44,13 @@ def test_a_pen_that_goes_straight_back_through_a_wide_wedge_is_seen_to():
     assert_guarantee(points, segment(points, 1, effort="fast", joints="free"), 1)
 
 
+def test_closing_a_stroke_of_lines_bends_none_of_them():
+    for seed in range(400):
+        points = awkward_stroke(seed, 12)
+        segments = segment(np.vstack([points, points[:1]]), 1, models="line")
+        assert {piece.kind for piece in segments} <= {"dot", "line"}
+
+
 @pytest.mark.parametrize("turn", [0.9, 1.5, 1.7, 3.3, 4.8, 6.2, 6.4, 20])
 @pytest.mark.parametrize("radius", [40, -40])
 def test_an_arc_sweeps_as_far_as_its_ink(turn, radius):
