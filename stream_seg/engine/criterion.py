@@ -14,12 +14,12 @@ from stream_seg.models.plane import dot
 
 ERROR_PRICE = 4 / 5.5
 """Numbers for each cubic tolerance of squared error along the ink; docs/engine.md derives it."""
-BREAK_EVEN = 0.55
+BREAK_EVEN = 0.7
 """Ink that is fitted with a mean square under this is a gain, since it need not be fitted again."""
 
 BITS_A_NUMBER = 6.0
 SMOOTH_BITS, BITS_A_DOUBLING = 9.0, 0.85
-CORNER_BITS = (0.0, 2.0, 5.0, 45.0)
+CORNER_BITS = (0.0, 2.0, 4.0, 45.0)
 """What each kind of piece takes more when it leaves a corner."""
 
 WORTH_OF_A_PIECE, SHORTEST_PACE = 8.0, 4.0

@@ -19,7 +19,7 @@ from stream_seg.models.kinds import DOT
 
 NOISE_FREE = 0.005
 """Ink this close to a curve, in tolerances, is taken to lie on it."""
-ROUGH, VERY_ROUGH = 1.5, 3.3
+ROUGH, VERY_ROUGH = 1.5, 3.5
 """Above the first a polygon goes on, or follows a kink. Above the second it follows any corner."""
 EDGE_BONUS = 5.0
 

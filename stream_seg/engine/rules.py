@@ -48,8 +48,8 @@ class Rules(Record):
 
 EFFORT_FIELDS = ("chains", "places", "lanes", "across", "corners", "corner_lanes", "fewest_probes")
 EFFORTS = {
-    ("natural", "fast"): (1, 4, 8, 1, 1, 3, 64),
-    ("natural", "balanced"): (1, 5, 15, 3, 3, 4, 0),
+    ("natural", "fast"): (1, 3, 9, 1, 1, 3, 200),
+    ("natural", "balanced"): (1, 5, 15, 3, 3, 4, 6),
     ("natural", "best"): (6, 8, 32, 5, 15, 5, 0),
     ("free", "fast"): (1, 3, 6, 1, 2, 3, 64),
     ("free", "balanced"): (3, 5, 15, 3, 12, 4, 0),
