@@ -115,11 +115,22 @@ def writer_for(format: str) -> Writer:
 
 def ready_for(format: str, batch: "SegmentedBatch") -> "SegmentedBatch":
     """The batch as the format's writer is to have it."""
-    if not FORMATS[format].packs:
-        return batch
-    from stream_seg.codec.whole import packable
+    if FORMATS[format].packs:
+        from stream_seg.codec.whole import packable
 
-    return packable(batch)
+        return packable(batch)
+    return _without_conics(batch) if format == "gcode" else batch
+
+
+def _without_conics(batch: "SegmentedBatch") -> "SegmentedBatch":
+    """A conic takes many arcs to follow closely, and its samples only two or three."""
+    from stream_seg.engine.whole_strokes import segment_ink
+    from stream_seg.models.kinds import CONIC
+
+    if not (batch.sampled and CONIC in batch.chains.rows["kind"]):
+        return batch
+    settings = {**(batch.settings or {}), "models": ("line", "arc"), "keep": (), "grid": False}
+    return segment_ink(batch.ink, **settings)
 
 
 def save(

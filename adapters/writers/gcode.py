@@ -35,10 +35,7 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9 _.,:/+=#-]")
 
 
 def settings_for(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Those to segment with, given those that the user chose.
-
-    A conic takes many arcs to follow closely, and its samples only two or three.
-    """
+    """Those to segment with, given those that the user chose."""
     settings = {**DEFAULT_SETTINGS, **settings}
     chosen = Settings(tolerance=1, **settings)
     if "conic" in chosen.models:

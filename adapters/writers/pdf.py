@@ -3,6 +3,7 @@
 import functools
 import io
 import math
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
@@ -134,10 +135,12 @@ def write(rendered: Iterable[Page], file: IO[bytes], options: WriteOptions) -> N
     shown, pdfs = pages.gather(rendered, options.over, file)
     for name, notebook in {page.document for page in shown if page.document} - pdfs.keys():
         if notebook is not None:
-            raise ValueError(
-                f"{notebook}: its document, {name!r}, is not in its own folder or archive; "
-                "give it with --over"
+            cause = (
+                "is not in its own folder or archive; give it with --over"
+                if os.path.isfile(notebook)
+                else "cannot be read through a pipe; name the notebook's file, or use --over"
             )
+            raise ValueError(f"{notebook}: its document, {name!r}, {cause}")
     write_over(shown, pdfs, file)
 
 

@@ -144,6 +144,16 @@ def test_a_document_in_another_folder_must_be_asked_for(tmp_path, name):
     assert texts(as_bytes(drawings, "pdf", over=private)) == ["Page 1"]
 
 
+def test_a_piped_notebook_is_told_why_its_document_is_out_of_reach(tmp_path, monkeypatch):
+    piped = io.BufferedReader(io.BytesIO(annotated(tmp_path, MARK).read_bytes()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    drawings = segmented("-")
+    with pytest.raises(ValueError, match="cannot be read through a pipe"):
+        as_bytes(drawings, "pdf")
+    assert texts(as_bytes(drawings, "pdf", plain=True)) == [""]
+    assert texts(as_bytes(drawings, "pdf", over=tmp_path / "paper.pdf")) == ["Page 1"]
+
+
 def test_the_document_is_never_replaced(tmp_path):
     drawings, paper = segmented(annotated(tmp_path, MARK)), tmp_path / "paper.pdf"
     for options in {}, {"over": paper}:

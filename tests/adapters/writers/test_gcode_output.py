@@ -91,6 +91,15 @@ def test_whole_turns_are_split_and_arcs_too_flat_for_firmware_become_lines(radiu
     assert count <= moves
 
 
+def test_ink_with_conics_and_samples_is_plotted_in_as_few_moves_as_without():
+    angle = np.linspace(0, 4, 300)
+    drawing = Drawing("a", [np.column_stack([30 * np.cos(angle), 9 * np.sin(angle)])], unit="mm")
+    segmented = drawing.segment(0.05)
+    assert "conic" in {piece.kind for piece in segmented.strokes[0].segments}
+    arcs = drawing.segment(0.05, models="line,arc")
+    assert as_bytes([segmented], "gcode") == as_bytes([arcs], "gcode")
+
+
 def test_packed_ink_with_conics_is_plotted_without_its_samples():
     angle = np.linspace(0, 4, 300)
     points = np.column_stack([30 * np.cos(angle), 9 * np.sin(angle)])
