@@ -63,8 +63,9 @@ def retraced(
 
 def _marked(ink: InkBatch) -> np.ndarray:
     firsts, lasts = ink.bounds[:-1], ink.bounds[1:] - 1
-    marked = np.flatnonzero(lasts - firsts >= 4)
-    marked = marked[ink.points[lasts[marked], 0] == ink.points[lasts[marked] - 1, 0]]  # seldom any
+    (marked,) = (lasts - firsts >= 4).nonzero()
+    x, ends = ink.points[:, 0], lasts[marked]
+    marked = marked[x[ends] == x[ends - 1]]  # seldom any
     if not len(marked):
         return marked
     return marked[_twins(ink, firsts[marked] + 1) & _twins(ink, lasts[marked])]

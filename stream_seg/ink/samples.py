@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -56,8 +56,8 @@ class InkBatch:
             replace(drawings[0], strokes=[]),
             [drawing.id for drawing in drawings],
             [drawing.label for drawing in drawings],
-            runs.bounds_of([len(drawing.strokes) for drawing in drawings]),
-            runs.bounds_of(sizes),
+            np.array([0, *accumulate(len(drawing.strokes) for drawing in drawings)]),
+            np.array([0, *accumulate(sizes)]),
             np.concatenate([np.empty((0, 2)), *(stroke.points for stroke in strokes)]),
             **_joined_readings(strokes, sizes),
             styles=styles if any(styles) else None,
