@@ -18,7 +18,7 @@ AIM = 4.5
 """A smooth lane must pass the first probe that is this far on."""
 CORNER_SPREAD = 2.0
 """A corner's lanes fan out by about this much to each side, where its line ends."""
-ROUND_TOLL = 1.5
+ROUND_TOLL = 3.0
 """For a corner at a small round turn, which looks better as an arc."""
 
 
