@@ -48,7 +48,11 @@ def offer_estimates(search: Search, probes: Probes, slot: int) -> bool:
     begin_draft(search, variable(0), slot)
     newest = leader.pieces[leader.newest]
     replaces, reach = slot == leader.newest, leader.way.reach
-    is_short = replaces and reach - draft.first < rules.fewest_probes
+    may_close = (
+        not draft.smooth
+        and abs(draft.curvature) * ink_between(probes, draft.first, reach) > math.pi
+    )
+    is_short = replaces and reach - draft.first < rules.fewest_probes and not may_close
     if (rules.grid and draft.smooth) or (is_short and not _is_crowded(probes, draft.first, reach)):
         return False
     is_free = search.joint.kind == DOT and not (search.forgot or rules.grid)

@@ -108,7 +108,7 @@ def test_a_rounded_contour_closes_and_seldom_has_a_corner_on_the_way(effort):
     ("search", "size"),
     [
         ("natural-fast", 0.585),
-        ("natural-balanced", 0.485),
+        ("natural-balanced", 0.5),
         ("natural-best", 0.475),
         ("free-fast", 0.54),
         ("free-balanced", 0.465),

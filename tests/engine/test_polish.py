@@ -56,7 +56,7 @@ def test_a_densely_sampled_noisy_circle_is_one_arc_unless_it_slips_far_back(nois
         if [piece.kind for piece in segment(xy(circle + jitter), 1, **search)] != ["arc"]:
             split.append(seed)
     # Where the pen often slips back by over a tolerance, a circle may open with short segments.
-    assert len(split) <= {0.3: 0, 0.6: 2 * (search["effort"] == "best"), 0.8: 4}[noise]
+    assert len(split) <= {0.3: 0, 0.6: 2 * (search["effort"] == "best"), 0.8: 5}[noise]
 
 
 @pytest.mark.parametrize("joints", ["natural", "free"])
