@@ -1,6 +1,6 @@
-"""Real handwriting at four times zoom: the samples, stream-seg and paper.js."""
+"""The README's pictures: handwriting at four times zoom, and a page before and after packing."""
 
-import sys
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -16,6 +16,7 @@ SCENES = [
     ("corpus/words.ndjson", 9, (0.13, 0.5), 0.25),
 ]
 ASPECT = 0.55
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def chains(drawing, **settings):
@@ -40,7 +41,7 @@ def versions(drawing):
     }
 
 
-def main(path="docs/images/natural.png"):
+def draw_zoomed(path):
     figure, grid = plt.subplots(4, len(SCENES), figsize=(12, 9.4), layout="constrained")
     for column, (name, number, middle, share) in zip(grid.T, SCENES, strict=True):
         drawing = stream_seg.read(INK / name)[number]
@@ -59,5 +60,23 @@ def main(path="docs/images/natural.png"):
     figure.savefig(path, dpi=110)
 
 
+def draw_page(path, name="notes/tools-v5.rm"):
+    (drawing,) = stream_seg.read(INK / name)
+    packed = stream_seg.pack([drawing.segment(grid=True)])
+    (unpacked,) = stream_seg.unpack(packed)
+    curves = [np.vstack([piece.flatten(0.005) for piece in s.segments]) for s in unpacked.strokes]
+    sides = {"as recorded": [stroke.points for stroke in drawing.strokes], "unpacked": curves}
+    figure, pair = plt.subplots(1, 2, figsize=(11, 7.4), layout="constrained")
+    for axes, (title, lines) in zip(pair, sides.items(), strict=True):
+        for line in lines:
+            dot = "" if np.ptp(line, axis=0).any() else "."
+            axes.plot(*line.T, color="#1a1a1a", linewidth=0.7, marker=dot, markersize=0.7)
+        axes.set(title=title, aspect="equal", xticks=[], yticks=[])
+        axes.invert_yaxis()
+        axes.spines[:].set_color("#dddddd")
+    figure.savefig(path, dpi=110)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    draw_zoomed(IMAGES / "natural.png")
+    draw_page(IMAGES / "before-after.png")

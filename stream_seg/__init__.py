@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from stream_seg.shapes import find_shape as find_shape
     from stream_seg.shapes import find_shapes as find_shapes
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 class _FoldersOfAClone:
