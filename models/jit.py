@@ -1,6 +1,7 @@
 """The Numba decorators. With NUMBA_DISABLE_JIT=1, all that they mark runs as plain Python."""
 
 import functools
+import gc
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -108,15 +109,21 @@ def _type_of_routine(routine: _Routine, context: Any) -> Any:
 
 
 class _Announcer(event.Listener):
-    """Tells the user why nothing seems to be happening."""
+    """Tells the user why nothing seems to be happening, and rests the collector meanwhile."""
+
+    def __init__(self) -> None:
+        self._was_collecting: list[bool] = []
 
     def on_start(self, compiling: event.Event) -> None:
         if (compiled := compiling.data["dispatcher"]) in KERNELS:
             how_often = _ONCE if folder_for(compiled.py_func) else _EVERY_TIME
             _say(f"compiling stream-seg for this machine, which can take a minute; {how_often}")
+            self._was_collecting.append(gc.isenabled())
+            gc.disable()  # it would search the compiler's many objects again and again
 
     def on_end(self, compiling: event.Event) -> None:
-        pass
+        if compiling.data["dispatcher"] in KERNELS and self._was_collecting.pop():
+            gc.enable()
 
 
 @functools.cache

@@ -69,6 +69,15 @@ def _figures() -> None:
     stream_seg.compare(box, box)
 
 
+def _coder() -> None:
+    """A line that is on the grid already, and too short to be a figure, needs no engine."""
+    ends = (0.0, 0.0), (1.25, 2.5)
+    stroke = SegmentedStroke(
+        Stroke(np.array(ends), time=np.arange(2.0)), [Line(0, 0, 1, *ends, None, None)]
+    )
+    stream_seg.pack([SegmentedDrawing(Drawing("", []), 1.0, [stroke], {"grid": True})])
+
+
 def _packed_ink() -> None:
     stream_seg.unpack(stream_seg.pack(sketch().segment()))
 
@@ -101,6 +110,7 @@ def _live_ink() -> None:
 
 REHEARSALS = {
     "the engine": Rehearsal(lambda: sketch().segment()),
+    "the coder": Rehearsal(_coder),
     "shapes": Rehearsal(_shapes),
     "tables": Rehearsal(_tables),
     "pictures and plots": Rehearsal(_pictures, after="tables"),

@@ -1,6 +1,7 @@
 """`stream-seg segment`: recordings in; events, packed ink, vectors, a picture or a table out."""
 
 import argparse
+from contextlib import nullcontext
 
 from stream_seg.cli.options import (
     add_engine_options,
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from stream_seg.adapters.writers import writer_for
+    from stream_seg.cli.alongside import coder_compiled_alongside
     from stream_seg.cli.pipeline.run import Run
     from stream_seg.cli.segment_job import SegmentJob
 
@@ -34,4 +36,5 @@ def run(args: argparse.Namespace) -> int:
         tolerance=args.tolerance,
         settings=chosen,
     )
-    return Run(args, job).finish()
+    with coder_compiled_alongside() if format == "sseg" and args.jobs != 1 else nullcontext():
+        return Run(args, job).finish()
