@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -37,17 +36,12 @@ def by_chunk(strokes, previews=False):
         segmenter.pen_up()
 
 
-def by_two_threads(strokes):
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(segment_many, (strokes[::2], strokes[1::2]), [TOLERANCE] * 2))
-
-
 def calls():
     ink, lengths = handwriting(SAMPLES, seed=7).points, (20, 200, 20_000)
     ways = {
         "`segment`": lambda strokes: [segment(stroke, TOLERANCE) for stroke in strokes],
-        "`segment_many`": lambda strokes: segment_many(strokes, TOLERANCE),
-        "`segment_many`, two threads": by_two_threads,
+        "`segment_many`": lambda strokes: segment_many(strokes, TOLERANCE, jobs=1),
+        "the same, on every core": lambda strokes: segment_many(strokes, TOLERANCE),
         "`extend`, ten samples": by_chunk,
         "the same, then `preview`": lambda strokes: by_chunk(strokes, previews=True),
         "`push`": by_push,

@@ -59,7 +59,7 @@ def main():
             strokes = [stroke.points for drawing in drawings for stroke in drawing.strokes]
             samples = sum(map(len, strokes))
             ways = (
-                partial(stream_seg.segment_many, strokes, TOLERANCE),
+                partial(stream_seg.segment_many, strokes, TOLERANCE, jobs=1),
                 partial(measures, drawings, tolerance=TOLERANCE),
                 partial(quietly, "measure", path, "-o", output, "--tolerance", TOLERANCE),
             )

@@ -56,7 +56,7 @@ def calls(drawings):
     limits = [0.005 * diagonal(drawing) or 1.0 for _, drawing in drawings for _ in drawing]
     pairs = list(zip(strokes, limits, strict=True))
     return least_seconds(
-        lambda: segment_many(strokes, limits), lambda: [segment(*pair) for pair in pairs]
+        lambda: segment_many(strokes, limits, jobs=1), lambda: [segment(*pair) for pair in pairs]
     ) * (1e6 / sum(map(len, strokes)))
 
 
