@@ -14,7 +14,9 @@ demo: .venv/installed
 quick: .venv/installed
 	$(BIN)/python -m pytest -m "not slow"
 
+# Compiled first: a process that compiles a kernel can differ in the last bits from one that loads it.
 test: .venv/installed
+	$(BIN)/stream-seg compile
 	$(BIN)/python -m pytest
 
 # mypy needs the three source folders assembled as they are when installed.
